@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "engine/notice.hpp"
+#include "engine/options.hpp"
+#include "runtime/scratch.hpp"
+#include "runtime/span.hpp"
+#include "text/sentence.hpp"
+#include "text/tokenizer.hpp"
+
+namespace fastnlg {
+
+// What a kernel reads through one tokeniser. Kernels with equal tokenisers share the tokens.
+struct Reading {
+  Tokenizer tokenizer;
+  bool references = true;
+  bool source = false;
+  bool ids = true;  // Whether it compares tokens with each other, and so needs Sentence::ids.
+};
+
+// One segment's texts under one tokeniser. Only what some Reading asked for is filled in.
+struct Segment {
+  Sentence hypothesis;
+  Span<const Sentence> references;  // At least one.
+  Sentence source;
+  size_t id_limit = 0;  // Above every id. It can be large: never loop up to it.
+};
+
+// All that a kernel gets for one segment.
+struct Task {
+  const Segment* const* segments;
+  Scratch& scratch;
+  Notices& notices;
+
+  // The segment under the kernel's reading of that number.
+  const Segment& segment(size_t reading = 0) const { return *segments[reading]; }
+};
+
+// Turns one segment into a row of statistics. Immutable, and called from many threads at once.
+class Kernel {
+ public:
+  Kernel(size_t width, std::vector<Reading> readings)
+      : width_(width), readings_(std::move(readings)) {}
+  virtual ~Kernel() = default;
+
+  size_t width() const { return width_; }
+  const std::vector<Reading>& readings() const { return readings_; }
+
+  // Writes all width() statistics.
+  virtual void fill(const Task& task, int64_t* row) const = 0;
+
+ private:
+  size_t width_;
+  std::vector<Reading> readings_;
+};
+
+template <class Derived>
+using RegisterKernel = Registry<Kernel>::Register<Derived>;
+
+}  // namespace fastnlg

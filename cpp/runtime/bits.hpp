@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#ifdef _MSC_VER
+#include <intrin.h>
+#endif
+
+namespace fastnlg {
+
+constexpr size_t kWordBits = 64;
+
+// Position of the lowest set bit; `bits` must not be zero.
+inline unsigned lowest_bit(uint64_t bits) {
+#ifdef _MSC_VER
+  unsigned long position;
+  _BitScanForward64(&position, bits);
+  return position;
+#else
+  return static_cast<unsigned>(__builtin_ctzll(bits));
+#endif
+}
+
+// Baseline x86-64 has no instruction for this, and the compiler's fallback is a call.
+constexpr unsigned count_bits(uint64_t bits) {
+  bits -= (bits >> 1) & 0x5555555555555555;
+  bits = (bits & 0x3333333333333333) + ((bits >> 2) & 0x3333333333333333);
+  return static_cast<unsigned>((((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101) >>
+                               56);
+}
+
+// The smallest b with 2^b >= value.
+constexpr unsigned ceil_log2(size_t value) {
+  unsigned bits = 0;
+  while ((size_t{1} << bits) < value) ++bits;
+  return bits;
+}
+
+// Reads a value at any alignment. Like the stored formats, callers assume a little-endian CPU.
+template <class T>
+T load(const void* address) {
+  T value;
+  std::memcpy(&value, address, sizeof value);
+  return value;
+}
+
+inline void prefetch([[maybe_unused]] const void* address) {
+#ifndef _MSC_VER
+  __builtin_prefetch(address);
+#endif
+}
+
+}  // namespace fastnlg
