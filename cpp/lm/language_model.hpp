@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+
+#include "runtime/model.hpp"
+#include "runtime/scratch.hpp"
+#include "text/sentence.hpp"
+
+namespace fastnlg {
+
+struct SentenceScore {
+  double log10_prob = 0;  // Of the words and </s>, given <s>. Always finite.
+  size_t unknown = 0;     // Words that were scored as <unk>.
+};
+
+// A back-off n-gram model, whatever its storage. It reads words, not Sentence::ids.
+class LanguageModel : public Model {
+ public:
+  virtual size_t order() const = 0;
+  virtual SentenceScore score(const Sentence& sentence, Scratch& scratch) const = 0;
+};
+
+}  // namespace fastnlg
