@@ -11,6 +11,7 @@ namespace fastnlg {
 struct SentenceScore {
   double log10_prob = 0;  // Of the words and </s>, given <s>. Always finite.
   size_t unknown = 0;     // Words that were scored as <unk>.
+  bool markers = false;   // Whether the text itself held <s> or </s>.
 };
 
 // A back-off n-gram model, whatever its storage. It reads words, not Sentence::ids.

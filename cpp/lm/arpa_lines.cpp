@@ -1,0 +1,141 @@
+#include "lm/arpa_lines.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+
+#include "runtime/bits.hpp"
+
+namespace fastnlg {
+namespace {
+
+// ARPA's customary stand-in for the logarithm of 0. It also replaces -inf and its like.
+constexpr float kLogZero = -99;
+constexpr double kLargestWeight = 1e6;
+
+bool is_blank(char byte) { return byte == ' ' || byte == '\t' || byte == '\r'; }
+bool is_digit(char byte) { return static_cast<unsigned char>(byte - '0') < 10; }
+
+// strtod follows the locale, and from_chars of a float is missing from some standard libraries.
+// The field is followed by white space, which ends every loop here.
+std::optional<double> parse_number(std::string_view field) {
+  static constexpr double kPowers[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                       1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+  constexpr uint64_t kFull = 100'000'000'000'000'000;
+  const char* at = field.data();
+  const bool negative = *at == '-';
+  at += negative || *at == '+';
+
+  uint64_t digits = 0;
+  int64_t exponent = 0;
+  const char* const first = at;
+  for (; is_digit(*at); ++at) {
+    digits < kFull ? void(digits = digits * 10 + (*at - '0')) : void(++exponent);
+  }
+  const bool point = *at == '.';
+  for (at += point; is_digit(*at); ++at) {
+    if (digits < kFull) digits = digits * 10 + (*at - '0'), --exponent;
+  }
+  if (at - first == point) {
+    for (const char* infinity : {"-inf", "-Inf", "-INF", "-infinity", "-Infinity"}) {
+      if (field == infinity) return -HUGE_VAL;
+    }
+    return std::nullopt;
+  }
+  if (*at == 'e' || *at == 'E') {
+    const bool down = *++at == '-';
+    at += down || *at == '+';
+    if (!is_digit(*at)) return std::nullopt;
+    int64_t power = 0;
+    for (; is_digit(*at); ++at) power = std::min<int64_t>(power * 10 + (*at - '0'), INT32_MAX);
+    exponent += down ? -power : power;
+  }
+  if (at != field.data() + field.size()) return std::nullopt;
+  const auto whole = static_cast<double>(digits);
+  const double value = exponent <= 0 && exponent > -16
+                           ? whole / kPowers[-exponent]
+                           : whole * std::pow(10.0, std::min<double>(exponent, 200));
+  return negative ? -value : value;
+}
+
+float parse_weight(std::string_view field, const char* expected) {
+  const std::optional<double> value = parse_number(field);
+  if (!value || *value > kLargestWeight) {
+    throw ArpaFault(std::string("expected ") + expected + " but found " + quote(field));
+  }
+  return *value < -kLargestWeight ? kLogZero : static_cast<float>(*value) + 0.0f;  // No -0.
+}
+
+}  // namespace
+
+std::string quote(std::string_view text) {
+  constexpr size_t kShown = 40;
+  std::string shown = "'";
+  for (const char byte : text.substr(0, kShown)) {
+    if (byte >= ' ' && byte <= '~') {
+      shown += byte;
+    } else {
+      const char* hex = "0123456789abcdef";
+      shown += {'\\', 'x', hex[byte >> 4 & 15], hex[byte & 15]};
+    }
+  }
+  return shown + (text.size() > kShown ? "...'" : "'");
+}
+
+// The line's next field, or nothing at its end. Eight bytes at a time are tested for one below '!'.
+inline std::string_view ArpaLines::field() {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  const char* at = at_;
+  while (is_blank(*at)) ++at;
+  const char* const begin = at;
+  while (true) {
+    const auto bytes = load<uint64_t>(at);
+    const uint64_t low = (bytes - kOnes * '!') & ~bytes & kOnes * 0x80;
+    if (low == 0) {
+      at += 8;
+      continue;
+    }
+    at += lowest_bit(low) / 8;
+    if (is_blank(*at) || *at == '\n') break;
+    ++at;
+  }
+  at_ = at;
+  return {begin, static_cast<size_t>(at - begin)};
+}
+
+bool ArpaLines::next(std::string_view* words, Weights& weights) {
+  std::string_view first;
+  for (;; ++at_) {
+    if (at_ == end_) return false;
+    ++lines_;
+    first = field();
+    if (!first.empty()) break;
+  }
+  weights = {parse_weight(first, "a log probability"), 0};
+  if (weights.log10_prob > 0) {
+    weights.log10_prob = 0;
+    ++clamped_;
+  }
+  for (size_t i = 0; i < n_; ++i) {
+    words[i] = field();
+    if (words[i].empty()) {
+      throw ArpaFault("a " + std::to_string(n_) + "-gram has only " + std::to_string(i) + " words");
+    }
+  }
+  if (*at_ != '\n') {
+    const std::string_view last = field();
+    if (!last.empty()) weights.backoff = parse_weight(last, "a back-off or the end of the line");
+    if (highest_order_ && weights.backoff != 0) {
+      throw ArpaFault("an n-gram of the highest order has the back-off " + quote(last) +
+                      ", which nothing can use; remove it, or restore the missing orders");
+    }
+    if (*at_ != '\n' && !field().empty()) {
+      throw ArpaFault("too many fields for a " + std::to_string(n_) + "-gram");
+    }
+  }
+  ++at_;
+  return true;
+}
+
+}  // namespace fastnlg

@@ -1,0 +1,67 @@
+#include "lm/corpus_scores.hpp"
+
+#include <atomic>
+
+#include "lm/sentence_batch.hpp"
+#include "runtime/parallel.hpp"
+
+namespace fastnlg {
+namespace {
+
+// Enough to keep the memory busy at the higher orders, where few positions still match.
+constexpr size_t kBatchPositions = 512;
+
+struct alignas(64) Worker {
+  TokenBuffer buffer;
+  SentenceBatch batch;
+};
+
+}  // namespace
+
+CorpusScores score_corpus(const NgramTable& table, const Tokenizer& tokenizer, const Texts& texts,
+                          bool per_token, size_t threads) {
+  const PreparedTexts prepared(tokenizer, texts);
+  const size_t count = prepared.size(), grain = prepared.grain();
+  CorpusScores scores;
+  scores.log10_probs.resize(count);
+  scores.tokens.resize(count);
+  scores.unknown.resize(count);
+  std::atomic<size_t> with_markers{0}, with_byte_order_mark{0};
+  std::vector<std::vector<float>> chunks(per_token ? count / grain + 1 : 0);
+  std::vector<Worker> workers(worker_count(count, grain, threads));
+
+  parallel_for(count, grain, threads, [&](size_t begin, size_t end, size_t worker) {
+    auto& [buffer, batch] = workers[worker];
+    for (size_t first = begin; first < end; first += batch.size()) {
+      batch.start(table);
+      for (size_t i = first; i < end && batch.positions() < kBatchPositions; ++i) {
+        buffer.clear();
+        tokenizer.tokenize(prepared[i], buffer);
+        batch.add(buffer[0]);
+        if (buffer.traits().byte_order_mark) ++with_byte_order_mark;
+      }
+      batch.run();
+      for (size_t i = 0; i < batch.size(); ++i) {
+        const SentenceScore total = batch.total(i);
+        const Span<const float> tokens = batch.log10_probs(i);
+        scores.log10_probs[first + i] = total.log10_prob;
+        scores.tokens[first + i] = static_cast<int64_t>(tokens.size());
+        scores.unknown[first + i] = static_cast<int64_t>(total.unknown);
+        if (total.markers) ++with_markers;
+        if (per_token) {
+          std::vector<float>& chunk = chunks[begin / grain];
+          chunk.insert(chunk.end(), tokens.begin(), tokens.end());
+        }
+      }
+    }
+  });
+
+  for (const std::vector<float>& chunk : chunks) {
+    scores.token_log10_probs.insert(scores.token_log10_probs.end(), chunk.begin(), chunk.end());
+  }
+  scores.with_markers = with_markers;
+  scores.with_byte_order_mark = with_byte_order_mark;
+  return scores;
+}
+
+}  // namespace fastnlg

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "lm/ngram_index.hpp"
+#include "lm/ngrams.hpp"
+
+namespace fastnlg {
+
+// N-grams of one order on their way into an NgramCollector.
+struct NgramRun {
+  std::vector<uint32_t> words;  // n for each n-gram.
+  std::vector<Weights> weights;
+  std::vector<uint32_t> suffixes;  // From NgramCollector::resolve.
+};
+
+// Builds a model from n-grams that come with their weights, lowest order first.
+//
+// Pruning by SRILM drops suffixes and contexts of n-grams that it keeps. Those are put back with
+// the probability that backing off gives them and a back-off of 0, which changes no score.
+class NgramCollector {
+ public:
+  explicit NgramCollector(size_t order);
+
+  void add_word(std::string_view word, Weights weights);
+
+  // Call it after the last word. Throws std::invalid_argument if <s> or </s> is missing.
+  void end_words();
+
+  uint32_t find_word(std::string_view word, WordKey key) const {
+    const uint32_t id = ngrams_.vocabulary.find(word, key);
+    return id != Vocabulary::kAbsent ? id : find_odd_word(word);
+  }
+
+  void reserve(size_t n, size_t count);
+
+  // The costly half of adding a run, which many threads may do at once while nothing is added.
+  void resolve(size_t n, NgramRun& run) const;
+  void add(size_t n, const NgramRun& run);
+
+  // Entries that repeated an earlier one. The first counts, as in KenLM.
+  size_t duplicates() const { return duplicates_; }
+  bool has_unknown_word() const { return listed_[kUnknownWord]; }
+
+  Ngrams finish() &&;
+
+ private:
+  uint32_t find_odd_word(std::string_view word) const;
+  void find_all(size_t length, const uint32_t* words, size_t stride, size_t count,
+                std::vector<uint32_t>& numbers) const;
+  uint32_t find_or_restore(size_t n, const uint32_t* words);
+
+  Ngrams ngrams_;
+  std::vector<NgramIndex> indexes_;
+  bool listed_[kEndWord + 1] = {};
+  size_t duplicates_ = 0;
+};
+
+}  // namespace fastnlg

@@ -1,0 +1,103 @@
+#include "lm/ngram_counter.hpp"
+
+#include <stdexcept>
+#include <utility>
+
+namespace fastnlg {
+
+NgramCounter::NgramCounter(size_t order) {
+  if (order < 1 || order > kMaxOrder) throw std::invalid_argument("the order is out of range");
+  counted_.levels.resize(order);
+  indexes_.resize(order);
+}
+
+void NgramCounter::add(const Tokenizer& tokenizer, const Texts& texts) {
+  constexpr size_t kBatchWords = 1 << 15;
+  const PreparedTexts prepared(tokenizer, texts);
+  TokenBuffer buffer;
+  for (size_t i = 0; i < prepared.size(); ++i) {
+    buffer.clear();
+    tokenizer.tokenize(prepared[i], buffer);
+    add_sentence(buffer[0]);
+    if (pending_.size() >= kBatchWords) count_pending();
+  }
+}
+
+void NgramCounter::add_sentence(const Sentence& sentence) {
+  Vocabulary& vocabulary = counted_.vocabulary;
+  pending_.push_back(kBeginWord);
+  for_each_prefetched(
+      sentence.size(), [&](size_t i) { vocabulary.prefetch(sentence.key(i)); },
+      [&](size_t i) {
+        const uint32_t word = vocabulary.add(sentence.word(i), sentence.key(i));
+        if (word == kBeginWord || word == kEndWord) {
+          ++skipped_markers_;
+        } else {
+          pending_.push_back(word);
+          ++word_count_;
+        }
+      });
+  pending_.push_back(kEndWord);
+  if (word_count_ + ++sentence_count_ > UINT32_MAX) {
+    throw std::length_error("a training corpus holds up to 4 billion words; train on a sample");
+  }
+}
+
+// An n-gram ends wherever two (n-1)-grams of one sentence end side by side.
+void NgramCounter::count_pending() {
+  struct Occurrence {
+    uint32_t end;
+    uint32_t number;
+  };
+  struct Candidate {
+    NgramKey key;
+    uint32_t context;
+    uint32_t end;
+  };
+  poll_cancellation();
+  std::vector<Occurrence> found;
+  std::vector<Candidate> candidates;
+  found.reserve(pending_.size());
+  candidates.reserve(pending_.size());
+
+  auto& unigram_counts = counted_.levels[0].counts;
+  unigram_counts.resize(counted_.vocabulary.size());
+  for (uint32_t at = 0; at < pending_.size(); ++at) {
+    found.push_back({at, pending_[at]});
+    unigram_counts[pending_[at]] += pending_[at] != kBeginWord;
+  }
+
+  for (size_t n = 2; n <= counted_.levels.size(); ++n) {
+    candidates.clear();
+    for (size_t i = 1; i < found.size(); ++i) {
+      const auto [end, suffix] = found[i];
+      if (found[i - 1].end + 1 == end && pending_[end] != kBeginWord) {
+        candidates.push_back({{suffix, pending_[end + 1 - n]}, found[i - 1].number, end});
+      }
+    }
+    found.resize(candidates.size());
+    NgramIndex& index = indexes_[n - 1];
+    NgramCounts::Level& level = counted_.levels[n - 1];
+    for_each_prefetched(
+        candidates.size(), [&](size_t i) { index.prefetch(candidates[i].key); },
+        [&](size_t i) {
+          const auto [number, is_new] = index.add(candidates[i].key);
+          if (is_new) {
+            level.keys.push_back(candidates[i].key);
+            level.contexts.push_back(candidates[i].context);
+          }
+          found[i] = {candidates[i].end, number};
+        });
+    level.counts.resize(index.size());
+    for (const Occurrence& occurrence : found) ++level.counts[occurrence.number];
+  }
+  pending_.clear();
+}
+
+NgramCounts NgramCounter::finish() && {
+  count_pending();
+  indexes_.clear();
+  return std::move(counted_);
+}
+
+}  // namespace fastnlg

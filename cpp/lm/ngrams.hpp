@@ -1,0 +1,73 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "runtime/cancellation.hpp"
+#include "runtime/large_vector.hpp"
+#include "text/vocabulary.hpp"
+
+namespace fastnlg {
+
+constexpr size_t kMaxOrder = 64;
+constexpr size_t kMaxNgrams = size_t{1} << 31;  // Of one order.
+
+// Our vocabularies begin with <unk>, <s> and </s>, as those of lmplz do.
+constexpr uint32_t kUnknownWord = 0, kBeginWord = 1, kEndWord = 2;
+
+inline Vocabulary marker_vocabulary() {
+  Vocabulary vocabulary;
+  for (const char* marker : {"<unk>", "<s>", "</s>"}) vocabulary.add(marker);
+  return vocabulary;
+}
+
+struct Weights {
+  float log10_prob = 0;
+  float backoff = 0;  // Added when the n-gram is the context and the next word does not extend it.
+};
+
+// An n-gram is its first word and the number of its suffix, the (n-1)-gram that follows. The number
+// of a unigram is its word's id.
+struct NgramKey {
+  uint32_t suffix;
+  uint32_t word;
+
+  uint64_t hash() const {
+    uint64_t mixed = (uint64_t{suffix} << 32 | word) * 0x9E3779B97F4A7C15;
+    return (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93;
+  }
+  bool operator==(const NgramKey& other) const {
+    return suffix == other.suffix && word == other.word;
+  }
+};
+
+// Scales a hash to [0, size), for a size of up to 2^32.
+inline size_t hash_to_range(uint64_t hash, size_t size) { return (hash >> 32) * size >> 32; }
+
+// A model as plain lists: what estimation and the ARPA reader make, and the ARPA writer takes.
+// The suffix and the context of every n-gram are n-grams too.
+struct Ngrams {
+  struct Level {
+    LargeVector<NgramKey> keys;  // Empty for unigrams.
+    LargeVector<Weights> weights;
+  };
+
+  Vocabulary vocabulary;
+  std::vector<Level> levels;  // The n-grams are levels[n - 1].
+};
+
+// Calls visit(i) for each i below `count`, and prepare(i), which prefetches, some steps earlier.
+template <class Prepare, class Visit>
+void for_each_prefetched(size_t count, Prepare prepare, Visit visit) {
+  constexpr size_t kAhead = 24, kPollEvery = 1 << 16;
+  for (size_t i = 0; i < std::min(kAhead, count); ++i) prepare(i);
+  for (size_t i = 0; i < count; ++i) {
+    if (i + kAhead < count) prepare(i + kAhead);
+    if (i % kPollEvery == kPollEvery - 1) poll_cancellation();
+    visit(i);
+  }
+}
+
+}  // namespace fastnlg

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "lm/ngram_table.hpp"
+#include "lm/ngrams.hpp"
+
+namespace fastnlg {
+
+// Our own storage: one hash table per order, in one block that is used where it lies.
+//
+// The block is the unigrams' weights by word id, then the buckets of each higher order; every part
+// fills whole cache lines, and its size follows from the counts. The number of an n-gram is its
+// slot, so keys are exact, and the n-grams can be spelled out again.
+class ProbingTable final : public NgramTable {
+ public:
+  // Packs the lists, and frees them as it goes.
+  explicit ProbingTable(Ngrams ngrams);
+
+  // Reads a stored block in place, for as long as `owner` keeps it there. Any content is safe to
+  // score with; sizes that do not fit throw std::invalid_argument.
+  ProbingTable(std::string_view packed_vocabulary, std::vector<size_t> counts, uint64_t fingerprint,
+               std::string_view block, std::shared_ptr<const void> owner);
+
+  size_t order() const override { return counts_.size(); }
+  Markers markers() const override { return {kBeginWord, kEndWord}; }
+  void find_words(const Sentence& sentence, uint32_t* ids) const override;
+  void find(size_t n, Span<Lookup> lookups) const override;
+
+  const Vocabulary& vocabulary() const { return vocabulary_; }
+  const std::vector<size_t>& counts() const { return counts_; }
+  std::string_view block() const { return block_; }
+
+  // A hash of the n-grams' words and weights, whatever order they came in.
+  uint64_t fingerprint() const { return fingerprint_; }
+
+  // The lists again, each sorted by last word, then by the one before, as lmplz writes them.
+  Ngrams unpack() const;
+
+  struct Bucket;
+
+ private:
+  const Weights* unigrams() const { return reinterpret_cast<const Weights*>(block_.data()); }
+  Span<const Bucket> buckets(size_t n) const;
+  void lay_out();
+
+  Vocabulary vocabulary_;
+  std::vector<size_t> counts_;
+  std::vector<size_t> offsets_;  // Order n takes the bytes from offsets_[n - 1] to offsets_[n].
+  uint64_t fingerprint_ = 0;
+  std::string_view block_;
+  std::shared_ptr<const void> owner_;
+};
+
+}  // namespace fastnlg
