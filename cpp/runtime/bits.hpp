@@ -49,6 +49,8 @@ T load(const void* address) {
 inline void prefetch([[maybe_unused]] const void* address) {
 #ifndef _MSC_VER
   __builtin_prefetch(address);
+  // GCC takes a function that only prefetches to have no effect, and deletes the calls to it.
+  __asm__ volatile("");
 #endif
 }
 
