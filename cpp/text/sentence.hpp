@@ -22,9 +22,9 @@ using Ids = Span<const uint32_t>;
 // What a tokeniser saw in a text that may make its score misleading.
 struct Traits {
   bool byte_order_mark = false;
-  bool combining_marks = false;   // Accents stored apart from their letters.
-  bool dropped_letters = false;   // Letters that the scheme treats as separators.
-  bool unsplit_script = false;    // Mostly a script without spaces, left in long runs.
+  bool combining_marks = false;  // Accents stored apart from their letters.
+  bool dropped_letters = false;  // Letters that the scheme treats as separators.
+  bool unsplit_script = false;   // Mostly a script without spaces, left in long runs.
 };
 
 // One tokenised text, as UTF-8. It borrows from a TokenBuffer, until that changes.

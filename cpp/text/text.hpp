@@ -26,8 +26,9 @@ struct Text {
   Text(const void* units, size_t count, Encoding kind)
       : data(units), size(static_cast<uint32_t>(count)), encoding(kind) {
     if (count > kMaxTextSize) {
-      throw std::length_error("a text has " + std::to_string(count) + " characters and the limit is " +
-                              std::to_string(kMaxTextSize) + "; split it into segments");
+      throw std::length_error("a text has " + std::to_string(count) +
+                              " characters and the limit is " + std::to_string(kMaxTextSize) +
+                              "; split it into segments");
     }
   }
 

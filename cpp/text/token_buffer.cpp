@@ -47,7 +47,8 @@ void TokenBuffer::replace(std::string_view text) {
 // with no branch between them: whether a token is new is what a CPU cannot predict.
 void TokenBuffer::intern() {
   const auto count = static_cast<uint32_t>(token_count_);
-  const unsigned bits = count <= 256 ? 12 : ceil_log2(count <= 8192 ? 8 * count : 2 * size_t{count});
+  const unsigned bits =
+      count <= 256 ? 12 : ceil_log2(count <= 8192 ? 8 * count : 2 * size_t{count});
   const size_t last_slot = (size_t{1} << bits) - 1;
   if (slots_.size() <= last_slot || epoch_ > INT32_MAX - count) {
     slots_.assign(std::max(slots_.size(), last_slot + 1), 0);

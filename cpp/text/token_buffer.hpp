@@ -65,7 +65,8 @@ class TokenBuffer {
 
   // Positions count from the start of the text.
   void add_token(size_t begin, size_t end) {
-    *token_room(1) = {static_cast<uint32_t>(offset() + begin), static_cast<uint32_t>(offset() + end)};
+    *token_room(1) = {static_cast<uint32_t>(offset() + begin),
+                      static_cast<uint32_t>(offset() + end)};
     commit_tokens(1);
   }
 

@@ -21,9 +21,9 @@ class WordKey {
   static WordKey of_padded(std::string_view word) {
     if (word.size() > kExactSize) return of_long(word);
     const char* keep = kKeep + 16 - word.size();
-    return {load<uint64_t>(word.data()) & load<uint64_t>(keep),
-            (load<uint64_t>(word.data() + 8) & load<uint64_t>(keep + 8)) |
-                uint64_t{word.size()} << 56};
+    return {
+        load<uint64_t>(word.data()) & load<uint64_t>(keep),
+        (load<uint64_t>(word.data() + 8) & load<uint64_t>(keep + 8)) | uint64_t{word.size()} << 56};
   }
 
   static WordKey of(std::string_view word) {
@@ -42,7 +42,8 @@ class WordKey {
 
  private:
   static constexpr uint64_t kMultiplier = 0xD6E8FEB86659FD93;
-  static constexpr char kKeep[33] = "\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF";
+  static constexpr char kKeep[33] =
+      "\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF";
 
   WordKey(uint64_t low, uint64_t high) : low_(low), high_(high) {}
 

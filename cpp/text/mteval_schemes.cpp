@@ -1,0 +1,133 @@
+// sacrebleu's 13a, zh and intl, which descend from NIST's mteval scripts.
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "text/split.hpp"
+#include "text/tokenizer.hpp"
+
+namespace fastnlg {
+namespace {
+
+// The scripts split off a punctuation mark unless it lies inside a number, by two substitutions:
+// (not a digit)(mark), then (mark)(not a digit). Matches cannot overlap, so in a run of marks the
+// first catches only every other one, and the last mark may stay on the number after it: "a..5"
+// gives "a . .5". An unpadded edge of the text matches neither pattern, and so acts as a digit.
+template <bool kPadded, class IsMark, class IsDigit>
+Role role_of_mark(std::string_view text, const char* at, IsMark is_mark, IsDigit is_digit) {
+  const char* next = at + utf8::decode(at).size;
+  const bool at_end = next == text.data() + text.size();
+  if (at_end ? kPadded : !is_digit(utf8::decode(next).code)) return Role::single;
+
+  for (bool odd = true;; odd = !odd) {
+    if (at == text.data()) return odd == kPadded ? Role::single : Role::word;
+    at = utf8::previous(at);
+    const char32_t before = utf8::decode(at).code;
+    if (!is_mark(before)) return odd != is_digit(before) ? Role::single : Role::word;
+  }
+}
+
+template <bool kPadded>
+struct Western : BasicRules {
+  static constexpr bool kWordsAboveAscii = true;
+
+  static Role role(char32_t c) {
+    if (unicode::is_space(c)) return Role::space;
+    if (c > '~' || c == '\'') return Role::word;
+    if (c == '.' || c == ',' || c == '-') return Role::contextual;
+    const bool mark = unicode::properties(c) & (unicode::kPunctuation | unicode::kSymbol);
+    return mark ? Role::single : Role::word;
+  }
+
+  static Role resolve(std::string_view text, const char* at) {
+    if (*at == '-') {
+      return at > text.data() && unicode::is_ascii_digit(at[-1]) ? Role::single : Role::word;
+    }
+    return role_of_mark<kPadded>(
+        text, at, [](char32_t c) { return c == '.' || c == ','; }, unicode::is_ascii_digit);
+  }
+};
+
+struct Chinese : Western<false> {
+  static Role role(char32_t c) {
+    // sacrebleu writes the first range as "\u20000" to "\u2a6d6". Python reads four digits of each,
+    // so it covers general punctuation and symbols instead of the astral ideographs.
+    constexpr std::pair<char32_t, char32_t> kRanges[] = {
+        {0x4E00, 0x9FBB}, {0x2001, 0x2A6D}, {0x2E80, 0x2FDF}, {0x2FF0, 0x303F}, {0x3100, 0x312F},
+        {0x31A0, 0x31EF}, {0x3200, 0x4DB5}, {0xF900, 0xFA2D}, {0xFA30, 0xFA6A}, {0xFA70, 0xFAD9},
+        {0xFE10, 0xFE1F}, {0xFE30, 0xFE4F}, {0xFF00, 0xFFEF}};
+    for (const auto& [first, last] : kRanges) {
+      if (c >= first && c <= last && !unicode::is_space(c)) return Role::single;
+    }
+    return Western::role(c);
+  }
+};
+
+struct International : BasicRules {
+  static Role role(char32_t c) {
+    if (unicode::is_space(c)) return Role::space;
+    if (unicode::properties(c) & unicode::kSymbol) return Role::single;
+    return unicode::properties(c) & unicode::kPunctuation ? Role::contextual : Role::word;
+  }
+
+  static Role resolve(std::string_view text, const char* at) {
+    return role_of_mark<false>(
+        text, at, [](char32_t c) { return (unicode::properties(c) & unicode::kPunctuation) != 0; },
+        [](char32_t c) { return (unicode::properties(c) & unicode::kNumber) != 0; });
+  }
+};
+
+bool may_hold_markup(std::string_view padded_text) {
+  uint8_t found = 0;
+  for (size_t at = 0, size = (padded_text.size() + 31) / 32 * 32; at < size; ++at) {
+    const char c = padded_text.data()[at];
+    found |= (c == '<') | (c == '&') | (c == '\n');
+  }
+  return found;
+}
+
+std::string replace_all(std::string_view text, std::string_view old, std::string_view replacement) {
+  std::string result;
+  for (size_t at; (at = text.find(old)) != text.npos; text.remove_prefix(at + old.size())) {
+    result.append(text.substr(0, at)).append(replacement);
+  }
+  return result.append(text);
+}
+
+// In this order, each on the result of the last: "&amp;lt;" becomes "<".
+void remove_markup(TokenBuffer& buffer) {
+  constexpr std::pair<std::string_view, std::string_view> kSteps[] = {
+      {"<skipped>", ""}, {"-\n", ""},   {"&quot;", "\""},
+      {"&amp;", "&"},    {"&lt;", "<"}, {"&gt;", ">"}};
+  for (const auto& [old, replacement] : kSteps) {
+    if (buffer.text().find(old) != std::string_view::npos) {
+      buffer.replace(replace_all(buffer.text(), old, replacement));
+    }
+  }
+}
+
+void split_13a(TokenBuffer& buffer) {
+  if (may_hold_markup(buffer.text())) {
+    strip_end(buffer);
+    remove_markup(buffer);
+  }
+  split<Western<true>>(buffer);
+}
+
+void split_zh(TokenBuffer& buffer) {
+  strip(buffer);
+  split<Chinese>(buffer);
+}
+
+void split_intl(TokenBuffer& buffer) {
+  strip_end(buffer);
+  split<International>(buffer);
+}
+
+const RegisterScheme k13a("13a", split_13a);
+const RegisterScheme kZh("zh", split_zh);
+const RegisterScheme kIntl("intl", split_intl);
+
+}  // namespace
+}  // namespace fastnlg

@@ -1,0 +1,57 @@
+// Schemes in which a character's role does not depend on its neighbours.
+
+#include "text/lowercase.hpp"
+#include "text/split.hpp"
+#include "text/tokenizer.hpp"
+
+namespace fastnlg {
+namespace {
+
+// Python's str.split.
+struct WhiteSpace : BasicRules {
+  static constexpr bool kWordsAboveAscii = true;
+  static Role role(char32_t c) { return unicode::is_space(c) ? Role::space : Role::word; }
+};
+
+// KenLM's, under which a no-break space is part of a word.
+struct AsciiSpace : BasicRules {
+  static constexpr bool kWordsAboveAscii = true;
+  static Role role(char32_t c) {
+    return c == ' ' || (c >= 9 && c <= 13) ? Role::space : Role::word;
+  }
+};
+
+struct Characters : BasicRules {
+  static Role role(char32_t c) { return unicode::is_space(c) ? Role::space : Role::single; }
+};
+
+// rouge-score's, which keeps nothing else.
+struct AsciiAlphanumerics : BasicRules {
+  static Role role(char32_t c) {
+    return (c >= 'a' && c <= 'z') || unicode::is_ascii_digit(c) ? Role::word : Role::space;
+  }
+};
+
+// The same on ASCII, but for every script.
+struct Alphanumerics : BasicRules {
+  static Role role(char32_t c) {
+    const uint8_t properties = unicode::properties(c);
+    if (!(properties & (unicode::kLetter | unicode::kNumber))) return Role::space;
+    return properties & unicode::kUnspaced ? Role::single : Role::word;
+  }
+};
+
+template <class Rules>
+void lowercase_and_split(TokenBuffer& buffer) {
+  lowercase(buffer);
+  split<Rules>(buffer);
+}
+
+const RegisterScheme kNone("none", split<WhiteSpace>);
+const RegisterScheme kSpace("space", split<AsciiSpace>);
+const RegisterScheme kChar("char", split<Characters>);
+const RegisterScheme kAscii("ascii", lowercase_and_split<AsciiAlphanumerics>);
+const RegisterScheme kUnicode("unicode", lowercase_and_split<Alphanumerics>);
+
+}  // namespace
+}  // namespace fastnlg
