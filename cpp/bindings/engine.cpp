@@ -1,0 +1,221 @@
+#include <pybind11/stl.h>
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "bindings/binding.hpp"
+#include "bindings/buffers.hpp"
+#include "bindings/strings.hpp"
+#include "engine/measure.hpp"
+#include "engine/pairwise.hpp"
+#include "match/clipping.hpp"
+
+namespace fastnlg {
+namespace {
+
+Options::Value to_value(py::handle value) {
+  if (py::isinstance<py::bool_>(value)) return value.cast<bool>();
+  if (py::isinstance<py::str>(value)) return value.cast<std::string>();
+  if (py::isinstance<Tokenizer>(value)) return value.cast<Tokenizer>();
+  if (py::isinstance<Model>(value)) {
+    // The Python object may own memory that the model borrows, so it is what must stay alive.
+    return std::shared_ptr<Model>(value.cast<Model*>(), [owner = value.inc_ref()](Model*) {
+      const py::gil_scoped_acquire gil;
+      owner.dec_ref();
+    });
+  }
+  if (py::isinstance<py::sequence>(value)) {
+    if (py::len(value) > 0 && py::isinstance<py::str>(value[py::int_(0)])) {
+      return value.cast<std::vector<std::string>>();
+    }
+    return value.cast<std::vector<double>>();
+  }
+  if (PyIndex_Check(value.ptr())) return value.cast<int64_t>();
+  return value.cast<double>();
+}
+
+// An option that is None is left out.
+template <class Base>
+std::shared_ptr<Base> make(const std::string& name, const py::kwargs& keywords) {
+  Options options;
+  for (const auto& [key, value] : keywords) {
+    if (!value.is_none()) options.set(py::cast<std::string>(key), to_value(value));
+  }
+  return Registry<Base>::make(name, options);
+}
+
+Corpus make_corpus(std::shared_ptr<Texts> hypotheses, py::handle references,
+                   std::shared_ptr<Texts> sources) {
+  Corpus corpus;
+  corpus.hypotheses = std::move(hypotheses);
+  if (sources) corpus.sources = std::move(sources);
+  if (!references.is_none()) read_references(references, corpus);
+  const size_t groups = corpus.reference_starts.empty() ? corpus.references->size()
+                                                        : corpus.reference_starts.size() - 1;
+  if ((groups > 0 && groups != corpus.size()) ||
+      (!corpus.sources->empty() && corpus.sources->size() != corpus.size())) {
+    throw py::value_error("the columns of a corpus must be equally long");
+  }
+  return corpus;
+}
+
+Corpus with_hypotheses(Corpus corpus, std::shared_ptr<Texts> hypotheses) {
+  if (hypotheses->size() != corpus.size()) throw py::value_error("systems must be equally long");
+  corpus.hypotheses = std::move(hypotheses);
+  return corpus;
+}
+
+std::vector<size_t> reference_starts(const Corpus& corpus) {
+  std::vector<size_t> starts(corpus.references->empty() ? 0 : corpus.size() + 1);
+  for (size_t index = 0; index < starts.size(); ++index)
+    starts[index] = corpus.first_reference(index);
+  return starts;
+}
+
+// The number that all segments have, or none if it varies.
+std::optional<size_t> references_per_segment(const Corpus& corpus) {
+  const std::vector<size_t>& starts = corpus.reference_starts;
+  if (starts.empty()) return corpus.references->empty() ? 0 : 1;
+  for (size_t index = 0; index < starts.size(); ++index) {
+    if (starts[index] != index * starts[1]) return std::nullopt;
+  }
+  return starts[1];
+}
+
+py::tuple to_integers(const std::vector<Total>& totals) {
+  py::tuple integers(totals.size());
+  for (size_t index = 0; index < totals.size(); ++index) {
+    integers[index] = (py::int_(totals[index].high) << py::int_(32)) + py::int_(totals[index].low);
+  }
+  return integers;
+}
+
+py::list measure_corpus(const Plan& plan, const Corpus& corpus, size_t threads,
+                        const py::object& progress) {
+  std::function<void(size_t)> report;
+  if (!progress.is_none()) {
+    report = [&](size_t done) {
+      const py::gil_scoped_acquire gil;
+      progress(done);
+    };
+  }
+  std::vector<Measurement> measurements;
+  {
+    const WithoutGil unlocked(corpus.units() + corpus.size());
+    measurements = measure(plan, corpus, threads, report);
+  }
+  py::list results;
+  for (Measurement& measurement : measurements) {
+    results.append(py::make_tuple(std::move(measurement.rows), to_integers(measurement.totals),
+                                  measurement.notices.counts()));
+  }
+  return results;
+}
+
+void check_fit(const Formula& formula, size_t width, size_t output) {
+  if (width != formula.columns().size() || output > formula.parts().size()) {
+    throw py::value_error("these statistics belong to another formula");
+  }
+}
+
+Rows copy_rows(const py::buffer& buffer, size_t width) {
+  const py::buffer_info info = buffer.request();
+  const Span<const int64_t> values = as_span<const int64_t>(info);
+  if (width == 0 || values.size() % width != 0) throw py::value_error("rows must be equally wide");
+  Rows rows(values.size() / width, width);
+  std::memcpy(rows[0], values.data(), values.size() * sizeof(int64_t));
+  return rows;
+}
+
+void bind_rows(py::module_& module) {
+  py::class_<Rows>(module, "Rows", py::buffer_protocol())
+      .def(py::init(&copy_rows))
+      .def("__len__", &Rows::size)
+      .def("__reduce__",
+           [](const py::object& self) {
+             return py::make_tuple(py::type::of(self),
+                                   py::make_tuple(py::memoryview(self).attr("tobytes")(),
+                                                  self.cast<const Rows&>().width()));
+           })
+      .def_buffer([](Rows& rows) {
+        return py::buffer_info(rows[0], {rows.size(), rows.width()},
+                               {rows.width() * sizeof(int64_t), sizeof(int64_t)},
+                               /*readonly=*/true);
+      })
+      .def("totals", [](const Rows& rows) {
+        std::vector<Total> totals(rows.width());
+        rows.add_to(totals, 0, rows.size());
+        return to_integers(totals);
+      });
+}
+
+void bind_formula(py::module_& module) {
+  py::class_<Formula, std::shared_ptr<Formula>>(module, "Formula")
+      .def(py::init(&make<Formula>))
+      .def_property_readonly("columns", &Formula::columns)
+      .def_property_readonly("parts", &Formula::parts)
+      .def("corpus",
+           [](const Formula& formula, const std::vector<double>& totals, double count,
+              size_t output) {
+             check_fit(formula, totals.size(), output);
+             return formula.corpus(totals.data(), count, output);
+           })
+      .def("segment",
+           [](const Formula& formula, const std::vector<double>& row, size_t output) {
+             check_fit(formula, row.size(), output);
+             return formula.segment(row.data(), output);
+           })
+      .def("segments", [](const Formula& formula, const Rows& rows, size_t output,
+                          const py::buffer& scores, size_t threads) {
+        check_fit(formula, rows.width(), output);
+        const py::buffer_info info = scores.request(true);
+        double* out = as_span<double>(info, rows.size()).data();
+        const WithoutGil unlocked(rows.size());
+        rows.score(formula, output, out, threads);
+      });
+}
+
+void bind_kernel(py::module_& module) {
+  py::class_<Kernel, std::shared_ptr<Kernel>>(module, "Kernel")
+      .def(py::init(&make<Kernel>))
+      .def("pairwise",
+           [](const Kernel& kernel, const Formula& formula, size_t output, const Texts& hypotheses,
+              const Texts& references, const py::buffer& scores, size_t threads) {
+             check_fit(formula, kernel.width(), output);
+             const py::buffer_info info = scores.request(true);
+             double* out = as_span<double>(info, hypotheses.size() * references.size()).data();
+             const WithoutGil unlocked;
+             pairwise(kernel, formula, output, hypotheses, references, out, threads);
+           });
+
+  py::class_<Plan>(module, "Plan")
+      .def(py::init([](const std::vector<std::shared_ptr<Kernel>>& kernels) {
+        return Plan({kernels.begin(), kernels.end()});
+      }))
+      .def("measure", &measure_corpus);
+}
+
+}  // namespace
+
+void bind_engine(py::module_& module) {
+  module.attr("FIXED_ONE") = static_cast<int64_t>(kFixedOne);
+  module.attr("MAX_ORDER") = kMaxOrder;
+  py::class_<Model, std::shared_ptr<Model>>(module, "Model");
+  py::class_<Corpus>(module, "Corpus")
+      .def(py::init(&make_corpus))
+      .def("__len__", &Corpus::size)
+      .def("with_hypotheses", &with_hypotheses)
+      .def_readonly("hypotheses", &Corpus::hypotheses)
+      .def_readonly("references", &Corpus::references)
+      .def_readonly("sources", &Corpus::sources)
+      .def("reference_starts", &reference_starts)
+      .def("references_per_segment", &references_per_segment);
+  bind_rows(module);
+  bind_formula(module);
+  bind_kernel(module);
+}
+
+}  // namespace fastnlg

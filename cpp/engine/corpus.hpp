@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "text/text.hpp"
+
+namespace fastnlg {
+
+// The texts of a scoring call. Columns are shared, so that systems can share their references.
+struct Corpus {
+  std::shared_ptr<Texts> hypotheses = std::make_shared<Texts>();
+  std::shared_ptr<Texts> references = std::make_shared<Texts>();  // Empty when there are none.
+  std::shared_ptr<Texts> sources = std::make_shared<Texts>();     // Likewise.
+
+  // Segment i has the references from reference_starts[i] up to reference_starts[i + 1]. Empty
+  // when each segment has exactly one.
+  std::vector<size_t> reference_starts;
+
+  size_t size() const { return hypotheses->size(); }
+  size_t units() const { return hypotheses->units() + references->units() + sources->units(); }
+  size_t first_reference(size_t segment) const {
+    return reference_starts.empty() ? segment : reference_starts[segment];
+  }
+};
+
+}  // namespace fastnlg

@@ -1,0 +1,99 @@
+#include "engine/plan.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+namespace fastnlg {
+namespace {
+
+const Texts& column_if(bool needed, const Texts& column) {
+  static const Texts none;
+  if (needed && column.empty()) throw std::logic_error("a kernel reads a column that is missing");
+  return needed ? column : none;
+}
+
+// What is suspicious under any metric. It is judged under the kernel's first reading.
+void inspect(const Segment& segment, const Reading& reading, Notices& notices) {
+  Traits any = segment.hypothesis.traits;
+  bool empty_reference = false, mixed_forms = false;
+  if (reading.references) {
+    for (const Sentence& reference : segment.references) {
+      any.byte_order_mark |= reference.traits.byte_order_mark;
+      any.dropped_letters |= reference.traits.dropped_letters;
+      any.unsplit_script |= reference.traits.unsplit_script;
+      empty_reference |= reference.empty() && !reference.traits.dropped_letters;
+      mixed_forms |= reference.traits.combining_marks != segment.hypothesis.traits.combining_marks;
+    }
+  }
+  if (any.byte_order_mark) notices.add("byte_order_mark");
+  if (any.dropped_letters) notices.add("dropped_letters");
+  if (any.unsplit_script) notices.add("unsplit_script");
+  if (empty_reference) notices.add("empty_reference");
+  if (mixed_forms && !reading.tokenizer.preparation()) notices.add("combining_marks");
+}
+
+}  // namespace
+
+Plan::Plan(std::vector<std::shared_ptr<const Kernel>> kernels) : kernels_(std::move(kernels)) {
+  for (const auto& kernel : kernels_) {
+    std::vector<size_t>& indices = indices_.emplace_back();
+    for (const Reading& wanted : kernel->readings()) {
+      auto shared = std::find_if(readings_.begin(), readings_.end(), [&](const Reading& reading) {
+        return reading.tokenizer == wanted.tokenizer;
+      });
+      if (shared == readings_.end()) shared = readings_.insert(shared, wanted);
+      shared->references |= wanted.references;
+      shared->source |= wanted.source;
+      shared->ids |= wanted.ids;
+      indices.push_back(static_cast<size_t>(shared - readings_.begin()));
+    }
+  }
+}
+
+PreparedCorpus::PreparedCorpus(const Reading& reading, const Corpus& corpus)
+    : corpus_(&corpus),
+      hypotheses_(reading.tokenizer, *corpus.hypotheses),
+      references_(reading.tokenizer, column_if(reading.references, *corpus.references)),
+      sources_(reading.tokenizer, column_if(reading.source, *corpus.sources)) {}
+
+SegmentTexts PreparedCorpus::operator[](size_t segment) const {
+  SegmentTexts texts{&hypotheses_[segment], {}, sources_.size() ? &sources_[segment] : nullptr};
+  if (references_.size()) {
+    const size_t first = corpus_->first_reference(segment);
+    texts.references = {&references_[first], corpus_->first_reference(segment + 1) - first};
+  }
+  return texts;
+}
+
+void Worker::read(const Plan& plan, size_t index, const SegmentTexts& texts) {
+  if (tokenized_.size() < plan.readings().size()) tokenized_.resize(plan.readings().size());
+  const Reading& reading = plan.readings()[index];
+  auto& [buffer, references, segment] = tokenized_[index];
+  const size_t count = reading.references ? texts.references.size() : 0;
+
+  buffer.clear();
+  reading.tokenizer.tokenize(*texts.hypothesis, buffer);
+  for (size_t at = 0; at < count; ++at) reading.tokenizer.tokenize(texts.references[at], buffer);
+  if (reading.source) reading.tokenizer.tokenize(*texts.source, buffer);
+  if (reading.ids) buffer.intern();
+
+  references.resize(count);
+  for (size_t at = 0; at < count; ++at) references[at] = buffer[1 + at];
+  segment.hypothesis = buffer[0];
+  segment.references = references;
+  if (reading.source) segment.source = buffer[1 + count];
+  segment.id_limit = buffer.token_count();
+}
+
+void Worker::fill(const Plan& plan, size_t index, int64_t* row, Notices& notices) {
+  const Kernel& kernel = *plan.kernels()[index];
+  segments_.clear();
+  for (const size_t reading : plan.readings_of(index)) {
+    segments_.push_back(&tokenized_[reading].segment);
+  }
+  inspect(*segments_[0], kernel.readings()[0], notices);
+  kernel.fill({segments_.data(), scratch_, notices}, row);
+}
+
+}  // namespace fastnlg

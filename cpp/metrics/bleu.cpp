@@ -1,0 +1,137 @@
+// BLEU (Papineni et al. 2002), with the smoothing methods of Chen and Cherry (2014) as sacrebleu
+// has them. A row is the two lengths, then the matches of each order, then the totals of each.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "engine/formula.hpp"
+#include "engine/kernel.hpp"
+#include "match/clipping.hpp"
+
+namespace fastnlg {
+namespace {
+
+// The shorter one wins a tie.
+int64_t closest_length(int64_t length, Span<const Sentence> references) {
+  auto best = static_cast<int64_t>(references[0].size());
+  for (const Sentence& reference : references) {
+    const auto size = static_cast<int64_t>(reference.size());
+    if (std::pair(std::abs(size - length), size) < std::pair(std::abs(best - length), best)) {
+      best = size;
+    }
+  }
+  return best;
+}
+
+class BleuKernel : public Kernel {
+ public:
+  explicit BleuKernel(const Options& options)
+      : Kernel(2 + 2 * options.size("order"), {{options.tokenizer()}}),
+        order_(options.size("order")) {}
+
+  void fill(const Task& task, int64_t* row) const override {
+    const Segment& segment = task.segment();
+    row[0] = static_cast<int64_t>(segment.hypothesis.size());
+    row[1] = closest_length(row[0], segment.references);
+    clipped_matches(segment.hypothesis, segment.references, segment.id_limit, {row + 2, order_},
+                    task.scratch);
+    for (size_t n = 0; n < order_; ++n) {
+      row[2 + order_ + n] = ngram_count(segment.hypothesis.size(), n + 1);
+    }
+  }
+
+ private:
+  size_t order_;
+};
+
+enum class Smoothing { none, floor, add_k, exp };
+
+class BleuFormula : public Formula {
+ public:
+  explicit BleuFormula(const Options& options)
+      : Formula(column_names(options.size("order")), part_names(options.size("order"))),
+        order_(options.size("order")),
+        smoothing_(options.choice<Smoothing>("smooth_method", {{"none", Smoothing::none},
+                                                               {"floor", Smoothing::floor},
+                                                               {"add-k", Smoothing::add_k},
+                                                               {"exp", Smoothing::exp}})),
+        value_(options.number("smooth_value")),
+        effective_in_corpus_(options.flag("effective_in_corpus")),
+        effective_in_segment_(options.flag("effective_in_segment")) {}
+
+  double corpus(const double* totals, double, size_t output) const override {
+    return evaluate(totals, effective_in_corpus_, output);
+  }
+
+  double segment(const double* row, size_t output) const override {
+    return evaluate(row, effective_in_segment_, output);
+  }
+
+ private:
+  static std::vector<std::string> column_names(size_t order) {
+    std::vector<std::string> names{"hypothesis_length", "reference_length"};
+    add_numbered(names, "matches", order);
+    add_numbered(names, "total", order);
+    return names;
+  }
+
+  static std::vector<std::string> part_names(size_t order) {
+    std::vector<std::string> names{"brevity_penalty"};
+    add_numbered(names, "precision", order);
+    return names;
+  }
+
+  // Fills in percentages up to the first order that has no n-grams, and returns how many.
+  size_t smoothed_precisions(const double* matches, const double* totals,
+                             double* precisions) const {
+    double halving = 1;
+    for (size_t n = 0; n < order_; ++n) {
+      const double added = smoothing_ == Smoothing::add_k && n > 0 ? value_ : 0;
+      const double matched = matches[n] + added, total = totals[n] + added;
+      if (total == 0) return n;
+      if (matched > 0) {
+        precisions[n] = 100 * matched / total;
+      } else if (smoothing_ == Smoothing::exp) {
+        precisions[n] = 100 / ((halving *= 2) * total);
+      } else {
+        precisions[n] = smoothing_ == Smoothing::floor ? 100 * value_ / total : 0;
+      }
+    }
+    return order_;
+  }
+
+  // With `effective_order`, the mean leaves out orders that the text is too short to have.
+  double evaluate(const double* row, bool effective_order, size_t output) const {
+    const double length = row[0], reference_length = row[1];
+    const double brevity_penalty = length >= reference_length ? 1
+                                   : length > 0 ? std::exp(1 - reference_length / length)
+                                                : 0;
+    if (output == 1) return brevity_penalty;
+    if (row[2] == 0) return 0;  // No smoothing lifts a text that matches nothing.
+
+    double precisions[kMaxOrder];
+    const size_t orders = smoothed_precisions(row + 2, row + 2 + order_, precisions);
+    if (output > 1) return output - 2 < orders ? precisions[output - 2] : 0;
+    if (orders < order_ && !effective_order) return 0;
+
+    double log_sum = 0;
+    for (size_t n = 0; n < orders; ++n) {
+      if (precisions[n] == 0) return 0;
+      log_sum += std::log(precisions[n]);
+    }
+    return brevity_penalty * std::exp(log_sum / static_cast<double>(orders));
+  }
+
+  size_t order_;
+  Smoothing smoothing_;
+  double value_;
+  bool effective_in_corpus_;
+  bool effective_in_segment_;
+};
+
+const RegisterKernel<BleuKernel> kKernel("bleu");
+const RegisterFormula<BleuFormula> kFormula("bleu");
+
+}  // namespace
+}  // namespace fastnlg

@@ -1,0 +1,195 @@
+// ROUGE-N, ROUGE-L and ROUGE-Lsum (Lin 2004).
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "engine/formula.hpp"
+#include "engine/kernel.hpp"
+#include "match/clipping.hpp"
+#include "match/lcs.hpp"
+#include "match/match_masks.hpp"
+#include "runtime/cancellation.hpp"
+
+namespace fastnlg {
+namespace {
+
+// The units that a hypothesis shares with a reference, and how many each has.
+struct Overlap {
+  double matches = 0;
+  double in_hypothesis = 0;
+  double in_reference = 0;
+
+  double precision() const { return ratio(matches, in_hypothesis); }
+  double recall() const { return ratio(matches, in_reference); }
+  // Rounded step by step as in rouge-score, since the last bit decides between tied references.
+  double f_measure() const { return ratio(2 * precision() * recall(), precision() + recall()); }
+};
+
+template <class Count>
+Overlap overlap_of(Count matches, Count in_hypothesis, Count in_reference) {
+  return {static_cast<double>(matches), static_cast<double>(in_hypothesis),
+          static_cast<double>(in_reference)};
+}
+
+// A row is F, precision and recall in fixed point, or for a micro average the overlap's counts.
+class RougeKernel : public Kernel {
+ public:
+  explicit RougeKernel(const Options& options)
+      : Kernel(3, {{options.tokenizer()}}),
+        pooled_(options.flag("pooled")),
+        counts_(options.flag("counts")) {}
+
+  void fill(const Task& task, int64_t* row) const override {
+    const Span<const Sentence> references = task.segment().references;
+    Overlap kept = overlap(task, references[0]);
+    for (size_t index = 1; index < references.size(); ++index) {
+      const Overlap next = overlap(task, references[index]);
+      if (pooled_) {
+        kept = {kept.matches + next.matches, kept.in_hypothesis + next.in_hypothesis,
+                kept.in_reference + next.in_reference};
+      } else if (next.f_measure() > kept.f_measure()) {
+        kept = next;
+      }
+    }
+    row[0] = counts_ ? static_cast<int64_t>(kept.matches) : to_fixed(kept.f_measure());
+    row[1] = counts_ ? static_cast<int64_t>(kept.in_hypothesis) : to_fixed(kept.precision());
+    row[2] = counts_ ? static_cast<int64_t>(kept.in_reference) : to_fixed(kept.recall());
+  }
+
+ private:
+  virtual Overlap overlap(const Task& task, const Sentence& reference) const = 0;
+
+  bool pooled_;
+  bool counts_;
+};
+
+class RougeN : public RougeKernel {
+ public:
+  explicit RougeN(const Options& options) : RougeKernel(options), order_(options.size("order")) {}
+
+ private:
+  Overlap overlap(const Task& task, const Sentence& reference) const override {
+    const Segment& segment = task.segment();
+    int64_t matches[kMaxOrder];
+    clipped_matches(segment.hypothesis, {&reference, 1}, segment.id_limit, {matches, order_},
+                    task.scratch);
+    return overlap_of(matches[order_ - 1], ngram_count(segment.hypothesis.size(), order_),
+                      ngram_count(reference.size(), order_));
+  }
+
+  size_t order_;
+};
+
+class RougeL : public RougeKernel {
+ public:
+  using RougeKernel::RougeKernel;
+
+ private:
+  Overlap overlap(const Task& task, const Sentence& reference) const override {
+    const Segment& segment = task.segment();
+    return overlap_of(
+        lcs_length(segment.hypothesis.ids, reference.ids, segment.id_limit, task.scratch),
+        segment.hypothesis.size(), reference.size());
+  }
+};
+
+// Each reference sentence is matched against every hypothesis sentence. The union of those
+// subsequences counts, but no word more often than the hypothesis has it.
+class RougeLsum : public RougeKernel {
+ public:
+  using RougeKernel::RougeKernel;
+
+  void fill(const Task& task, int64_t* row) const override {
+    Buffers& buffers = task.scratch.get<Buffers>();
+    const Segment& segment = task.segment();
+    buffers.hypothesis_size = split_lines(segment.hypothesis, buffers.hypothesis);
+    RougeKernel::fill(task, row);
+    if (runs_on(segment.hypothesis.text) ||
+        std::any_of(segment.references.begin(), segment.references.end(),
+                    [](const Sentence& reference) { return runs_on(reference.text); })) {
+      task.notices.add("unsplit_sentences");
+    }
+  }
+
+ private:
+  struct Buffers {
+    std::vector<Ids> hypothesis, reference;
+    size_t hypothesis_size = 0;
+    std::vector<uint8_t> marks;
+    std::vector<uint32_t> unclaimed;  // By id; all zero between calls.
+  };
+
+  // A newline ends a sentence: between two tokens, or as a token of its own in tokenised input.
+  // Returns the number of tokens in the sentences.
+  static size_t split_lines(const Sentence& text, std::vector<Ids>& lines) {
+    lines.clear();
+    size_t first = 0, tokens = 0;
+    const auto end_line = [&](size_t end) {
+      if (end > first) lines.push_back(text.ids.slice(first, end - first));
+      tokens += end - first;
+    };
+    for (size_t at = 0, index = 0; (at = text.text.find('\n', at)) != std::string_view::npos;
+         ++at) {
+      const char* newline = text.text.data() + at;
+      while (index < text.size() && text.word(index).data() < newline) ++index;
+      if (index > 0 && text.bytes + text.tokens[index - 1].end > newline) continue;
+      end_line(index);
+      first = index += index < text.size() && text.word(index) == "\n";
+    }
+    end_line(text.size());
+    return tokens;
+  }
+
+  // Whether it seems to have several sentences on one line.
+  static bool runs_on(std::string_view text) {
+    if (text.find('\n') != text.npos) return false;
+    for (size_t at = 0; (at = text.find_first_of(".!?", at)) != text.npos; ++at) {
+      if (at >= 10 && at + 10 < text.size() && text[at + 1] == ' ') return true;
+    }
+    return false;
+  }
+
+  Overlap overlap(const Task& task, const Sentence& reference) const override {
+    Buffers& buffers = task.scratch.get<Buffers>();
+    const Segment& segment = task.segment();
+    const size_t reference_size = split_lines(reference, buffers.reference);
+    check_table_size(buffers.hypothesis_size, reference_size);
+    uint32_t* unclaimed = room_for(buffers.unclaimed, segment.id_limit);
+    for (const uint32_t id : segment.hypothesis.ids) ++unclaimed[id];
+
+    size_t matches = 0;
+    for (const Ids line : buffers.reference) {
+      if (buffers.hypothesis_size > 4096) poll_cancellation();
+      buffers.marks.assign(line.size(), 0);
+      mark_lcs_union(buffers.hypothesis, line, segment.id_limit, buffers.marks.data(),
+                     task.scratch);
+      for (size_t at = 0; at < line.size(); ++at) {
+        const bool hit = buffers.marks[at] && unclaimed[line[at]] > 0;
+        unclaimed[line[at]] -= hit;
+        matches += hit;
+      }
+    }
+    for (const uint32_t id : segment.hypothesis.ids) unclaimed[id] = 0;
+    return overlap_of(matches, buffers.hypothesis_size, reference_size);
+  }
+};
+
+class MicroAverage : public Formula {
+ public:
+  explicit MicroAverage(const Options&)
+      : Formula({"matches", "in_hypothesis", "in_reference"}, {"precision", "recall"}) {}
+
+  double corpus(const double* totals, double, size_t output) const override {
+    const Overlap overlap{totals[0], totals[1], totals[2]};
+    return output == 0 ? overlap.f_measure() : output == 1 ? overlap.precision() : overlap.recall();
+  }
+};
+
+const RegisterKernel<RougeN> kN("rouge-n");
+const RegisterKernel<RougeL> kL("rouge-l");
+const RegisterKernel<RougeLsum> kLsum("rouge-lsum");
+const RegisterFormula<MicroAverage> kMicro("rouge-micro");
+
+}  // namespace
+}  // namespace fastnlg

@@ -1,0 +1,38 @@
+"""Metrics for generated text: the numbers you already cite, on compiled kernels.
+
+>>> import fastnlg
+>>> scores = fastnlg.score(["the ferry leaves at noon"], ["the ferry left at noon"], ["rouge1"])
+>>> round(scores["rouge1"].score, 2)
+0.8
+"""
+
+from fastnlg.core.errors import FormatError, InputWarning
+from fastnlg.core.files import read_lines
+from fastnlg.core.inputs import Tokens
+from fastnlg.core.metric import Metric
+from fastnlg.core.registry import metric, metric_names
+from fastnlg.core.result import Score
+from fastnlg.core.scoring import score, score_systems
+from fastnlg.core.statistics import Statistics
+from fastnlg.core.tokenizer import Tokenizer
+from fastnlg.core.version import __version__
+from fastnlg.metrics.bleu import BLEU
+from fastnlg.metrics.rouge import ROUGE
+
+__all__ = [
+    "BLEU",
+    "ROUGE",
+    "FormatError",
+    "InputWarning",
+    "Metric",
+    "Score",
+    "Statistics",
+    "Tokenizer",
+    "Tokens",
+    "__version__",
+    "metric",
+    "metric_names",
+    "read_lines",
+    "score",
+    "score_systems",
+]

@@ -1,0 +1,3 @@
+from fastnlg.cli.main import main
+
+raise SystemExit(main())

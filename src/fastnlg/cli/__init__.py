@@ -1,0 +1,1 @@
+"""The `fastnlg` command, one module a subcommand."""

@@ -1,0 +1,65 @@
+"""The entry point: picks a subcommand, and turns bad input into one line and exit status 2."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+from fastnlg.cli import metrics, score
+from fastnlg.core.progress import showing_progress
+from fastnlg.core.version import __version__
+
+# Each has `add_command(commands)`, which sets `run` to a function of the parsed arguments.
+COMMANDS = (
+    score,
+    metrics,
+)
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+BROKEN_PIPE = 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(BAD_INPUT, f"fastnlg: error: {message}; see '{self.prog} --help'\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser: argparse.ArgumentParser = _Parser(prog="fastnlg", description="Score generated text.")
+    parser.add_argument("--version", action="version", version=f"fastnlg {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in COMMANDS:
+        module.add_command(commands)
+    arguments = parser.parse_args(argv)
+
+    try:
+        with warnings.catch_warnings(), showing_progress():
+            warnings.simplefilter("default", UserWarning)
+            warnings.showwarning = lambda message, *_, **__: _say("warning", message)
+            status: int | None = arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes stdout again at exit, which would report the same error.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return BROKEN_PIPE
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except OSError as error:
+        _say("error", f"{error.filename}: {error.strerror}" if error.filename else error)
+        return BAD_INPUT
+    except MemoryError:
+        _say("error", "out of memory; use smaller inputs or settings")
+        return BAD_INPUT
+    except (ValueError, TypeError, ImportError) as error:
+        _say("error", error)
+        return BAD_INPUT
+    return status or 0
+
+
+def _say(level: str, message: object) -> None:
+    print(f"fastnlg: {level}: {' '.join(str(message).splitlines())}", file=sys.stderr)

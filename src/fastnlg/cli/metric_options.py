@@ -1,0 +1,80 @@
+"""From `-m bleu:tokenize=zh,rougeL --stem` to metric objects."""
+
+from __future__ import annotations
+
+import argparse
+import inspect
+import re
+from typing import Any
+
+from fastnlg.core.metric import Metric
+from fastnlg.core.registry import as_metrics, factory_of
+from fastnlg.core.scoring import DEFAULT_METRICS
+
+# Flags that set one option in every chosen metric that has it: option, flag, argparse's keywords.
+SHARED_OPTIONS: list[tuple[str, str, dict[str, Any]]] = [
+    ("tokenize", "--tokenize", {"metavar": "NAME", "help": "13a, intl, zh, char, none, ..."}),
+    ("lowercase", "--lowercase", {"action": "store_true", "help": "ignore letter case"}),
+    ("normalize", "--normalize", {"metavar": "FORM", "help": "a Unicode form, such as NFC"}),
+    ("use_stemmer", "--stem", {"action": "store_true", "help": "Porter stems, for ROUGE"}),
+]
+
+_FLAGS = {"true": True, "yes": True, "false": False, "no": False}
+
+
+def add_metric_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("metrics")
+    group.add_argument(
+        "-m",
+        "--metrics",
+        action="append",
+        metavar="NAME[:OPTION=VALUE]...,...",
+        help=f"see 'fastnlg metrics' (default: {','.join(DEFAULT_METRICS)})",
+    )
+    for option, flag, keywords in SHARED_OPTIONS:
+        group.add_argument(flag, dest=option, default=None, **keywords)
+
+
+def options_of(name: str) -> dict[str, inspect.Parameter]:
+    return dict(inspect.signature(factory_of(name)).parameters)
+
+
+def chosen_metrics(arguments: argparse.Namespace) -> list[Metric]:
+    specs = ",".join(arguments.metrics or DEFAULT_METRICS).split(",")
+    parsed = [_parse(spec.strip()) for spec in specs if spec.strip()]
+    for option, flag, _ in SHARED_OPTIONS:
+        if (value := getattr(arguments, option)) is None:
+            continue
+        takers = [options for name, options in parsed if option in options_of(name)]
+        if not takers:
+            raise ValueError(f"{flag} applies to none of the chosen metrics; drop it, or see -m")
+        for options in takers:
+            options.setdefault(option, value)
+    return as_metrics([factory_of(name)(**options) for name, options in parsed])
+
+
+def _parse(spec: str) -> tuple[str, dict[str, Any]]:
+    # A colon that no "option=" follows belongs to a value, such as a Windows path.
+    name, *pairs = re.split(r":(?=[\w-]+=)", spec)
+    known = options_of(name)
+    options = {}
+    for pair in pairs:
+        key, value = pair.split("=", 1)
+        option = key.replace("-", "_")
+        if option not in known:
+            raise ValueError(f"{name} has no option {key!r}; choose from {', '.join(known)}")
+        options[option] = _convert(value, str(known[option].annotation))
+    return name, options
+
+
+def _convert(value: str, annotation: str) -> object:
+    """A flag or a number if the option can be one; the metric itself judges the result."""
+    if "bool" in annotation and value.lower() in _FLAGS:
+        return _FLAGS[value.lower()]
+    for number in (int, float):
+        if "float" in annotation or number.__name__ in annotation:
+            try:
+                return number(value)
+            except ValueError:
+                continue
+    return value

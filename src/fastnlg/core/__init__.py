@@ -1,0 +1,1 @@
+"""What every metric is built on: inputs, rows, statistics, scores and files."""

@@ -1,0 +1,136 @@
+"""Reading lines from files, and writing files whole or not at all."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from importlib import import_module
+from itertools import chain
+from typing import IO, TypeAlias
+
+from fastnlg.core.errors import FormatError, warn
+
+FilePath: TypeAlias = "str | os.PathLike[str]"
+
+STANDARD_INPUT = "-"
+CHUNK_BYTES = 1 << 22
+_COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+
+
+def name_of(path: FilePath) -> str:
+    """What messages call a file."""
+    return "standard input" if path == STANDARD_INPUT else os.fspath(path)
+
+
+def suffix_of(path: FilePath) -> str:
+    """The suffix that names a file's format, in lower case: ".arpa" for "Model.ARPA.gz"."""
+    stem, suffix = os.path.splitext(os.fspath(path).lower())
+    return os.path.splitext(stem)[1] if suffix in _COMPRESSORS else suffix
+
+
+def compressor_of(path: FilePath) -> str | None:
+    """The standard module for the compression that the file's suffix names."""
+    return _COMPRESSORS.get(os.path.splitext(path)[1].lower())
+
+
+def read_blocks(path: FilePath, size: int = CHUNK_BYTES) -> Iterator[bytes]:
+    """The bytes of a file, or of standard input for "-", decompressed as its suffix says."""
+    compressor = compressor_of(path)
+    with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else open(path, "rb") as raw:
+        if compressor is None:
+            yield from iter(lambda: raw.read(size), b"")
+            return
+        import lzma
+        import zlib
+
+        try:
+            with import_module(compressor).open(raw) as file:
+                yield from iter(lambda: file.read(size), b"")
+        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+            raise FormatError(
+                f"{name_of(path)} is truncated, or is not {compressor} data ({error}); "
+                "copy it again, or correct its suffix"
+            ) from error
+
+
+def read_chunks(
+    path: FilePath, encoding: str = "utf-8", size: int = CHUNK_BYTES
+) -> Iterator[list[str]]:
+    """The lines of `read_lines`, in lists of about `size` bytes."""
+    try:
+        decoder = codecs.getincrementaldecoder(encoding)()
+    except LookupError:
+        raise ValueError(f"unknown encoding {encoding!r}; use one such as utf-8") from None
+
+    unfinished: list[str] = []
+    count = 0
+    for block in chain(read_blocks(path, size), [b""]):
+        try:
+            text = decoder.decode(block, final=not block)
+        except UnicodeError as error:
+            line = count + 1 + block[: getattr(error, "start", 0)].count(b"\n")
+            raise _encoding_error(path, line, encoding) from error
+        unfinished.append(text)
+        if block and "\n" not in text:
+            continue
+
+        text = "".join(unfinished)
+        if "\0\n" in text or "\n\0" in text:  # How UTF-16 without a byte-order mark ends a line.
+            raise _encoding_error(path, count + 1, encoding)
+        if count == 0:
+            text = text.removeprefix("\ufeff")
+        *lines, rest = text.replace("\r\n", "\n").split("\n")
+        unfinished = [rest]
+        if not block and rest:
+            lines.append(rest)
+        if count == 0 and len(lines) == 1 and not block and "\r" in rest[:-1]:
+            warn(f"{name_of(path)} is one segment: CR alone ends no line; save it with LF or CRLF")
+        count += len(lines)
+        if lines:
+            yield lines
+
+
+def read_lines(path: FilePath, encoding: str = "utf-8") -> list[str]:
+    """The segments of a text file, one a line.
+
+    Only LF or CRLF ends a line, and a byte-order mark is dropped. Files named .gz, .bz2 or .xz are
+    decompressed, and "-" is standard input.
+    """
+    return list(chain.from_iterable(read_chunks(path, encoding)))
+
+
+def _encoding_error(path: FilePath, line: int, encoding: str) -> FormatError:
+    return FormatError(
+        f"{name_of(path)}, line {line}: not {encoding} text; save it as {encoding}, or name its "
+        "encoding with --encoding (utf-16 for PowerShell's output, cp1252 for Windows' ANSI)"
+    )
+
+
+@contextmanager
+def writing(path: FilePath) -> Iterator[IO[bytes]]:
+    """A file that appears under its name only when whole, compressed as its suffix says."""
+    # A pipe or a device cannot be replaced, and a link should keep pointing where it does.
+    in_place = os.path.exists(path) and not os.path.isfile(path)
+    target = os.fspath(path) if in_place else os.path.realpath(path)
+    temporary = target if in_place else f"{target}.{os.urandom(4).hex()}.partial"
+    compressor = compressor_of(path)
+    try:
+        with (
+            open(temporary, "wb") as raw, import_module(compressor).open(raw, "wb")
+            if compressor
+            else nullcontext(raw) as file
+        ):
+            yield file
+        if not in_place:
+            os.replace(temporary, target)
+    except OSError as error:
+        if error.errno is not None and error.filename in (None, temporary):
+            error.filename = os.fspath(path)
+        raise
+    finally:
+        if not in_place:
+            with suppress(FileNotFoundError):
+                os.remove(temporary)

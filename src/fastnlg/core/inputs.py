@@ -1,0 +1,105 @@
+"""From what users pass as texts to the columns that kernels read."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import Any, TypeAlias
+
+from fastnlg import _native
+
+Corpus: TypeAlias = _native.Corpus
+
+
+class Tokens(_native.Tokenized):
+    """Marks input as already tokenised, into words or integer ids.
+
+    It wraps one text, one segment's references or a whole corpus. Metrics take the tokens as they
+    are and apply only the options that ask for a change, such as `lowercase`.
+
+    >>> from fastnlg import ROUGE
+    >>> ROUGE(1).sentence(Tokens([7, 8, 9, 4]), Tokens([7, 8, 5, 6]))
+    0.5
+    >>> ROUGE(1).corpus(Tokens([["low", "tide"]]), Tokens([["high", "tide"]])).score
+    0.5
+    """
+
+    __slots__ = ()
+
+    def __new__(cls, tokens: Iterable[Any]) -> Tokens:
+        return super().__new__(cls, as_list(tokens, "the argument of Tokens"))
+
+    def __repr__(self) -> str:
+        return f"Tokens({list(self)!r})"
+
+
+Text: TypeAlias = "str | Tokens"
+# Lists, tuples, iterators, NumPy arrays, pandas or Polars columns and Arrow arrays all fit this.
+Column: TypeAlias = Iterable[Any]
+
+
+def as_list(column: Column, name: str) -> Sequence[Any]:
+    """The items of a column, as a list or tuple of Python's own objects."""
+    if isinstance(column, list | tuple):
+        return column
+    if isinstance(column, str | bytes):
+        raise TypeError(
+            f"{name} is a single string; pass a list, or score one segment with metric.sentence()"
+        )
+    if isinstance(column, os.PathLike):
+        raise TypeError(f"{name} is a path; pass the lines of the file, as read_lines() gives them")
+    if hasattr(column, "columns"):
+        raise TypeError(f"{name} is a whole table; pass one of its columns")
+    for method in ("to_pylist", "to_list", "tolist"):
+        if hasattr(column, method):
+            return as_list(getattr(column, method)(), name)
+    if isinstance(column, Mapping | Set) or not isinstance(column, Iterable):
+        raise TypeError(
+            f"{name} is of type {type(column).__name__}; pass a list, in the order of the segments"
+        )
+    return list(column)
+
+
+def as_texts(column: Column | _native.Texts, name: str) -> _native.Texts:
+    """A column with one text an item."""
+    if isinstance(column, _native.Texts):
+        return column
+    return _native.Texts(as_list(column, name), name)
+
+
+def as_corpus(hypotheses: Column, references: Column | None, sources: Column | None) -> Corpus:
+    """Check that the columns fit each other, and join them."""
+    texts = as_texts(hypotheses, "hypotheses")
+    groups = None if references is None else as_list(references, "references")
+    source_texts = None if sources is None else as_texts(sources, "sources")
+    if not texts:
+        raise ValueError("there are no hypotheses; pass at least one")
+    if groups is not None and len(groups) != len(texts):
+        raise ValueError(_unequal_references(len(texts), groups))
+    if source_texts is not None and len(source_texts) != len(texts):
+        raise ValueError(
+            f"there are {len(texts)} hypotheses but {len(source_texts)} sources; "
+            "pass one source per hypothesis"
+        )
+
+    corpus = Corpus(texts, groups, source_texts)
+    if len(corpus.references) > len(texts) and _tokens_beside_strings(corpus):
+        raise ValueError(
+            "the hypotheses are Tokens but the references are lists of strings, each of which "
+            "would count as a whole reference; wrap the references in Tokens too"
+        )
+    return corpus
+
+
+def _tokens_beside_strings(corpus: Corpus) -> bool:
+    return corpus.hypotheses.count_tokenized() > 0 and corpus.references.count_tokenized() == 0
+
+
+def _unequal_references(count: int, groups: Sequence[Any]) -> str:
+    message = (
+        f"there are {count} hypotheses but {len(groups)} items in references; "
+        "references[i] is the reference, or the list of references, of hypotheses[i]"
+    )
+    if groups and all(isinstance(group, list | tuple) and len(group) == count for group in groups):
+        message += ". For sacrebleu's layout of one list per reference, pass list(zip(*references))"
+    return message

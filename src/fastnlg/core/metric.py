@@ -1,0 +1,260 @@
+"""The interface that every metric shares."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from fastnlg import _native
+from fastnlg.core.formula import Formula
+from fastnlg.core.inputs import Column, Corpus, Text, as_corpus, as_list, as_texts
+from fastnlg.core.notices import report_notices
+from fastnlg.core.progress import progress
+from fastnlg.core.result import Score
+from fastnlg.core.settings import thread_count
+from fastnlg.core.signature import Described, format_settings
+from fastnlg.core.statistics import Statistics
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+MAX_PAIRS = 2**31
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric(Described, ABC):
+    """Turns each segment into a row of statistics; a score is a function of summed rows.
+
+    A metric is an immutable, picklable dataclass whose fields are its settings. A subclass gives
+    `range`, `_formula` and `_rows`, or derives from KernelMetric.
+    """
+
+    name: str = ""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str):
+            raise TypeError(f"name is {self.name!r}; pass a string")
+        if not self.name:
+            object.__setattr__(self, "name", self._default_name())
+
+    @property
+    @abstractmethod
+    def range(self) -> tuple[float, float]:
+        """The lowest and the highest possible score."""
+
+    @property
+    def higher_is_better(self) -> bool:
+        return True
+
+    @property
+    def needs_references(self) -> bool:
+        return True
+
+    @property
+    def needs_sources(self) -> bool:
+        return False
+
+    @property
+    def needs_fitting(self) -> bool:
+        """Whether it lacks its model or table, and so fits one on each corpus that it scores."""
+        return False
+
+    @cached_property
+    def signature(self) -> str:
+        """Every setting that affects the number. A Score's adds what depends on the corpus."""
+        return f"{type(self).__name__}|{format_settings(self._settings())}".rstrip("|")
+
+    def corpus(
+        self,
+        hypotheses: Column,
+        references: Column | None = None,
+        *,
+        sources: Column | None = None,
+        threads: int | None = None,
+    ) -> Score:
+        """Score a corpus. `references[i]` is one text, or a list of texts, for `hypotheses[i]`."""
+        result = self._measure(hypotheses, references, sources, threads)
+        self._review(result)
+        return result
+
+    def statistics(
+        self,
+        hypotheses: Column,
+        references: Column | None = None,
+        *,
+        sources: Column | None = None,
+        threads: int | None = None,
+    ) -> Statistics:
+        """The totals of one batch, to be added to those of others."""
+        return self._measure(hypotheses, references, sources, threads).statistics
+
+    def sentence(
+        self,
+        hypothesis: Text,
+        references: Text | Column | None = None,
+        *,
+        source: Text | None = None,
+    ) -> float:
+        """Score one segment: the value that it has in `corpus(...).segments`."""
+        self._refuse_unfitted("one sentence")
+        groups = None if references is None else [references]
+        totals = self.statistics([hypothesis], groups, sources=None if source is None else [source])
+        return totals.formula.segment(totals.totals)
+
+    def fitted(
+        self, references: Column, *, sources: Column | None = None, threads: int | None = None
+    ) -> Metric:
+        """This metric with its model or table fitted on `references`, if it needs one."""
+        if not self.needs_fitting:
+            return self
+        groups = as_list(references, "references")
+        if not groups:
+            raise ValueError("there are no references to fit on; pass at least one")
+        corpus = as_corpus([""] * len(groups), groups, sources)
+        self._check_columns(corpus)
+        return self._fit(corpus, thread_count(threads))
+
+    # What a subclass gives or overrides.
+
+    @abstractmethod
+    def _formula(self) -> Formula:
+        """How rows become scores."""
+
+    @abstractmethod
+    def _rows(self, corpus: Corpus, threads: int) -> _native.Rows:
+        """One row per segment, with the formula's columns."""
+
+    def _fit(self, corpus: Corpus, threads: int) -> Metric:
+        """For a metric that needs fitting: a copy that has been fitted on the references."""
+        raise NotImplementedError
+
+    def _default_name(self) -> str:
+        return type(self).__name__.lower()
+
+    def _settings(self) -> dict[str, object]:
+        """What the signature shows."""
+        return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "name"}
+
+    def _review(self, result: Score) -> None:
+        """Warn of anything in a whole corpus's result that would surprise the user."""
+
+    # The steps that all metrics share.
+
+    def _measure(
+        self,
+        hypotheses: Column,
+        references: Column | None,
+        sources: Column | None,
+        threads: int | None,
+    ) -> Score:
+        corpus = as_corpus(hypotheses, references, sources)
+        return evaluate([self], [corpus], thread_count(threads))[0][0]
+
+    def _check_columns(self, corpus: Corpus) -> None:
+        if self.needs_references and not corpus.references:
+            unless = ", or give it a fitted model" if self.needs_fitting else ""
+            raise ValueError(f"{self.name} needs references; pass them{unless}")
+        if self.needs_sources and not corpus.sources:
+            raise ValueError(f"{self.name} needs sources; pass one per hypothesis")
+
+    def _refuse_unfitted(self, what: str) -> None:
+        if self.needs_fitting:
+            raise ValueError(
+                f"{self.name} has no model or table, and one fitted on {what} would give it a "
+                "scale of its own; pass one in, or use metric.fitted(all_references)"
+            )
+
+    def _result(
+        self, corpus: Corpus, rows: _native.Rows, totals: tuple[int, ...], in_hand: bool
+    ) -> Score:
+        references = corpus.references_per_segment() if self.needs_references or in_hand else 0
+        formula = self._formula()
+        statistics = Statistics(formula, self.signature, totals, len(rows), references, in_hand)
+        return Score(self.name, statistics, rows)
+
+
+@dataclass(frozen=True, kw_only=True)
+class KernelMetric(Metric):
+    """A metric whose rows come from a C++ kernel, and which shares tokens with others like it."""
+
+    @abstractmethod
+    def _kernel(self) -> _native.Kernel:
+        """The kernel that a file of cpp/metrics registers, with this metric's settings."""
+
+    def sentence(
+        self,
+        hypothesis: Text,
+        references: Text | Column | None = None,
+        *,
+        source: Text | None = None,
+    ) -> float:
+        """Score one segment: the value that it has in `corpus(...).segments`."""
+        value = self._sentence_scorer.score(hypothesis, references, source)
+        return super().sentence(hypothesis, references, source=source) if value is None else value
+
+    def pairwise(
+        self, candidates: Column, others: Column | None = None, *, threads: int | None = None
+    ) -> NDArray[np.float64]:
+        """The score of each candidate (a row) with each of `others` (a column) as its reference.
+
+        `others` defaults to the candidates. Each text is tokenised once.
+        """
+        import numpy as np
+
+        self._refuse_unfitted("one matrix")
+        if self.needs_sources or not self.needs_references:
+            raise ValueError(f"{self.name} does not compare two texts; use corpus() instead")
+        rows = as_texts(candidates, "candidates")
+        columns = rows if others is None else as_texts(others, "others")
+        if len(rows) * len(columns) > MAX_PAIRS:
+            raise ValueError(
+                f"a matrix of {len(rows)} x {len(columns)} exceeds the limit of {MAX_PAIRS} pairs "
+                "(16 GB); pass the candidates in blocks"
+            )
+        scores = np.empty((len(rows), len(columns)))
+        formula = self._formula()
+        self._kernel().pairwise(
+            formula.native, formula.output, rows, columns, scores.data, thread_count(threads)
+        )
+        return scores
+
+    def _rows(self, corpus: Corpus, threads: int) -> _native.Rows:
+        return _native.Plan([self._kernel()]).measure(corpus, threads, None)[0][0]
+
+    @cached_property
+    def _sentence_scorer(self) -> _native.SentenceScorer:
+        self._refuse_unfitted("one sentence")
+        formula = self._formula()
+        return _native.SentenceScorer(self._kernel(), formula.native, formula.output)
+
+
+def evaluate(
+    metrics: Sequence[Metric], corpora: Sequence[Corpus], threads: int
+) -> list[list[Score]]:
+    """Each corpus's scores. The corpora share their references, so any fitting is done once."""
+    for metric in metrics:
+        metric._check_columns(corpora[0])
+    ready = [m._fit(corpora[0], threads) if m.needs_fitting else m for m in metrics]
+    compiled = [metric for metric in ready if isinstance(metric, KernelMetric)]
+    plan = _native.Plan([metric._kernel() for metric in compiled])
+
+    results, notices = [], []
+    for corpus in corpora:
+        with progress("scoring", len(corpus)) as report:
+            measurements = iter(plan.measure(corpus, threads, report))
+        scores = []
+        for asked, metric in zip(metrics, ready, strict=True):
+            if isinstance(metric, KernelMetric):
+                rows, totals, counts = next(measurements)
+                notices.append((metric.name, counts))
+            else:
+                rows = metric._rows(corpus, threads)
+                totals = rows.totals()
+            scores.append(metric._result(corpus, rows, totals, asked.needs_fitting))
+        results.append(scores)
+    report_notices(notices, len(corpora[0]))
+    return results

@@ -1,0 +1,50 @@
+"""Warnings for the suspicious input that kernels count."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from fastnlg.core.errors import warn
+
+
+class Notice(NamedTuple):
+    """`message` follows "N of M segments". It is given when more than `share` of them show it."""
+
+    message: str
+    share: float = 0.0
+
+
+# By the names that kernels give to `Notices::add`. A metric's module adds the kinds of its own.
+NOTICES = {
+    "byte_order_mark": Notice(
+        "start with a byte-order mark (U+FEFF), which sticks to the first word; "
+        "read the file with encoding='utf-8-sig'"
+    ),
+    "combining_marks": Notice(
+        "have accents stored apart from their letters on one side only, so that words which look "
+        "equal may not match; pass normalize='NFC'"
+    ),
+    "dropped_letters": Notice(
+        "have letters outside a-z, which the 'ascii' tokeniser drops; use tokenize='unicode'"
+    ),
+    "empty_reference": Notice(
+        "have an empty reference, which nothing can match and which switches off BLEU's brevity "
+        "penalty; leave it out, or pass None in its place in a list of references"
+    ),
+    "unsplit_script": Notice(
+        "are mostly in a script without spaces, and the tokeniser leaves whole clauses as single "
+        "words; use tokenize='zh' for Chinese, or 'char'",
+        share=0.1,
+    ),
+}
+
+
+def report_notices(found: Iterable[tuple[str, Mapping[str, int]]], segments: int) -> None:
+    """Give one warning per kind, from each metric's name and its count of segments by kind."""
+    by_kind: dict[str, dict[str, int]] = {}
+    for name, counts in found:
+        for kind, count in counts.items():
+            if count > NOTICES[kind].share * segments:
+                by_kind.setdefault(kind, {})[name] = count
+    for kind, by_name in by_kind.items():
+        names, count = ", ".join(by_name), max(by_name.values())
+        warn(f"{names}: {count} of {segments} segments {NOTICES[kind].message}")

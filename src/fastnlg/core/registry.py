@@ -1,0 +1,56 @@
+"""Metrics by name."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from fastnlg.core.metric import Metric
+
+_factories: dict[str, tuple[str, Callable[..., Metric]]] = {}
+
+
+def register(name: str, factory: Callable[..., Metric]) -> None:
+    """Make `name` stand for `factory()`. The factory's keywords are the name's options."""
+    _factories[name.lower()] = (name, factory)
+
+
+def metric_names() -> list[str]:
+    """The names that `score` and the command line know.
+
+    >>> "rougeL" in metric_names()
+    True
+    """
+    return sorted((name for name, _ in _factories.values()), key=str.lower)
+
+
+def factory_of(name: str) -> Callable[..., Metric]:
+    if name.lower() not in _factories:
+        from difflib import get_close_matches
+
+        close = get_close_matches(name.lower(), _factories, n=1)
+        hint = f" (did you mean {_factories[close[0]][0]!r}?)" if close else ""
+        raise ValueError(f"unknown metric {name!r}{hint}; choose from {', '.join(metric_names())}")
+    return _factories[name.lower()][1]
+
+
+def metric(name: str, /, **options: Any) -> Metric:
+    """The metric that a name stands for, in any letter case, with other settings if given.
+
+    >>> metric("ROUGEL", use_stemmer=True).name
+    'rougeL'
+    """
+    return factory_of(name)(**options)
+
+
+def as_metrics(metrics: str | Metric | Iterable[str | Metric]) -> list[Metric]:
+    """Metric objects from names and objects, checking that no two have one name."""
+    by_name: dict[str, Metric] = {}
+    for item in [metrics] if isinstance(metrics, str | Metric | type) else metrics:
+        found = metric(item) if isinstance(item, str) else item
+        if not isinstance(found, Metric):
+            raise TypeError(f"{item!r} is not a metric; pass a name, or an object such as BLEU()")
+        if found.name.lower() in by_name:
+            raise ValueError(f"two metrics are named {found.name!r}; give one another with name=")
+        by_name[found.name.lower()] = found
+    if not by_name:
+        raise ValueError("there are no metrics; pass at least one, such as metrics=['bleu']")
+    return list(by_name.values())

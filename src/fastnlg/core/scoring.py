@@ -1,0 +1,96 @@
+"""Many metrics in one pass over the text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from fastnlg.core.inputs import Column, as_corpus, as_texts
+from fastnlg.core.metric import Metric, evaluate
+from fastnlg.core.registry import as_metrics
+from fastnlg.core.result import Score
+from fastnlg.core.settings import thread_count
+
+DEFAULT_METRICS = ("bleu", "rouge1", "rouge2", "rougeL")
+
+
+class Scores(Mapping[str, Score]):
+    """Scores by metric name, in the order asked for. Look-up ignores letter case."""
+
+    def __init__(self, scores: Iterable[Score]) -> None:
+        self._scores = {score.name.lower(): score for score in scores}
+
+    def __getitem__(self, name: str) -> Score:
+        if not isinstance(name, str) or name.lower() not in self._scores:
+            raise KeyError(name)
+        return self._scores[name.lower()]
+
+    def __iter__(self) -> Iterator[str]:
+        return (score.name for score in self._scores.values())
+
+    def __len__(self) -> int:
+        return len(self._scores)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+def score(
+    hypotheses: Column,
+    references: Column | None = None,
+    metrics: str | Metric | Iterable[str | Metric] = DEFAULT_METRICS,
+    *,
+    sources: Column | None = None,
+    threads: int | None = None,
+) -> Scores:
+    """Score one system with several metrics, tokenising each text once per tokeniser.
+
+    Args:
+        hypotheses: One text per segment.
+        references: For each segment, one text or a list of texts. None in a list is skipped.
+        metrics: Names, or metric objects for other than the default settings.
+        sources: One text per segment, for the metrics that read the input.
+        threads: By default, as many as the process has CPUs.
+
+    >>> score(["the ferry leaves at noon"], ["the ferry leaves at one"], ["bleu", "rougeL"])
+    {'bleu': <Score bleu = 66.874>, 'rougeL': <Score rougeL = 0.8>}
+    """
+    return score_systems({"": hypotheses}, references, metrics, sources=sources, threads=threads)[
+        ""
+    ]
+
+
+def score_systems(
+    systems: Mapping[str, Column],
+    references: Column | None = None,
+    metrics: str | Metric | Iterable[str | Metric] = DEFAULT_METRICS,
+    *,
+    sources: Column | None = None,
+    threads: int | None = None,
+) -> dict[str, Scores]:
+    """`score` for each named system. What must be fitted on the references is fitted once.
+
+    >>> score_systems({"old": ["low tide"], "new": ["high tide"]}, ["high tide"], "rouge1")
+    {'old': {'rouge1': <Score rouge1 = 0.5>}, 'new': {'rouge1': <Score rouge1 = 1>}}
+    """
+    chosen = as_metrics(metrics)
+    if not isinstance(systems, Mapping):
+        raise TypeError("systems is not a mapping; pass {name: hypotheses} for each system")
+    if not systems:
+        raise ValueError("there are no systems; pass {name: hypotheses} for at least one")
+
+    first, *others = systems
+    corpora = [as_corpus(systems[first], references, sources)]
+    for name in others:
+        hypotheses = as_texts(systems[name], f"systems[{name!r}]")
+        if len(hypotheses) != len(corpora[0]):
+            raise ValueError(
+                f"system {name!r} has {len(hypotheses)} hypotheses but {first!r} has "
+                f"{len(corpora[0])}; pass one per segment for every system"
+            )
+        corpora.append(corpora[0].with_hypotheses(hypotheses))
+
+    results = evaluate(chosen, corpora, thread_count(threads))
+    for scores in results:
+        for metric, result in zip(chosen, scores, strict=True):
+            metric._review(result)
+    return dict(zip(systems, map(Scores, results), strict=True))

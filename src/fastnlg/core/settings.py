@@ -1,0 +1,48 @@
+"""Checks of the settings that users pass, worded the same way everywhere."""
+
+import math
+import os
+from collections.abc import Collection
+from numbers import Integral, Real
+
+MAX_THREADS = 1024
+
+
+def check_choice(name: str, value: object, choices: Collection[object]) -> None:
+    if value not in list(choices):
+        raise ValueError(f"{name} is {value!r}; choose from {', '.join(map(str, choices))}")
+
+
+def check_flag(name: str, value: object) -> None:
+    if not isinstance(value, bool):
+        raise TypeError(f"{name} is {value!r}; pass True or False")
+
+
+def check_integer(name: str, value: object, low: int, high: float = math.inf) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise TypeError(f"{name} is {value!r}; pass a whole number")
+    check_number(name, value, low, high)
+
+
+def check_number(name: str, value: object, low: float, high: float = math.inf) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} is {value!r}; pass a number")
+    if not (low <= float(value) <= high and math.isfinite(value)):
+        allowed = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
+        raise ValueError(f"{name} is {value}; pass a number {allowed}")
+
+
+def thread_count(threads: int | None) -> int:
+    """`threads`, or else the CPUs that this process may use, capped by the environment."""
+    if threads is not None:
+        check_integer("threads", threads, 1, MAX_THREADS)
+        return int(threads)
+
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if own := os.environ.get("FASTNLG_THREADS"):
+        if not own.isdecimal() or int(own) < 1:
+            raise ValueError(f"FASTNLG_THREADS is {own!r}; set it to a whole number of at least 1")
+        return min(cpus, int(own))
+    # OpenMP allows a list, with one count per level of nesting.
+    shared = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    return min(cpus, int(shared)) if shared.isdecimal() and int(shared) > 0 else cpus

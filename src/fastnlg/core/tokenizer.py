@@ -1,0 +1,67 @@
+"""The steps from a text to its tokens."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from fastnlg import _native
+from fastnlg.core.inputs import Column, Text, as_texts
+from fastnlg.core.settings import check_choice, check_flag
+from fastnlg.core.signature import Described, describe
+
+Tokenize: TypeAlias = "str | Callable[[str], str | Iterable[Any]]"
+
+NORMAL_FORMS = (None, "NFC", "NFD", "NFKC", "NFKD")
+
+
+@dataclass(frozen=True)
+class Tokenizer(Described):
+    """Unicode normalisation, lower-casing, splitting and stemming, in that order.
+
+    Args:
+        scheme: The name of a built-in tokeniser, or a function that returns a text's tokens,
+            either as a list or as one string with spaces between them.
+        lowercase: Apply `str.lower` first.
+        normalize: A Unicode normal form, such as "NFC".
+        stem: Apply the Porter stemmer to tokens of more than three bytes.
+
+    >>> Tokenizer("13a")("It costs $3.50, I think.")
+    ['It', 'costs', '$', '3.50', ',', 'I', 'think', '.']
+    """
+
+    scheme: Tokenize = "13a"
+    lowercase: bool = False
+    normalize: str | None = None
+    stem: bool = False
+
+    def __post_init__(self) -> None:
+        if not callable(self.scheme):
+            check_choice("tokenize", self.scheme, _native.scheme_names())
+        check_flag("lowercase", self.lowercase)
+        check_choice("normalize", self.normalize, NORMAL_FORMS)
+        check_flag("stem", self.stem)
+
+    def __call__(self, text: Text) -> list[str]:
+        return self.batch([text])[0]
+
+    def batch(self, texts: Column) -> list[list[str]]:
+        """The tokens of each text."""
+        return self.native.tokenize(as_texts(texts, "texts"))
+
+    @property
+    def signature(self) -> str:
+        steps = [
+            self.normalize,
+            self.lowercase and "lc",
+            describe(self.scheme),
+            self.stem and "stem",
+        ]
+        return "+".join(step for step in steps if step)
+
+    @cached_property
+    def native(self) -> _native.Tokenizer:
+        name, function = ("none", self.scheme) if callable(self.scheme) else (self.scheme, None)
+        return _native.Tokenizer(name, self.lowercase, self.stem, self.normalize, function)

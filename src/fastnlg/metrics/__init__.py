@@ -1,0 +1,1 @@
+"""One module a metric. Each registers its names when imported."""

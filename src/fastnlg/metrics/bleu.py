@@ -1,0 +1,101 @@
+"""BLEU. The kernel and the formula are in cpp/metrics/bleu.cpp."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from fastnlg import _native
+from fastnlg.core.errors import warn
+from fastnlg.core.formula import Formula
+from fastnlg.core.metric import KernelMetric
+from fastnlg.core.registry import register
+from fastnlg.core.result import Score
+from fastnlg.core.settings import check_choice, check_flag, check_integer, check_number
+from fastnlg.core.tokenizer import Tokenize, Tokenizer
+
+SMOOTH_VALUES = {"exp": None, "floor": 0.1, "add-k": 1.0, "none": None}
+
+
+@dataclass(frozen=True, kw_only=True)
+class BLEU(KernelMetric):
+    """Precision of n-grams, with a penalty for brevity, as sacrebleu.
+
+    BLEU = BP * exp(mean of ln p_n). The precision p_n counts each n-gram of the hypotheses at most
+    as often as one reference has it. BP = exp(1 - r / c) when the hypotheses' length c is below r,
+    the summed length of the references closest to them.
+
+    Args:
+        tokenize: "13a", "intl", "zh", "char", "none", or a function.
+        lowercase: Ignore letter case.
+        normalize: A Unicode normal form, such as "NFC".
+        max_ngram_order: The longest n-grams.
+        smooth_method: What an order without matches gets. "exp" gives the first such order half a
+            match, the next a quarter, and so on; "floor" gives it `smooth_value` matches; "add-k"
+            adds `smooth_value` to the matches and total of every order above 1; "none" gives 0.
+        smooth_value: By default 0.1 for "floor" and 1 for "add-k".
+        effective_order: Leave out the orders that a text is too short to have. By default this is
+            done for segments and not for the corpus, as in `sentence_bleu` and `corpus_bleu`.
+
+    >>> round(BLEU().sentence("a cat sat", "the cat sat"), 2)
+    55.03
+    """
+
+    tokenize: Tokenize = "13a"
+    lowercase: bool = False
+    normalize: str | None = None
+    max_ngram_order: int = 4
+    smooth_method: str = "exp"
+    smooth_value: float | None = None
+    effective_order: bool | None = None
+
+    range = (0.0, 100.0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._tokenizer()
+        check_integer("max_ngram_order", self.max_ngram_order, 1, _native.MAX_ORDER)
+        check_choice("smooth_method", self.smooth_method, SMOOTH_VALUES)
+        if self.smooth_value is not None:
+            check_number("smooth_value", self.smooth_value, 0, 1e9)
+        if self.effective_order is not None:
+            check_flag("effective_order", self.effective_order)
+
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.tokenize, self.lowercase, self.normalize)
+
+    def _smooth_value(self) -> float | None:
+        default = SMOOTH_VALUES[self.smooth_method]
+        return default if default is None or self.smooth_value is None else self.smooth_value
+
+    def _settings(self) -> dict[str, object]:
+        return {**super()._settings(), "smooth_value": self._smooth_value()}
+
+    def _kernel(self) -> _native.Kernel:
+        return _native.Kernel(
+            "bleu", tokenizer=self._tokenizer().native, order=self.max_ngram_order
+        )
+
+    def _formula(self) -> Formula:
+        return Formula(
+            "bleu",
+            order=self.max_ngram_order,
+            smooth_method=self.smooth_method,
+            smooth_value=self._smooth_value() or 0.0,
+            effective_in_corpus=self.effective_order is True,
+            effective_in_segment=self.effective_order is not False,
+        )
+
+    def _review(self, result: Score) -> None:
+        counts = result.statistics.counts
+        if (
+            result.score == 0
+            and counts["matches_1"]
+            and not counts[f"total_{self.max_ngram_order}"]
+        ):
+            warn(
+                f"{self.name} is 0 because the hypotheses have no {self.max_ngram_order}-grams; "
+                "pass effective_order=True, or use the scores of the segments"
+            )
+
+
+register("bleu", BLEU)

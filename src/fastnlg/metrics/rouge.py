@@ -1,0 +1,118 @@
+"""ROUGE-N, ROUGE-L and ROUGE-Lsum. The kernels are in cpp/metrics/rouge.cpp."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+from typing import Any
+
+from fastnlg import _native
+from fastnlg.core.formula import Formula
+from fastnlg.core.metric import KernelMetric
+from fastnlg.core.notices import NOTICES, Notice
+from fastnlg.core.registry import register
+from fastnlg.core.settings import check_choice, check_integer
+from fastnlg.core.tokenizer import Tokenize, Tokenizer
+
+MEASURES = ("fmeasure", "precision", "recall")
+
+NOTICES["unsplit_sentences"] = Notice(
+    "seem to have several sentences on one line, where rougeLsum equals rougeL; "
+    "put a newline between sentences",
+    share=0.1,
+)
+
+
+@dataclass(frozen=True)
+class ROUGE(KernelMetric):
+    """Overlap of n-grams or of the longest common subsequence, as rouge-score.
+
+    Precision is the overlap over the hypothesis's length, recall is it over the reference's, and
+    the F-measure is their harmonic mean. The parts are "precision" and "recall".
+
+    Args:
+        variant: The order of the n-grams; "L" for the longest common subsequence; or "Lsum" for
+            the union of those between sentences, each of which is on its own line.
+        tokenize: "unicode" lower-cases and keeps the letters and digits of every script. "ascii"
+            keeps only a-z and 0-9, as rouge-score does. Or any other tokeniser, or a function.
+        normalize: A Unicode normal form, such as "NFC".
+        use_stemmer: Apply the Porter stemmer, which is for English.
+        multi_reference: "best" takes the reference with the highest F. "pooled" sums the counts
+            over all references, as ROUGE-N was first defined.
+        measure: Which of "fmeasure", "precision" and "recall" is the score.
+        average: "macro" is the mean over segments. "micro" sums their counts first.
+
+    >>> round(ROUGE("L").sentence("the ferry leaves at noon", "At noon the ferry leaves."), 2)
+    0.6
+    """
+
+    variant: int | str = "L"
+    _: KW_ONLY
+    tokenize: Tokenize = "unicode"
+    normalize: str | None = None
+    use_stemmer: bool = False
+    multi_reference: str = "best"
+    measure: str = "fmeasure"
+    average: str = "macro"
+
+    range = (0.0, 1.0)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "variant", _read_variant(self.variant))
+        super().__post_init__()
+        self._tokenizer()
+        check_choice("multi_reference", self.multi_reference, ("best", "pooled"))
+        check_choice("measure", self.measure, MEASURES)
+        check_choice("average", self.average, ("macro", "micro"))
+
+    def _default_name(self) -> str:
+        return f"rouge{self.variant}"
+
+    def _tokenizer(self) -> Tokenizer:
+        scheme = self.tokenize
+        if callable(scheme) and self.variant == "Lsum":
+            scheme = partial(_tokenize_lines, scheme)
+        return Tokenizer(scheme, normalize=self.normalize, stem=self.use_stemmer)
+
+    def _kernel(self) -> _native.Kernel:
+        order = self.variant if isinstance(self.variant, int) else None
+        return _native.Kernel(
+            "rouge-n" if order else f"rouge-{self.variant}".lower(),
+            tokenizer=self._tokenizer().native,
+            order=order,
+            pooled=self.multi_reference == "pooled",
+            counts=self.average == "micro",
+        )
+
+    def _formula(self) -> Formula:
+        part = None if self.measure == "fmeasure" else self.measure
+        if self.average == "micro":
+            return Formula("rouge-micro", part)
+        return Formula("mean", part, columns=MEASURES)
+
+
+def _read_variant(variant: int | str) -> int | str:
+    """Accepts rouge-score's names too: "rouge2", "rougeL"."""
+    if isinstance(variant, str):
+        short = variant.lower().removeprefix("rouge").removeprefix("-")
+        if short in ("l", "lsum"):
+            return short.capitalize()
+        if not short.isdecimal():
+            raise ValueError(f"variant is {variant!r}; pass an n-gram order, 'L' or 'Lsum'")
+        variant = int(short)
+    check_integer("the order of ROUGE-N", variant, 1, _native.MAX_ORDER)
+    return int(variant)
+
+
+def _tokenize_lines(function: Callable[[str], str | Iterable[Any]], text: str) -> list[Any]:
+    """A user's tokeniser may drop newlines, so it gets one line at a time."""
+    tokens: list[Any] = []
+    for line in filter(None, text.split("\n")):
+        found = function(line)
+        tokens += [*(found.split() if isinstance(found, str) else found), "\n"]
+    return tokens
+
+
+for _variant in [*range(1, 10), "L", "Lsum"]:
+    register(f"rouge{_variant}", partial(ROUGE, str(_variant)))

@@ -1,0 +1,1 @@
+"""What is fitted once and then used by metrics."""
