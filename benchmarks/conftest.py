@@ -1,0 +1,56 @@
+"""Options and fixtures of the benchmark suite, and its table of ratios."""
+
+from pathlib import Path
+
+import corpora
+import pytest
+from race import Race
+
+from fastnlg.cli.output import print_table
+from fastnlg.core.settings import thread_count
+
+TABLE: list[list[str]] = []
+
+
+def pytest_addoption(parser):
+    parser.addoption("--data", type=Path, help="the folder of real text (default: generated text)")
+    parser.addoption("--scale", type=float, default=1.0, help="the share of the corpus to use")
+    parser.addoption("--no-peers", action="store_true", help="time only fastnlg")
+    parser.addoption("--no-sampling", action="store_true", help="give slow peers the whole corpus")
+
+
+@pytest.fixture(scope="session")
+def data(pytestconfig):
+    folder = pytestconfig.getoption("data")
+    if folder is not None and not (folder / "mt").is_dir():
+        pytest.exit(f"{folder} has no mt folder; docs/speed.md gives the layout", 2)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def scale(pytestconfig):
+    return pytestconfig.getoption("scale")
+
+
+@pytest.fixture(scope="session")
+def pairs(data, scale):
+    return corpora.translation_pairs(data, scale)
+
+
+@pytest.fixture(scope="session")
+def training_text(data, scale):
+    return corpora.training_text(data, scale)
+
+
+@pytest.fixture
+def race(benchmark, pytestconfig):
+    with_peers = not pytestconfig.getoption("no_peers")
+    return Race(benchmark, with_peers, not pytestconfig.getoption("no_sampling"), TABLE)
+
+
+def pytest_unconfigure():
+    if TABLE:
+        many = f"{thread_count(None)} threads"
+        print()
+        times = ["peer, s", "1 thread, s", f"{many}, s"]
+        print_table(["work", "peer", *times, "1 thread", many], TABLE)

@@ -1,0 +1,97 @@
+"""Timing fastnlg beside its peers, after checking that they agree."""
+
+from __future__ import annotations
+
+import gc
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from fastnlg.core.settings import thread_count
+
+Columns = Sequence[Sequence[Any]]
+
+PEER_SECONDS = 3  # A peer is run again, up to three times, until it has had this long.
+
+
+@dataclass(frozen=True)
+class Peer:
+    """Another implementation. `run` takes the columns and returns what ours does.
+
+    A slow one gets every `every`-th segment, and its time is scaled up. `check(ours, theirs)`
+    replaces the comparison within `tolerance`, for results that are not numbers.
+    """
+
+    name: str
+    run: Callable[..., Any]
+    every: int = 1
+    tolerance: float = 1e-9
+    check: Callable[[Any, Any], None] | None = None
+
+
+@dataclass
+class Race:
+    """Call it once per test, with a function of the columns and `threads`."""
+
+    benchmark: Any
+    with_peers: bool
+    sample_peers: bool
+    table: list[list[str]] = field(default_factory=list)
+
+    def __call__(
+        self,
+        work: str,
+        columns: Columns,
+        ours: Callable[..., Any],
+        peers: Sequence[Peer],
+        rounds: int = 7,
+    ) -> None:
+        threads = thread_count(None)
+        peer_times = [self._time_peer(peer, columns, ours) for peer in peers if self.with_peers]
+        self.benchmark.pedantic(
+            ours, setup=lambda: (_fresh(columns), {"threads": threads}), rounds=rounds
+        )
+        if self.benchmark.disabled or not self.with_peers:
+            return
+        many = self.benchmark.stats.stats.min
+        one = min(_timed(ours, columns, threads=1)[0] for _ in range(rounds))
+        for peer, seconds in zip(peers, peer_times, strict=True):
+            times = [f"{value:.3g}" for value in (seconds, one, many)]
+            self.table.append(
+                [work, peer.name, *times, _ratio(seconds / one), _ratio(seconds / many)]
+            )
+
+    def _time_peer(self, peer: Peer, columns: Columns, ours: Callable[..., Any]) -> float:
+        sample = [column[:: peer.every if self.sample_peers else 1] for column in columns]
+        seconds, theirs = _timed(peer.run, sample)
+        found = ours(*sample, threads=None)
+        if peer.check:
+            peer.check(found, theirs)
+        else:
+            np.testing.assert_allclose(found, theirs, rtol=0, atol=peer.tolerance)
+
+        repeats = 0 if self.benchmark.disabled else min(2, int(PEER_SECONDS / seconds))
+        seconds = min([seconds, *(_timed(peer.run, sample)[0] for _ in range(repeats))])
+        return seconds * len(columns[0]) / len(sample[0]) if columns else seconds
+
+
+def _fresh(value: Any) -> Any:
+    """New string objects, so that no hash or UTF-8 copy is left from an earlier run."""
+    if isinstance(value, str):
+        return value.encode().decode()
+    return [_fresh(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _timed(run: Callable[..., Any], columns: Columns, **keywords: Any) -> tuple[float, Any]:
+    arguments = _fresh(columns)
+    gc.collect()
+    start = time.perf_counter()
+    result = run(*arguments, **keywords)
+    return time.perf_counter() - start, result
+
+
+def _ratio(value: float) -> str:
+    return f"{value:,.0f} x" if value >= 10 else f"{value:.1f} x"
