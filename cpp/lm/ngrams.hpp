@@ -59,14 +59,19 @@ struct Ngrams {
 };
 
 // Calls visit(i) for each i below `count`, and prepare(i), which prefetches, some steps earlier.
+//
+// Prefetches go out in bursts. One that misses the TLB holds up the instructions behind it, so the
+// closer they stand, the more page walks overlap.
 template <class Prepare, class Visit>
 void for_each_prefetched(size_t count, Prepare prepare, Visit visit) {
-  constexpr size_t kAhead = 24, kPollEvery = 1 << 16;
-  for (size_t i = 0; i < std::min(kAhead, count); ++i) prepare(i);
-  for (size_t i = 0; i < count; ++i) {
-    if (i + kAhead < count) prepare(i + kAhead);
-    if (i % kPollEvery == kPollEvery - 1) poll_cancellation();
-    visit(i);
+  constexpr size_t kBurst = 16, kPollEvery = 1 << 16;
+  for (size_t prepared = 0, visited = 0; visited < count;) {
+    const size_t ready = prepared;
+    for (const size_t end = std::min(ready + kBurst, count); prepared < end; ++prepared) {
+      prepare(prepared);
+    }
+    for (; visited < ready; ++visited) visit(visited);
+    if (visited % kPollEvery == kPollEvery - kBurst) poll_cancellation();
   }
 }
 

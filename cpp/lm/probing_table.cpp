@@ -20,7 +20,7 @@ constexpr size_t kLanes = 4;
 constexpr size_t kMaxRun = 512;
 
 [[noreturn]] void throw_damaged() {
-  throw std::invalid_argument("the n-gram tables do not fit their description");
+  throw std::invalid_argument("the model's n-gram tables are damaged");
 }
 
 }  // namespace
@@ -38,6 +38,13 @@ struct ProbingTable::Bucket {
   NgramKey key(size_t lane) const {
     return {static_cast<uint32_t>((code(lane) >> 31) - 1),
             static_cast<uint32_t>(code(lane) & INT32_MAX)};
+  }
+
+  // kLanes if the n-gram is not here.
+  size_t lane_of(NgramKey key) const {
+    size_t hits = 1 << kLanes;
+    for (size_t lane = 0; lane < kLanes; ++lane) hits |= size_t{code(lane) == encode(key)} << lane;
+    return lowest_bit(hits);
   }
 
   uint64_t codes[kLanes];
@@ -164,8 +171,7 @@ void ProbingTable::find_words(const Sentence& sentence, uint32_t* ids) const {
       });
 }
 
-// Searches run side by side, a bucket at a time, and each bucket is fetched a round before it is
-// read.
+// Searches run side by side, in rounds of one bucket each, so none waits for memory alone.
 void ProbingTable::find(size_t n, Span<Lookup> lookups) const {
   if (n == 1) {
     for (Lookup& lookup : lookups) {
@@ -176,43 +182,44 @@ void ProbingTable::find(size_t n, Span<Lookup> lookups) const {
   }
 
   struct Search {
-    uint64_t code;
     uint32_t bucket;
     uint16_t flag_lane;
     uint16_t lookup;
   };
-  std::array<Search, 256> searches;
+  std::array<Search, 2048> searches;
   const Span<const Bucket> table = buckets(n);
   for (size_t first = 0; first < lookups.size(); first += searches.size()) {
-    const Span<Lookup> group = lookups.slice(first, searches.size());
-    for (uint16_t i = 0; i < group.size(); ++i) {
-      const NgramKey key{static_cast<uint32_t>(group[i].node), group[i].word};
-      const uint64_t hash = key.hash();
-      searches[i] = {Bucket::encode(key), static_cast<uint32_t>(hash_to_range(hash, table.size())),
-                     static_cast<uint16_t>(Bucket::flag_lane(hash)), i};
-      prefetch(&table[searches[i].bucket]);
+    Lookup* const group = lookups.data() + first;
+    size_t open = std::min(searches.size(), lookups.size() - first);
+    const auto key = [&](size_t i) {
+      return NgramKey{static_cast<uint32_t>(group[i].node), group[i].word};
+    };
+    for (size_t i = 0; i < open; ++i) {
+      const uint64_t hash = key(i).hash();
+      searches[i] = {static_cast<uint32_t>(hash_to_range(hash, table.size())),
+                     static_cast<uint16_t>(Bucket::flag_lane(hash)), static_cast<uint16_t>(i)};
     }
-    for (size_t run = 0, open = group.size(); open > 0 && run < kMaxRun; ++run) {
-      const size_t count = std::exchange(open, 0);
-      for (size_t i = 0; i < count; ++i) {
-        Search search = searches[i];
-        const Bucket& bucket = table[search.bucket];
-        size_t hits = 0;
-        for (size_t lane = 0; lane < kLanes; ++lane) {
-          hits |= size_t{bucket.code(lane) == search.code} << lane;
-        }
-        const size_t lane = lowest_bit(hits | 1 << kLanes) % kLanes;
-        const uint64_t missing = hits == 0;
-        group[search.lookup].node = (search.bucket * kLanes + lane) | (0 - missing);
-        group[search.lookup].weights = bucket.weights[lane];
+    const auto step = [&](size_t i) {
+      Search search = searches[i];
+      Lookup& lookup = group[search.lookup];
+      const Bucket& bucket = table[search.bucket];
+      const size_t lane = bucket.lane_of(key(search.lookup));
+      const uint64_t missing = lane / kLanes;
+      const uint64_t goes_on = missing & bucket.codes[search.flag_lane] >> 63;
+      const uint64_t result = (search.bucket * kLanes + lane) | (0 - missing);
+      lookup.node = result ^ ((result ^ lookup.node) & (0 - goes_on));
+      lookup.weights = bucket.weights[lane % kLanes];
 
-        const uint64_t goes_on = missing & bucket.codes[search.flag_lane] >> 63;
-        search.bucket += static_cast<uint32_t>(goes_on);
-        if (search.bucket == table.size()) search.bucket = 0;
-        prefetch(&table[search.bucket]);
-        searches[open] = search;
-        open += goes_on;
-      }
+      search.bucket += static_cast<uint32_t>(goes_on);
+      if (search.bucket == table.size()) search.bucket = 0;
+      prefetch(&table[search.bucket]);
+      searches[open] = search;
+      open += goes_on;
+    };
+    for_each_prefetched(std::exchange(open, 0), [&](size_t i) { prefetch(&table[searches[i].bucket]); }, step);
+    for (size_t run = 1; open > 0; ++run) {
+      if (run == kMaxRun) throw_damaged();
+      for (size_t i = 0, count = std::exchange(open, 0); i < count; ++i) step(i);
     }
   }
 }
@@ -220,6 +227,10 @@ void ProbingTable::find(size_t n, Span<Lookup> lookups) const {
 // A counting sort on the suffix's rank, then a sort of each suffix's few n-grams on the word.
 Ngrams ProbingTable::unpack() const {
   constexpr uint32_t kEmpty = UINT32_MAX;
+  struct Entry {
+    NgramKey key;
+    uint32_t slot;
+  };
   Ngrams ngrams{vocabulary_, std::vector<Ngrams::Level>(order())};
   ngrams.levels[0].weights.assign(unigrams(), unigrams() + counts_[0]);
   LargeVector<uint32_t> ranks(counts_[0]);  // By slot, for the order below.
@@ -227,40 +238,51 @@ Ngrams ProbingTable::unpack() const {
 
   for (size_t n = 2; n <= order(); ++n) {
     const Span<const Bucket> table = buckets(n);
-    const auto for_each_ngram = [&](auto visit) {
-      for (uint32_t slot = 0; slot < table.size() * kLanes; ++slot) {
-        if (slot % (1 << 16) == 0) poll_cancellation();
-        if (table[slot / kLanes].code(slot % kLanes) == 0) continue;
-        const NgramKey key = table[slot / kLanes].key(slot % kLanes);
-        if (key.suffix >= ranks.size() || ranks[key.suffix] == kEmpty || key.word >= counts_[0]) {
-          throw_damaged();
-        }
-        visit(ranks[key.suffix], key.word, slot);
-      }
-    };
+    const size_t count = counts_[n - 1];
+    LargeVector<Entry> entries;
+    entries.reserve(count);
+    for (uint32_t slot = 0; slot < table.size() * kLanes; ++slot) {
+      if (table[slot / kLanes].code(slot % kLanes) == 0) continue;
+      const NgramKey key = table[slot / kLanes].key(slot % kLanes);
+      if (key.suffix >= ranks.size() || key.word >= counts_[0]) throw_damaged();
+      entries.push_back({key, slot});
+    }
+    if (entries.size() != count) throw_damaged();
+
+    const auto suffix = [&](size_t i) -> uint32_t& { return entries[i].key.suffix; };
+    for_each_prefetched(
+        count, [&](size_t i) { prefetch(&ranks[suffix(i)]); },
+        [&](size_t i) {
+          if ((suffix(i) = ranks[suffix(i)]) == kEmpty) throw_damaged();
+        });
     LargeVector<uint32_t> ends(counts_[n - 2] + 1);
-    for_each_ngram([&](uint32_t suffix, uint32_t, uint32_t) { ++ends[suffix + 1]; });
+    for (size_t i = 0; i < count; ++i) ++ends[suffix(i) + 1];
     std::partial_sum(ends.begin(), ends.end(), ends.begin());
-    if (ends.back() != counts_[n - 1]) throw_damaged();
-    LargeVector<std::pair<uint32_t, uint32_t>> sorted(ends.back());
-    for_each_ngram([&](uint32_t suffix, uint32_t word, uint32_t slot) {
-      sorted[ends[suffix]++] = {word, slot};
-    });
+    LargeVector<Entry> sorted(count);
+    for_each_prefetched(
+        count, [&](size_t i) { prefetch(&ends[suffix(i)]); },
+        [&](size_t i) { sorted[ends[suffix(i)]++] = entries[i]; });
+    for (size_t rank = 0; rank < count; rank = ends[sorted[rank].key.suffix]) {
+      std::sort(sorted.begin() + rank, sorted.begin() + ends[sorted[rank].key.suffix],
+                [](const Entry& a, const Entry& b) { return a.key.word < b.key.word; });
+    }
 
     ranks.assign(table.size() * kLanes, kEmpty);
     Ngrams::Level& level = ngrams.levels[n - 1];
-    level.keys.reserve(sorted.size());
-    level.weights.reserve(sorted.size());
-    for (uint32_t suffix = 0, rank = 0; suffix < counts_[n - 2]; ++suffix) {
-      if (suffix % (1 << 16) == 0) poll_cancellation();
-      std::sort(sorted.begin() + rank, sorted.begin() + ends[suffix]);
-      for (; rank < ends[suffix]; ++rank) {
-        const auto [word, slot] = sorted[rank];
-        ranks[slot] = rank;
-        level.keys.push_back({suffix, word});
-        level.weights.push_back(table[slot / kLanes].weights[slot % kLanes]);
-      }
-    }
+    level.keys.reserve(count);
+    level.weights.reserve(count);
+    for_each_prefetched(
+        count,
+        [&](size_t rank) {
+          prefetch(&ranks[sorted[rank].slot]);
+          prefetch(&table[sorted[rank].slot / kLanes]);
+        },
+        [&](size_t rank) {
+          const auto [key, slot] = sorted[rank];
+          ranks[slot] = static_cast<uint32_t>(rank);
+          level.keys.push_back(key);
+          level.weights.push_back(table[slot / kLanes].weights[slot % kLanes]);
+        });
   }
   return ngrams;
 }
