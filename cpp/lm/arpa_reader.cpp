@@ -15,7 +15,6 @@ namespace fastnlg {
 namespace {
 
 constexpr size_t kMaxLineSize = size_t{1} << 26;
-constexpr size_t kPreambleKept = 4096;
 constexpr size_t kPieceSize = 32 * 1024;
 constexpr std::string_view kBlanks = " \t\r";
 
@@ -76,7 +75,7 @@ ArpaModel ArpaReader::finish() && {
   if (part_ != Part::end) fail("the file stops before \\end\\, so it is cut short; copy it again");
   const size_t duplicates = collector_->duplicates();
   const bool has_unknown_word = collector_->has_unknown_word();
-  return {std::move(*collector_).finish(), preamble_, clamped_, duplicates, has_unknown_word};
+  return {std::move(*collector_).finish(), clamped_, duplicates, has_unknown_word};
 }
 
 void ArpaReader::read_lines(std::string_view text) {
@@ -97,11 +96,7 @@ void ArpaReader::read_structure(std::string_view line) {
   const std::string text = squeezed(line);
   if (text.empty()) return;
   if (part_ == Part::preamble) {
-    if (text == "\\data\\") {
-      part_ = Part::counts;
-    } else if (preamble_.size() < kPreambleKept) {
-      preamble_.append(line.substr(0, kPreambleKept)) += '\n';
-    }
+    if (text == "\\data\\") part_ = Part::counts;
   } else if (part_ == Part::end) {
     fail("text follows \\end\\: " + quote(line));
   } else if (part_ == Part::counts && (text[0] != '\\' || counts_.empty())) {
@@ -121,7 +116,7 @@ void ArpaReader::read_count(std::string_view line) {
   if (text.compare(0, start.size(), start) != 0 || parsed.ec != std::errc() || parsed.ptr != end) {
     fail("expected 'ngram " + order + "=COUNT' but found " + quote(line));
   }
-  if (counts_.size() == kMaxOrder) fail("the highest order is " + std::to_string(kMaxOrder));
+  if (counts_.size() == kMaxLmOrder) fail("the highest order is " + std::to_string(kMaxLmOrder));
   if (count > kMaxNgrams) fail("a model holds up to 2^31 n-grams of one order");
   counts_.push_back(count);
 }
@@ -183,7 +178,7 @@ void ArpaReader::parse(Piece& piece) const {
   run.words.clear();
   run.weights.clear();
   ArpaLines lines(piece.text, n_, n_ == counts_.size());
-  std::array<std::string_view, kMaxOrder> words;
+  std::array<std::string_view, kMaxLmOrder> words;
   Weights weights;
   try {
     while (lines.next(words.data(), weights)) {

@@ -13,8 +13,7 @@ namespace fastnlg {
 
 struct ArpaModel {
   Ngrams ngrams;
-  std::string preamble;  // The start of the text before \data\.
-  size_t clamped;        // Positive log probabilities, which became 0.
+  size_t clamped;  // Positive log probabilities, which became 0.
   size_t duplicates;
   bool has_unknown_word;
 };
@@ -55,7 +54,6 @@ class ArpaReader {
   std::string unfinished_;  // The lines that the last chunk ended in.
   size_t line_ = 0;         // The number of the last line read.
   Part part_ = Part::preamble;
-  std::string preamble_;
   std::vector<size_t> counts_;
   size_t n_ = 0;     // The order of the current section.
   size_t read_ = 0;  // Its n-grams so far.

@@ -6,7 +6,7 @@
 namespace fastnlg {
 
 NgramCounter::NgramCounter(size_t order) {
-  if (order < 1 || order > kMaxOrder) throw std::invalid_argument("the order is out of range");
+  if (order < 1 || order > kMaxLmOrder) throw std::invalid_argument("the order is out of range");
   counted_.levels.resize(order);
   indexes_.resize(order);
 }

@@ -30,7 +30,6 @@ class NgramCounter {
 
   // How many <s> and </s> stood in the text. They are skipped, as by lmplz --skip_symbols.
   size_t skipped_markers() const { return skipped_markers_; }
-  size_t words() const { return word_count_; }
 
   NgramCounts finish() &&;
 

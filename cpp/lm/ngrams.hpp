@@ -11,7 +11,7 @@
 
 namespace fastnlg {
 
-constexpr size_t kMaxOrder = 64;
+constexpr size_t kMaxLmOrder = 64;
 constexpr size_t kMaxNgrams = size_t{1} << 31;  // Of one order.
 
 // Our vocabularies begin with <unk>, <s> and </s>, as those of lmplz do.

@@ -89,7 +89,7 @@ uint32_t insert(Span<Bucket> buckets, NgramKey key, Weights weights) {
 
 // Tables are four fifths full.
 void ProbingTable::lay_out() {
-  if (counts_.empty() || order() > kMaxOrder || counts_[0] != vocabulary_.size() ||
+  if (counts_.empty() || order() > kMaxLmOrder || counts_[0] != vocabulary_.size() ||
       counts_[0] <= kEndWord || *std::max_element(counts_.begin(), counts_.end()) > kMaxNgrams) {
     throw_damaged();
   }
@@ -216,7 +216,8 @@ void ProbingTable::find(size_t n, Span<Lookup> lookups) const {
       searches[open] = search;
       open += goes_on;
     };
-    for_each_prefetched(std::exchange(open, 0), [&](size_t i) { prefetch(&table[searches[i].bucket]); }, step);
+    for_each_prefetched(
+        std::exchange(open, 0), [&](size_t i) { prefetch(&table[searches[i].bucket]); }, step);
     for (size_t run = 1; open > 0; ++run) {
       if (run == kMaxRun) throw_damaged();
       for (size_t i = 0, count = std::exchange(open, 0); i < count; ++i) step(i);

@@ -17,14 +17,19 @@ from fastnlg.core.statistics import Statistics
 from fastnlg.core.tokenizer import Tokenizer
 from fastnlg.core.version import __version__
 from fastnlg.metrics.bleu import BLEU
+from fastnlg.metrics.perplexity import CrossEntropy, Perplexity
 from fastnlg.metrics.rouge import ROUGE
+from fastnlg.models.ngram_model import NgramModel
 
 __all__ = [
     "BLEU",
     "ROUGE",
+    "CrossEntropy",
     "FormatError",
     "InputWarning",
     "Metric",
+    "NgramModel",
+    "Perplexity",
     "Score",
     "Statistics",
     "Tokenizer",

@@ -1,0 +1,149 @@
+"""Perplexity and cross-entropy. The kernel and the formulas are in cpp/metrics/perplexity.cpp."""
+
+from __future__ import annotations
+
+import math
+import os
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fastnlg import _native
+from fastnlg.core.files import FilePath
+from fastnlg.core.formula import Formula
+from fastnlg.core.inputs import Corpus, Tokens
+from fastnlg.core.metric import KernelMetric, Metric
+from fastnlg.core.registry import register
+from fastnlg.core.settings import check_flag, check_integer, check_number
+from fastnlg.core.tokenizer import Tokenize, Tokenizer
+from fastnlg.models.ngram_model import KENLM_TOKENIZER, NgramModel
+
+DEFAULT_ORDER = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class _NgramLoss(KernelMetric):
+    """What the two metrics share: the model, and the rows of log probabilities that it gives."""
+
+    lm: NgramModel | FilePath | None = None
+    order: int | None = None
+    tokenize: Tokenize | None = None
+    lowercase: bool = False
+    normalize: str | None = None
+
+    higher_is_better = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_flag("lowercase", self.lowercase)
+        if self.order is not None:
+            check_integer("order", self.order, 1, _native.MAX_LM_ORDER)
+        if isinstance(self.lm, str | os.PathLike):
+            function = self.tokenize if callable(self.tokenize) else None
+            object.__setattr__(self, "lm", NgramModel.load(self.lm, tokenize=function))
+        if not isinstance(self.lm, NgramModel | None):
+            raise TypeError(f"lm is of type {type(self.lm).__name__}; pass an NgramModel or a path")
+        if self.lm is not None and self.order not in (None, self.lm.order):
+            raise ValueError(
+                f"order is {self.order} but the model's is {self.lm.order}; drop order"
+            )
+        self._tokenizer()
+
+    @property
+    def needs_fitting(self) -> bool:
+        return self.lm is None
+
+    @property
+    def needs_references(self) -> bool:
+        return self.lm is None
+
+    def _tokenizer(self) -> Tokenizer:
+        own = self.lm.tokenizer if isinstance(self.lm, NgramModel) else KENLM_TOKENIZER
+        return replace(
+            own,
+            scheme=own.scheme if self.tokenize is None else self.tokenize,
+            lowercase=self.lowercase or own.lowercase,
+            normalize=self.normalize or own.normalize,
+        )
+
+    def _settings(self) -> dict[str, object]:
+        if isinstance(self.lm, NgramModel):
+            return {"lm": replace(self.lm, tokenizer=self._tokenizer())}
+        return {"order": self.order or DEFAULT_ORDER, "tokenize": self._tokenizer()}
+
+    def _fit(self, corpus: Corpus, threads: int) -> Metric:
+        # A repeated reference is no new evidence, and would upset the counts behind the discounts.
+        texts: list[Any] = corpus.references.to_list()
+        if corpus.references.count_tokenized():
+            texts = [text if isinstance(text, str) else Tokens(text) for text in texts]
+        lm = NgramModel.train(
+            list(dict.fromkeys(texts)),
+            self.order or DEFAULT_ORDER,
+            discount_fallback=True,
+            tokenize=self._tokenizer(),
+            threads=threads,
+        )
+        return replace(self, lm=lm)
+
+    def _kernel(self) -> _native.Kernel:
+        assert isinstance(self.lm, NgramModel)
+        return _native.Kernel("ngram_loss", lm=self.lm.native, tokenizer=self._tokenizer().native)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Perplexity(_NgramLoss):
+    """How surprising the hypotheses are to an n-gram language model.
+
+    Perplexity = p(w_1 .. w_N) ^ (-1 / N), over all words and end markers of the corpus. Unknown
+    words count, and `parts["unknown_rate"]` is their share. Compare only scores from one model.
+
+    Args:
+        lm: An NgramModel, or the path of one. Without it, a model is trained on the distinct
+            references in hand, and the score says how like them the hypotheses are.
+        order: Of the model that is trained in hand; 3 by default.
+        tokenize: Replaces the model's tokeniser. In hand and for ARPA files that is "space".
+        lowercase: Lower-case the text, even if the model's tokeniser does not.
+        normalize: A Unicode normal form, such as "NFC".
+
+    >>> lm = NgramModel.train(["low tide", "high tide"], order=2, discount_fallback=True)
+    >>> round(Perplexity(lm=lm).corpus(["low tide"]).score, 2)
+    1.94
+    """
+
+    range = (1.0, math.inf)
+
+    def _formula(self) -> Formula:
+        return Formula("perplexity")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CrossEntropy(_NgramLoss):
+    """The logarithm of perplexity, by default in bits per token.
+
+    Args:
+        base: Of the logarithm; `math.e` gives nats. The other options are those of Perplexity.
+
+    >>> lm = NgramModel.train(["low tide", "high tide"], order=2, discount_fallback=True)
+    >>> round(CrossEntropy(lm=lm).sentence("low tide"), 2)
+    0.96
+    """
+
+    base: float = 2.0
+
+    range = (0.0, math.inf)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_number("base", self.base, 2)
+
+    def _default_name(self) -> str:
+        return "cross_entropy"
+
+    def _settings(self) -> dict[str, object]:
+        return {**super()._settings(), "base": float(self.base)}
+
+    def _formula(self) -> Formula:
+        return Formula("cross_entropy", base=float(self.base))
+
+
+register("perplexity", Perplexity)
+register("cross_entropy", CrossEntropy)

@@ -1,0 +1,253 @@
+"""Back-off n-gram language models. The tables and the scoring loop are in cpp/lm."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+from fastnlg import _native
+from fastnlg.core import storage
+from fastnlg.core.errors import FormatError, warn
+from fastnlg.core.files import FilePath, read_blocks, suffix_of
+from fastnlg.core.inputs import Column, as_texts
+from fastnlg.core.notices import NOTICES, Notice, report_notices
+from fastnlg.core.settings import check_number, thread_count
+from fastnlg.core.signature import describe
+from fastnlg.core.storage import Stored
+from fastnlg.core.tokenizer import Tokenize, Tokenizer
+from fastnlg.models.arpa import read_arpa, write_arpa
+from fastnlg.models.ngram_training import estimate
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+KIND = "an n-gram model"
+FORMAT_VERSION = 1
+KENLM_TOKENIZER = Tokenizer("space")
+
+NOTICES["sentence_markers"] = Notice(
+    "hold <s> or </s>, which the language model adds itself, so they count twice; remove them"
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NgramModel:
+    """A language model that scores each sentence between <s> and </s>, as KenLM does.
+
+    Make one with `train` or `load`. It is immutable and picklable, and threads may share it.
+
+    >>> text = ["the tide turns", "the wind turns", "the tide is low"]
+    >>> lm = NgramModel.train(text, order=2, discount_fallback=True)
+    >>> lm.log10_probs(["the tide turns", "turns tide the"]).round(2)
+    array([-2.14, -4.1 ])
+    """
+
+    native: _native.ProbingTable
+    tokenizer: Tokenizer = KENLM_TOKENIZER
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.native, _native.NgramTable):
+            raise TypeError(
+                "make a model with NgramModel.train(sentences) or NgramModel.load(path)"
+            )
+
+    @classmethod
+    def train(
+        cls,
+        sentences: Column | FilePath,
+        order: int = 5,
+        *,
+        prune: Sequence[int] = (),
+        discount_fallback: bool = False,
+        tokenize: Tokenize | Tokenizer = "space",
+        encoding: str = "utf-8",
+        threads: int | None = None,
+    ) -> NgramModel:
+        """Estimate an interpolated modified Kneser-Ney model, as `lmplz` does.
+
+        Args:
+            sentences: Texts, or the path of a file with one a line. They are read once, in chunks.
+            order: The longest n-grams, from 1 to 64.
+            prune: For each order from 1, drop the n-grams that occur at most this often. The last
+                count also holds for higher orders: (0, 0, 1) drops singletons from order 3 up.
+            discount_fallback: Give no warning when the text is too small to estimate discounts
+                from. Fixed ones are used either way.
+            tokenize: A tokeniser's name, a function or a Tokenizer, which the model keeps for all
+                that it scores. "space" splits at ASCII white space.
+            encoding: That of the file.
+        """
+        tokenizer = as_tokenizer(tokenize)
+        workers = thread_count(threads)
+        table = estimate(sentences, order, prune, discount_fallback, tokenizer, encoding, workers)
+        return cls(table, tokenizer)
+
+    @classmethod
+    def load(
+        cls,
+        path: FilePath,
+        *,
+        tokenize: Tokenize | Tokenizer | None = None,
+        threads: int | None = None,
+    ) -> NgramModel:
+        """Read an ARPA file, or map a file of our own format; either may be compressed.
+
+        `tokenize` replaces the stored tokeniser. ARPA stores none, and gets "space" by default.
+        """
+        tokenizer = None if tokenize is None else as_tokenizer(tokenize)
+        blocks = read_blocks(path)
+        first = next(blocks, b"")
+        if first.startswith(storage.MAGIC[:-1]):
+            with storage.loading(path) as stored:
+                return cls.from_stored(stored, tokenizer)
+        table = read_arpa(path, chain([first], blocks), thread_count(threads))
+        return cls(table, tokenizer or KENLM_TOKENIZER)
+
+    def save(self, path: FilePath, *, threads: int | None = None) -> None:
+        """Write ARPA if the name ends in .arpa, .arpa.gz or the like, and else our own format."""
+        if suffix_of(path) != ".arpa":
+            storage.save(self.to_stored(), path)
+            return
+        write_arpa(self.native, path, thread_count(threads))
+        if self.tokenizer != KENLM_TOKENIZER:
+            warn(
+                f"ARPA cannot store the tokeniser ({self.tokenizer.signature}); pass it again as "
+                "load(path, tokenize=...), and give other tools text that is already tokenised"
+            )
+
+    @property
+    def order(self) -> int:
+        return self.native.order
+
+    @property
+    def counts(self) -> tuple[int, ...]:
+        """How many n-grams of each order the model has."""
+        return tuple(self.native.counts)
+
+    @property
+    def signature(self) -> str:
+        """The order, the tokeniser, and a hash of the n-grams that is the same in every format."""
+        return f"{self.order}gram-{self.native.fingerprint >> 16:012x}+{self.tokenizer.signature}"
+
+    def log10_probs(self, sentences: Column, *, threads: int | None = None) -> NDArray[np.float64]:
+        """The log10 probability of each sentence: that of its words and </s>, given <s>."""
+        return _array(self._score(sentences, threads).log10_probs(), "float64")
+
+    def token_log10_probs(
+        self, sentences: Column, *, threads: int | None = None
+    ) -> list[NDArray[np.float32]]:
+        """For each sentence, the log10 probability of each word and then of </s>.
+
+        >>> lm = NgramModel.train(["low tide", "high tide"], order=2, discount_fallback=True)
+        >>> lm.token_log10_probs(["low water"])[0].round(2)
+        array([-0.46, -1.3 , -0.7 ], dtype=float32)
+        """
+        scores = self._score(sentences, threads, per_token=True)
+        values = _array(scores.token_log10_probs(), "float32")
+        ends = _array(scores.tokens(), "int64").cumsum().tolist()
+        return list(map(values.__getitem__, map(slice, [0, *ends], ends)))
+
+    def unknown_counts(self, sentences: Column, *, threads: int | None = None) -> NDArray[np.int64]:
+        """How many words of each sentence are scored as <unk>.
+
+        >>> lm = NgramModel.train(["low tide", "high tide"], order=2, discount_fallback=True)
+        >>> lm.unknown_counts(["low water", "high tide"])
+        array([1, 0])
+        """
+        return _array(self._score(sentences, threads).unknown(), "int64")
+
+    def cross_entropy(
+        self, sentences: Column, *, base: float = 2, threads: int | None = None
+    ) -> float:
+        """The mean of -log p over all words and end markers of the corpus, by default in bits."""
+        check_number("base", base, 2)
+        scores = self._score(sentences, threads)
+        tokens = sum(memoryview(scores.tokens()).cast("q"))
+        if tokens == 0:
+            raise ValueError("there are no sentences; pass at least one")
+        return -math.fsum(memoryview(scores.log10_probs()).cast("d")) / tokens / math.log10(base)
+
+    def perplexity(self, sentences: Column, *, threads: int | None = None) -> float:
+        """That of the whole corpus, unknown words included: 2 to the power of `cross_entropy`.
+
+        >>> lm = NgramModel.train(["low tide", "high tide"], order=2, discount_fallback=True)
+        >>> round(lm.perplexity(["low tide"]), 2)
+        1.94
+        """
+        bits = self.cross_entropy(sentences, threads=threads)
+        return 2**bits if bits < 1024 else math.inf
+
+    def to_stored(self) -> Stored:
+        """The model as our files hold it. Of a tokeniser that is a function, only the name."""
+        tokenizer = self.tokenizer
+        values = {
+            "counts": self.counts,
+            "fingerprint": f"{self.native.fingerprint:016x}",
+            "tokenizer": {
+                "function" if callable(tokenizer.scheme) else "scheme": describe(tokenizer.scheme),
+                "lowercase": tokenizer.lowercase,
+                "normalize": tokenizer.normalize,
+                "stem": tokenizer.stem,
+            },
+        }
+        sections = {
+            "vocabulary": memoryview(self.native.packed_vocabulary()),
+            "tables": memoryview(self.native),
+        }
+        return Stored(KIND, FORMAT_VERSION, values, sections)
+
+    @classmethod
+    def from_stored(cls, stored: Stored, tokenizer: Tokenizer | None = None) -> NgramModel:
+        """The inverse of `to_stored`. The tables are used in place."""
+        stored.expect(KIND, FORMAT_VERSION)
+        values, sections = stored.values, stored.sections
+        if tokenizer is None and "function" in values["tokenizer"]:
+            raise FormatError(
+                f"its tokeniser is the function {values['tokenizer']['function']}, which a file "
+                "cannot hold; pass it again as load(path, tokenize=...)"
+            )
+        table = _native.ProbingTable(
+            sections["vocabulary"],
+            values["counts"],
+            int(values["fingerprint"], 16),
+            sections["tables"],
+        )
+        return cls(table, tokenizer or Tokenizer(**values["tokenizer"]))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.from_stored, (self.to_stored(), self.tokenizer)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, NgramModel) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def __repr__(self) -> str:
+        return f"<NgramModel {self.signature}, {sum(self.counts):,} n-grams>"
+
+    def _identity(self) -> tuple[int, Tokenizer]:
+        return self.native.fingerprint, self.tokenizer
+
+    def _score(
+        self, sentences: Column, threads: int | None, per_token: bool = False
+    ) -> _native.CorpusScores:
+        if isinstance(sentences, str):
+            raise TypeError("sentences is a single string; pass a list, such as [sentence]")
+        texts = as_texts(sentences, "sentences")
+        scores = self.native.score(self.tokenizer.native, texts, per_token, thread_count(threads))
+        report_notices([("NgramModel", scores.notices())], len(texts))
+        return scores
+
+
+def as_tokenizer(tokenize: Tokenize | Tokenizer) -> Tokenizer:
+    return tokenize if isinstance(tokenize, Tokenizer) else Tokenizer(tokenize)
+
+
+def _array(values: bytearray, dtype: str) -> NDArray[Any]:
+    import numpy as np
+
+    return np.frombuffer(values, dtype)

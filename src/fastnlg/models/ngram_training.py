@@ -1,0 +1,85 @@
+"""From a corpus, read in chunks, to the tables of an n-gram model."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from fastnlg import _native
+from fastnlg.core.errors import warn
+from fastnlg.core.files import FilePath, name_of, read_chunks
+from fastnlg.core.inputs import Column, Tokens, as_list, as_texts
+from fastnlg.core.progress import progress
+from fastnlg.core.settings import check_flag, check_integer
+from fastnlg.core.tokenizer import Tokenizer
+
+CHUNK_SENTENCES = 20_000
+
+
+def estimate(
+    sentences: Column | FilePath,
+    order: int,
+    prune: Sequence[int],
+    discount_fallback: bool,
+    tokenizer: Tokenizer,
+    encoding: str,
+    threads: int,
+) -> _native.ProbingTable:
+    check_integer("order", order, 1, _native.MAX_LM_ORDER)
+    check_flag("discount_fallback", discount_fallback)
+    thresholds = _thresholds(prune, order)
+
+    counter = _native.NgramCounter(order)
+    count = 0
+    with progress("counting", unit="sentences") as report:
+        for chunk in _chunks(sentences, encoding):
+            counter.add(
+                tokenizer.native, as_texts(chunk, f"sentences[{count}:]" if count else "sentences")
+            )
+            count += len(chunk)
+            if report:
+                report(count)
+    if count == 0:
+        where = f" in {name_of(sentences)}" if isinstance(sentences, str | os.PathLike) else ""
+        raise ValueError(f"there are no sentences{where} to train on; pass at least one")
+    if skipped := counter.skipped_markers:
+        warn(f"skipped {skipped} <s> and </s> in the training text, since the model adds its own")
+
+    table, fallback_orders = counter.estimate(thresholds, threads)
+    if fallback_orders and not discount_fallback:
+        warn(
+            "the training text is too small or too repetitive to estimate the discounts of order "
+            f"{', '.join(map(str, fallback_orders))}, so they are 0.5, 1 and 1.5; train on more "
+            "text, or accept them with discount_fallback=True"
+        )
+    return table
+
+
+def _thresholds(prune: Sequence[int], order: int) -> list[int]:
+    """One per order. As in lmplz, the last one given also holds for the orders above it."""
+    if isinstance(prune, str) or not isinstance(prune, Iterable):
+        raise TypeError(f"prune is {prune!r}; pass a count per order, such as (0, 0, 1)")
+    counts = list(prune) or [0]
+    for count in counts:
+        check_integer("a count in prune", count, 0, 2**63)
+    if len(counts) > order or counts != sorted(counts):
+        raise ValueError(
+            f"prune is {prune!r}; pass up to {order} counts, one per order, that never decrease"
+        )
+    return counts + counts[-1:] * (order - len(counts))
+
+
+def _chunks(sentences: Column | FilePath, encoding: str) -> Iterator[Sequence[object]]:
+    if isinstance(sentences, str | os.PathLike):
+        yield from read_chunks(sentences, encoding)
+        return
+    items = iter(_column(sentences))
+    while chunk := list(islice(items, CHUNK_SENTENCES)):
+        yield Tokens(chunk) if isinstance(sentences, Tokens) else chunk
+
+
+def _column(sentences: Column) -> Column:
+    """An iterable without a length may be a stream, which must not be read all at once."""
+    is_stream = isinstance(sentences, Iterable) and not hasattr(sentences, "__len__")
+    return sentences if is_stream else as_list(sentences, "sentences")
