@@ -119,9 +119,8 @@ def writing(path: FilePath) -> Iterator[IO[bytes]]:
     compressor = compressor_of(path)
     try:
         with (
-            open(temporary, "wb") as raw, import_module(compressor).open(raw, "wb")
-            if compressor
-            else nullcontext(raw) as file
+            open(temporary, "wb") as raw,
+            import_module(compressor).open(raw, "wb") if compressor else nullcontext(raw) as file,
         ):
             yield file
         if not in_place:

@@ -63,6 +63,11 @@ class Metric(Described, ABC):
         """Whether it lacks its model or table, and so fits one on each corpus that it scores."""
         return False
 
+    @property
+    def sums_rows(self) -> bool:
+        """False for the few metrics, such as self-BLEU, that look at a corpus as a whole."""
+        return True
+
     @cached_property
     def signature(self) -> str:
         """Every setting that affects the number. A Score's adds what depends on the corpus."""
@@ -105,6 +110,25 @@ class Metric(Described, ABC):
         totals = self.statistics([hypothesis], groups, sources=None if source is None else [source])
         return totals.formula.segment(totals.totals)
 
+    def pairwise(
+        self, candidates: Column, others: Column | None = None, *, threads: int | None = None
+    ) -> NDArray[np.float64]:
+        """The score of each candidate (a row) with each of `others` (a column) as its reference.
+
+        `others` defaults to the candidates.
+        """
+        self._refuse_unfitted("one matrix")
+        if self.needs_sources or not self.needs_references:
+            raise ValueError(f"{self.name} does not compare two texts; use corpus() instead")
+        rows = as_texts(candidates, "candidates")
+        columns = rows if others is None else as_texts(others, "others")
+        if len(rows) * len(columns) > MAX_PAIRS:
+            raise ValueError(
+                f"a matrix of {len(rows)} x {len(columns)} exceeds the limit of {MAX_PAIRS} pairs "
+                "(16 GB); pass the candidates in blocks"
+            )
+        return self._pairwise(rows, columns, thread_count(threads))
+
     def fitted(
         self, references: Column, *, sources: Column | None = None, threads: int | None = None
     ) -> Metric:
@@ -131,6 +155,12 @@ class Metric(Described, ABC):
     def _fit(self, corpus: Corpus, threads: int) -> Metric:
         """For a metric that needs fitting: a copy that has been fitted on the references."""
         raise NotImplementedError
+
+    def _pairwise(
+        self, candidates: _native.Texts, others: _native.Texts, threads: int
+    ) -> NDArray[np.float64]:
+        """For a metric that compares two texts: the matrix, preparing each text only once."""
+        raise ValueError(f"{self.name} has no all-pairs form; pass the pairs to corpus() instead")
 
     def _default_name(self) -> str:
         return type(self).__name__.lower()
@@ -196,29 +226,15 @@ class KernelMetric(Metric):
         value = self._sentence_scorer.score(hypothesis, references, source)
         return super().sentence(hypothesis, references, source=source) if value is None else value
 
-    def pairwise(
-        self, candidates: Column, others: Column | None = None, *, threads: int | None = None
+    def _pairwise(
+        self, candidates: _native.Texts, others: _native.Texts, threads: int
     ) -> NDArray[np.float64]:
-        """The score of each candidate (a row) with each of `others` (a column) as its reference.
-
-        `others` defaults to the candidates. Each text is tokenised once.
-        """
         import numpy as np
 
-        self._refuse_unfitted("one matrix")
-        if self.needs_sources or not self.needs_references:
-            raise ValueError(f"{self.name} does not compare two texts; use corpus() instead")
-        rows = as_texts(candidates, "candidates")
-        columns = rows if others is None else as_texts(others, "others")
-        if len(rows) * len(columns) > MAX_PAIRS:
-            raise ValueError(
-                f"a matrix of {len(rows)} x {len(columns)} exceeds the limit of {MAX_PAIRS} pairs "
-                "(16 GB); pass the candidates in blocks"
-            )
-        scores = np.empty((len(rows), len(columns)))
+        scores = np.empty((len(candidates), len(others)))
         formula = self._formula()
         self._kernel().pairwise(
-            formula.native, formula.output, rows, columns, scores.data, thread_count(threads)
+            formula.native, formula.output, candidates, others, scores.data, threads
         )
         return scores
 

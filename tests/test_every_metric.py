@@ -1,0 +1,124 @@
+"""The contract that every registered metric keeps, without a line of its own here."""
+
+import math
+import pickle
+import random
+from functools import cache
+
+import numpy as np
+import pytest
+from strategies import H, R, awkward_texts, word_segments
+
+import fastnlg
+
+pytestmark = pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
+
+HYPOTHESES, REFERENCES = word_segments(150, lengths=[1, 2, 5, 9, 20, 40, 65])
+SOURCES = [group[0].upper() for group in REFERENCES]
+
+
+@cache
+def ready(name):
+    return fastnlg.metric(name).fitted(REFERENCES, sources=SOURCES)
+
+
+@pytest.fixture(params=fastnlg.metric_names())
+def metric(request):
+    return ready(request.param)
+
+
+def score(metric, part=slice(None), **keywords):
+    return metric.corpus(HYPOTHESES[part], REFERENCES[part], sources=SOURCES[part], **keywords)
+
+
+def assert_in_range(metric, values):
+    low, high = metric.range
+    for value in values:
+        assert math.isfinite(value)
+        assert low - 1e-9 <= value <= high + 1e-9
+
+
+@pytest.mark.parametrize("name", fastnlg.metric_names())
+def test_a_name_is_its_metrics_name_in_any_case(name):
+    assert fastnlg.metric(name.upper()).name == name
+    assert fastnlg.metric(name, name="mine").name == "mine"
+
+
+def test_it_is_immutable(metric):
+    with pytest.raises(AttributeError):
+        metric.name = "other"
+
+
+def test_it_and_its_results_survive_pickling(metric):
+    result = score(metric)
+    copy, copied_result = pickle.loads(pickle.dumps((metric, result)))
+    for again in (score(copy), copied_result):
+        assert (again.score, again.signature) == (result.score, result.signature)
+        assert again.segments.tolist() == result.segments.tolist()
+
+
+def test_threads_change_no_bit(metric):
+    one, many = score(metric, threads=1), score(metric, threads=5)
+    assert one.score == many.score
+    assert one.segments.tolist() == many.segments.tolist()
+
+
+def test_merged_batches_equal_the_whole_in_any_order(metric):
+    parts = [slice(0, 1), slice(1, 60), slice(60, None)]
+    batches = [metric.statistics(HYPOTHESES[p], REFERENCES[p], sources=SOURCES[p]) for p in parts]
+    whole = score(metric)
+    for merged in (sum(batches), sum(reversed(batches))):
+        assert (merged.score, merged.signature) == (whole.score, whole.signature)
+
+
+def test_company_changes_nothing(metric):
+    others = [
+        fastnlg.BLEU(name="a"),
+        fastnlg.BLEU(name="b", tokenize="char"),
+        fastnlg.ROUGE(name="c"),
+    ]
+    together = fastnlg.score(HYPOTHESES, REFERENCES, [*others, metric], sources=SOURCES)
+    assert together[metric.name].segments.tolist() == score(metric).segments.tolist()
+
+
+def test_a_sentence_is_its_segment(metric):
+    if not metric.sums_rows:
+        pytest.skip("a segment's score may depend on the rest of the corpus")
+    segments = zip(HYPOTHESES[:20], REFERENCES, SOURCES, strict=False)
+    found = [metric.sentence(h, r, source=s) for h, r, s in segments]
+    assert found == score(metric).segments[:20].tolist()
+
+
+def test_pairwise_is_every_sentence(metric):
+    candidates, others = [*HYPOTHESES[:7], ""], [*HYPOTHESES[5:14], ""]
+    if metric.needs_sources or not metric.needs_references:
+        with pytest.raises(ValueError, match="does not compare two texts"):
+            metric.pairwise(candidates, others)
+        return
+    expected = [[metric.sentence(candidate, other) for other in others] for candidate in candidates]
+    assert metric.pairwise(candidates, others).tolist() == expected
+
+
+@pytest.mark.parametrize("name", fastnlg.metric_names())
+def test_the_default_scores_a_small_corpus(name):
+    result = fastnlg.score(H, R, [name], sources=R)[name]
+    assert result.segments.dtype == np.float64
+    assert_in_range(fastnlg.metric(name), [result.score, *result.segments])
+
+
+def test_empty_short_and_awkward_text_is_in_range(metric):
+    short = ["", " ", "w1", ".", "w1 w2"]
+    hypotheses = [text for text in short for _ in short] + awkward_texts(100)
+    references = short * len(short) + awkward_texts(100, seed=1)
+    result = metric.corpus(hypotheses, references, sources=references)
+    empty = metric.corpus([""], [""], sources=[""])
+    assert_in_range(metric, [result.score, empty.score, *result.segments])
+    assert all(math.isfinite(part.score) for part in empty.parts.values())
+
+
+def test_long_documents_are_in_range(metric):
+    generator = random.Random(0)
+    words = [f"w{generator.randrange(2000)}" for _ in range(10_000)]
+    edited = [word if generator.random() < 0.8 else "w0" for word in words]
+    reference = [" ".join(words)]
+    assert_in_range(metric, [metric.corpus([" ".join(edited)], reference, sources=reference).score])
