@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 from fastnlg import _native
+from fastnlg.core.errors import FormatError
 from fastnlg.core.inputs import Column, Text, as_texts
 from fastnlg.core.settings import check_choice, check_flag
 from fastnlg.core.signature import Described, describe
@@ -61,7 +62,30 @@ class Tokenizer(Described):
         ]
         return "+".join(step for step in steps if step)
 
+    def to_stored(self) -> dict[str, object]:
+        """The settings as a model's file holds them. Of a function, only the name."""
+        return {
+            "function" if callable(self.scheme) else "scheme": describe(self.scheme),
+            "lowercase": self.lowercase,
+            "normalize": self.normalize,
+            "stem": self.stem,
+        }
+
+    @classmethod
+    def from_stored(cls, values: dict[str, Any]) -> Tokenizer:
+        """The inverse of `to_stored`."""
+        if "function" in values:
+            raise FormatError(
+                f"its tokeniser is the function {values['function']}, which a file cannot hold; "
+                "pass it again as load(path, tokenize=...)"
+            )
+        return cls(**values)
+
     @cached_property
     def native(self) -> _native.Tokenizer:
         name, function = ("none", self.scheme) if callable(self.scheme) else (self.scheme, None)
         return _native.Tokenizer(name, self.lowercase, self.stem, self.normalize, function)
+
+
+def as_tokenizer(tokenize: Tokenize | Tokenizer) -> Tokenizer:
+    return tokenize if isinstance(tokenize, Tokenizer) else Tokenizer(tokenize)

@@ -5,16 +5,16 @@ from __future__ import annotations
 import math
 import os
 from dataclasses import dataclass, replace
-from typing import Any
 
 from fastnlg import _native
 from fastnlg.core.files import FilePath
 from fastnlg.core.formula import Formula
-from fastnlg.core.inputs import Corpus, Tokens
+from fastnlg.core.inputs import Corpus
 from fastnlg.core.metric import KernelMetric, Metric
 from fastnlg.core.registry import register
 from fastnlg.core.settings import check_flag, check_integer, check_number
 from fastnlg.core.tokenizer import Tokenize, Tokenizer
+from fastnlg.core.training_text import hashable_texts
 from fastnlg.models.ngram_model import KENLM_TOKENIZER, NgramModel
 
 DEFAULT_ORDER = 3
@@ -72,11 +72,8 @@ class _NgramLoss(KernelMetric):
 
     def _fit(self, corpus: Corpus, threads: int) -> Metric:
         # A repeated reference is no new evidence, and would upset the counts behind the discounts.
-        texts: list[Any] = corpus.references.to_list()
-        if corpus.references.count_tokenized():
-            texts = [text if isinstance(text, str) else Tokens(text) for text in texts]
         lm = NgramModel.train(
-            list(dict.fromkeys(texts)),
+            list(dict.fromkeys(hashable_texts(corpus.references))),
             self.order or DEFAULT_ORDER,
             discount_fallback=True,
             tokenize=self._tokenizer(),

@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 from fastnlg import _native
 from fastnlg.core import storage
-from fastnlg.core.errors import FormatError, warn
+from fastnlg.core.errors import warn
 from fastnlg.core.files import FilePath, read_blocks, suffix_of
 from fastnlg.core.inputs import Column, as_texts
 from fastnlg.core.notices import NOTICES, Notice, report_notices
 from fastnlg.core.settings import check_number, thread_count
-from fastnlg.core.signature import describe
 from fastnlg.core.storage import Stored
-from fastnlg.core.tokenizer import Tokenize, Tokenizer
+from fastnlg.core.tokenizer import Tokenize, Tokenizer, as_tokenizer
 from fastnlg.models.arpa import read_arpa, write_arpa
 from fastnlg.models.ngram_training import estimate
 
@@ -182,16 +181,10 @@ class NgramModel:
 
     def to_stored(self) -> Stored:
         """The model as our files hold it. Of a tokeniser that is a function, only the name."""
-        tokenizer = self.tokenizer
         values = {
             "counts": self.counts,
             "fingerprint": f"{self.native.fingerprint:016x}",
-            "tokenizer": {
-                "function" if callable(tokenizer.scheme) else "scheme": describe(tokenizer.scheme),
-                "lowercase": tokenizer.lowercase,
-                "normalize": tokenizer.normalize,
-                "stem": tokenizer.stem,
-            },
+            "tokenizer": self.tokenizer.to_stored(),
         }
         sections = {
             "vocabulary": memoryview(self.native.packed_vocabulary()),
@@ -204,18 +197,13 @@ class NgramModel:
         """The inverse of `to_stored`. The tables are used in place."""
         stored.expect(KIND, FORMAT_VERSION)
         values, sections = stored.values, stored.sections
-        if tokenizer is None and "function" in values["tokenizer"]:
-            raise FormatError(
-                f"its tokeniser is the function {values['tokenizer']['function']}, which a file "
-                "cannot hold; pass it again as load(path, tokenize=...)"
-            )
         table = _native.ProbingTable(
             sections["vocabulary"],
             values["counts"],
             int(values["fingerprint"], 16),
             sections["tables"],
         )
-        return cls(table, tokenizer or Tokenizer(**values["tokenizer"]))
+        return cls(table, tokenizer or Tokenizer.from_stored(values["tokenizer"]))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.from_stored, (self.to_stored(), self.tokenizer)
@@ -241,10 +229,6 @@ class NgramModel:
         scores = self.native.score(self.tokenizer.native, texts, per_token, thread_count(threads))
         report_notices([("NgramModel", scores.notices())], len(texts))
         return scores
-
-
-def as_tokenizer(tokenize: Tokenize | Tokenizer) -> Tokenizer:
-    return tokenize if isinstance(tokenize, Tokenizer) else Tokenizer(tokenize)
 
 
 def _array(values: bytearray, dtype: str) -> NDArray[Any]:

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Sequence
 
 from fastnlg import _native
 from fastnlg.core.errors import warn
-from fastnlg.core.files import FilePath, name_of, read_chunks
-from fastnlg.core.inputs import Column, Tokens, as_list, as_texts
-from fastnlg.core.progress import progress
+from fastnlg.core.files import FilePath, name_of
+from fastnlg.core.inputs import Column
 from fastnlg.core.settings import check_flag, check_integer
 from fastnlg.core.tokenizer import Tokenizer
-
-CHUNK_SENTENCES = 20_000
+from fastnlg.core.training_text import text_chunks
 
 
 def estimate(
@@ -32,14 +29,9 @@ def estimate(
 
     counter = _native.NgramCounter(order)
     count = 0
-    with progress("counting", unit="sentences") as report:
-        for chunk in _chunks(sentences, encoding):
-            counter.add(
-                tokenizer.native, as_texts(chunk, f"sentences[{count}:]" if count else "sentences")
-            )
-            count += len(chunk)
-            if report:
-                report(count)
+    for chunk in text_chunks(sentences, "sentences", encoding):
+        counter.add(tokenizer.native, chunk)
+        count += len(chunk)
     if count == 0:
         where = f" in {name_of(sentences)}" if isinstance(sentences, str | os.PathLike) else ""
         raise ValueError(f"there are no sentences{where} to train on; pass at least one")
@@ -68,18 +60,3 @@ def _thresholds(prune: Sequence[int], order: int) -> list[int]:
             f"prune is {prune!r}; pass up to {order} counts, one per order, that never decrease"
         )
     return counts + counts[-1:] * (order - len(counts))
-
-
-def _chunks(sentences: Column | FilePath, encoding: str) -> Iterator[Sequence[object]]:
-    if isinstance(sentences, str | os.PathLike):
-        yield from read_chunks(sentences, encoding)
-        return
-    items = iter(_column(sentences))
-    while chunk := list(islice(items, CHUNK_SENTENCES)):
-        yield Tokens(chunk) if isinstance(sentences, Tokens) else chunk
-
-
-def _column(sentences: Column) -> Column:
-    """An iterable without a length may be a stream, which must not be read all at once."""
-    is_stream = isinstance(sentences, Iterable) and not hasattr(sentences, "__len__")
-    return sentences if is_stream else as_list(sentences, "sentences")

@@ -1,0 +1,45 @@
+"""The text that models are fitted on."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from fastnlg import _native
+from fastnlg.core.files import FilePath, read_chunks
+from fastnlg.core.inputs import Column, Text, Tokens, as_list, as_texts
+from fastnlg.core.progress import progress
+
+CHUNK_SENTENCES = 20_000
+
+
+def text_chunks(sentences: Column | FilePath, name: str, encoding: str) -> Iterator[_native.Texts]:
+    """Texts, or the lines of a file, read once and a few at a time. `name` is the argument's."""
+    count = 0
+    with progress("counting", unit="sentences") as report:
+        for chunk in _chunks(sentences, name, encoding):
+            yield as_texts(chunk, f"{name}[{count}:]" if count else name)
+            count += len(chunk)
+            if report:
+                report(count)
+
+
+def hashable_texts(column: _native.Texts) -> list[Text]:
+    """A column as strings and Tokens, from which repeats can be dropped."""
+    texts: list[Any] = column.to_list()
+    if column.count_tokenized():
+        return [text if isinstance(text, str) else Tokens(text) for text in texts]
+    return texts
+
+
+def _chunks(sentences: Column | FilePath, name: str, encoding: str) -> Iterator[Sequence[object]]:
+    if isinstance(sentences, str | os.PathLike):
+        yield from read_chunks(sentences, encoding)
+        return
+    # An iterable without a length may be a stream, which must not be read all at once.
+    is_stream = isinstance(sentences, Iterable) and not hasattr(sentences, "__len__")
+    items = iter(sentences if is_stream else as_list(sentences, name))
+    while chunk := list(islice(items, CHUNK_SENTENCES)):
+        yield Tokens(chunk) if isinstance(sentences, Tokens) else chunk
