@@ -20,6 +20,8 @@ from fastnlg.metrics.bleu import BLEU
 from fastnlg.metrics.perplexity import CrossEntropy, Perplexity
 from fastnlg.metrics.rouge import ROUGE
 from fastnlg.models.ngram_model import NgramModel
+from fastnlg.models.paraphrases import ParaphraseTable
+from fastnlg.models.wordnet import WordNet
 
 __all__ = [
     "BLEU",
@@ -29,11 +31,13 @@ __all__ = [
     "InputWarning",
     "Metric",
     "NgramModel",
+    "ParaphraseTable",
     "Perplexity",
     "Score",
     "Statistics",
     "Tokenizer",
     "Tokens",
+    "WordNet",
     "__version__",
     "metric",
     "metric_names",

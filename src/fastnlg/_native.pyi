@@ -81,6 +81,19 @@ class Plan:
         self, corpus: Corpus, threads: int, progress: Callable[[int], object] | None, /
     ) -> list[tuple[Rows, tuple[int, ...], dict[str, int]]]: ...
 
+# bindings/lexicon.cpp
+
+class WordNet(Model):
+    def __init__(self, data: Sequence[bytes], exceptions: Sequence[bytes], /) -> None: ...
+    def synonymous(self, first: bytes, second: bytes, /) -> bool: ...
+
+class ParaphraseTable(Model):
+    def __len__(self) -> int: ...
+
+class ParaphraseReader:
+    def feed(self, piece: bytes, /) -> None: ...
+    def finish(self) -> ParaphraseTable: ...
+
 # bindings/lm.cpp
 
 MAX_LM_ORDER: int

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "runtime/bits.hpp"
+
+namespace fastnlg {
+
+// Where in one text each key, such as a synset or a phrase, occurs. Most look-ups are expected to
+// miss, so the table is kept sparse. Refilled, it allocates nothing.
+class PositionIndex {
+ public:
+  void clear() { entries_.clear(); }
+
+  void add(uint32_t key, size_t position) {
+    entries_.push_back({key, static_cast<uint32_t>(position), 0});
+  }
+
+  // Call it after the last add().
+  void build() {
+    const unsigned bits = ceil_log2(16 * entries_.size() + 2);
+    shift_ = kWordBits - bits;
+    heads_.assign(size_t{1} << bits, 0);
+    for (auto number = static_cast<uint32_t>(entries_.size()); number > 0; --number) {
+      uint32_t& head = heads_[bucket(entries_[number - 1].key)];
+      entries_[number - 1].next = head;
+      head = number;
+    }
+  }
+
+  // Calls visit(position) in the order of addition.
+  template <class Visit>
+  void find(uint32_t key, Visit&& visit) const {
+    for (uint32_t number = heads_[bucket(key)]; number > 0; number = entries_[number - 1].next) {
+      if (entries_[number - 1].key == key) visit(entries_[number - 1].position);
+    }
+  }
+
+ private:
+  struct Entry {
+    uint32_t key;
+    uint32_t position;
+    uint32_t next;  // Entries are numbered from 1, and 0 ends a chain.
+  };
+
+  size_t bucket(uint32_t key) const { return key * uint64_t{0x9E3779B97F4A7C15} >> shift_; }
+
+  std::vector<Entry> entries_;
+  std::vector<uint32_t> heads_;
+  size_t shift_ = 0;
+};
+
+}  // namespace fastnlg

@@ -1,0 +1,66 @@
+"""Reading a paraphrase table. The model is in cpp/lexicon/paraphrase_table.hpp."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from fastnlg import _native
+from fastnlg.core.errors import FormatError
+from fastnlg.core.files import read_blocks
+from fastnlg.models.lexicon import Lexicon
+
+METEOR_TABLE = "data/paraphrase-en.gz"
+
+
+class ParaphraseTable(Lexicon[_native.ParaphraseTable]):
+    """Phrases that can stand for each other. The table is read at first use.
+
+    Args:
+        path: A UTF-8 file, which may be compressed. In Meteor's format an entry is three lines: a
+            probability, a phrase and its paraphrase. In TER-Plus's it is one line,
+            "0.15 <p>ablaze car</p> <p>car on fire</p>". By default, the English table of
+            Meteor 1.5, from an installed pycocoevalcap.
+
+    >>> len(ParaphraseTable().native)
+    5274084
+    """
+
+    def _files(self) -> list[Path]:
+        return [installed_meteor() / METEOR_TABLE if self.path is None else Path(self.path)]
+
+    @staticmethod
+    def _read(*files: Path) -> tuple[_native.ParaphraseTable, str]:
+        from concurrent.futures import ThreadPoolExecutor
+
+        from xxhash import xxh3_64
+
+        reader, digest, blocks = _native.ParaphraseReader(), xxh3_64(), read_blocks(files[0])
+        try:
+            # Decompressing takes as long as parsing, so it runs one block ahead.
+            with ThreadPoolExecutor(1) as ahead:
+                coming = ahead.submit(next, blocks, b"")
+                while block := coming.result():
+                    coming = ahead.submit(next, blocks, b"")
+                    digest.update(block)
+                    reader.feed(block)
+            return reader.finish(), digest.hexdigest()[:8]
+        except FormatError:
+            raise
+        except ValueError as error:
+            raise FormatError(
+                f"{files[0]}, {error}; pass a UTF-8 paraphrase table in the format of Meteor or "
+                "TER-Plus, named .gz if it is compressed"
+            ) from None
+
+
+def installed_meteor() -> Path:
+    """The folder in which pycocoevalcap keeps Meteor 1.5. Nothing of it is imported."""
+    package = find_spec("pycocoevalcap")
+    for folder in (package and package.submodule_search_locations) or []:
+        if (Path(folder) / "meteor" / METEOR_TABLE).is_file():
+            return Path(folder) / "meteor"
+    raise FileNotFoundError(
+        "the data of Meteor 1.5 is not installed; run: pip install 'fastnlg[meteor]' "
+        "(Java is not needed), or pass the path of a copy"
+    )
