@@ -12,6 +12,11 @@ from strategies import awkward_text, awkward_texts
 from fastnlg import Tokenizer, Tokens
 
 SACREBLEU_SCHEMES = ["13a", "intl", "zh", "char", "none"]
+STEMS = "a by sky hop fil tann fizz conflat troubl agre gener rel ty ayyy oé çaa éé bb*d"
+ENDINGS = """s ies sses ied eed ed ing y ly e ll ational tional enci anci izer bli alli entli eli
+    ousli ization ation ator alism iveness fulness ousness aliti iviti biliti fulli logi icate
+    ative alize iciti ical ful ness al ance ence er ic able ible ant ement ment ent sion tion
+    ion ou ism ate iti ous ive ize"""
 EVERY_CHARACTER = "".join(map(chr, range(sys.maxunicode + 1)))
 
 
@@ -89,10 +94,8 @@ def test_unicode_keeps_every_script(text, tokens):
 
 
 def test_stemmer_equals_nltk():
-    stems = (
-        ["a", "by", "sky", "hop", "fil", "tann", "fizz", "conflat", "troubl", "agre", "gener", "rel", "ty", "ayyy", "oé", "çaa", "éé", "bb*d"]
-    )
-    endings = ["s", "ies", "sses", "ied", "eed", "ed", "ing", "y", "ly", "e", "ll", "ational", "tional", "enci", "anci", "izer", "bli", "alli", "entli", "eli", "ousli", "ization", "ation", "ator", "alism", "iveness", "fulness", "ousness", "aliti", "iviti", "biliti", "fulli", "logi", "icate", "ative", "alize", "iciti", "ical", "ful", "ness", "al", "ance", "ence", "er", "ic", "able", "ible", "ant", "ement", "ment", "ent", "sion", "tion", "ion", "ou", "ism", "ate", "iti", "ous", "ive", "ize"]
+    stems = STEMS.split()
+    endings = ENDINGS.split()
     words = [
         "".join(parts) for parts in itertools.product(stems, ["", *endings], ["", *endings[:12]])
     ]

@@ -27,6 +27,7 @@ std::vector<Measurement> measure(const Plan& plan, const Corpus& corpus, size_t 
     std::vector<Notices> notices(results.size());
     for (size_t segment = begin; segment < end; ++segment) {
       for (size_t reading = 0; reading < prepared.size(); ++reading) {
+        if (segment + 1 < end) prepared[reading].prefetch(segment + 1);
         worker.read(plan, reading, prepared[reading][segment]);
       }
       for (size_t kernel = 0; kernel < results.size(); ++kernel) {

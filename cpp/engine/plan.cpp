@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "runtime/bits.hpp"
+
 namespace fastnlg {
 namespace {
 
@@ -64,6 +66,14 @@ SegmentTexts PreparedCorpus::operator[](size_t segment) const {
     texts.references = {&references_[first], corpus_->first_reference(segment + 1) - first};
   }
   return texts;
+}
+
+void PreparedCorpus::prefetch(size_t segment) const {
+  const auto fetch = [](const Text& text) {
+    for (size_t at = 0; at < 192; at += 64) fastnlg::prefetch(static_cast<const char*>(text.data) + std::min<size_t>(at, text.size));
+  };
+  fetch(hypotheses_[segment]);
+  if (references_.size()) fetch(references_[corpus_->first_reference(segment)]);
 }
 
 void Worker::read(const Plan& plan, size_t index, const SegmentTexts& texts) {

@@ -40,6 +40,9 @@ class PreparedCorpus {
 
   SegmentTexts operator[](size_t segment) const;
 
+  // Strings lie anywhere on the heap, so the first read of each is a cache miss.
+  void prefetch(size_t segment) const;
+
  private:
   const Corpus* corpus_;
   PreparedTexts hypotheses_, references_, sources_;

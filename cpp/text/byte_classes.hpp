@@ -8,41 +8,35 @@ namespace fastnlg {
 
 constexpr size_t kBlockSize = 64;
 
-enum class ByteClass : uint8_t {
-  word = 0,
-  space = 1,    // ASCII only.
-  single = 2,   // ASCII only: a token by itself.
-  inspect = 4,  // Needs a look at the whole character, or at its neighbours.
+// A byte may be in several classes, and one in none is part of a word.
+enum ByteClass : uint8_t {
+  kSpaceByte,
+  kSingleByte,  // A token by itself.
+  kMarkByte,    // Its role may change beside a digit.
+  kDigitByte,
+  kLeadByte,  // Starts a character that needs decoding: the only class that is not ASCII.
+  kByteClassCount,
 };
 
-// One bit for each of the 64 bytes of a block.
-struct BlockMasks {
-  uint64_t space;
-  uint64_t single;
-  uint64_t inspect;
-};
+// For each class, one bit for each of the 64 bytes of a block.
+using BlockMasks = std::array<uint64_t, kByteClassCount>;
 
-// A class for each byte value, applied to a block at a time.
+// The classes of each byte value, applied to a block at a time.
 class ByteClasses {
  public:
-  template <class ClassOf>
-  explicit ByteClasses(ClassOf class_of) {
-    for (unsigned byte = 0; byte < 256; ++byte) set(byte, class_of(static_cast<char32_t>(byte)));
+  // Bit (byte >> 4) % 8 of entry byte % 16 says whether the byte is a member.
+  using NibbleSet = std::array<uint8_t, 16>;
+
+  void add(unsigned byte, ByteClass to) {
+    flags_[byte] |= static_cast<uint8_t>(1 << to);
+    sets_[to][byte % 16] |= static_cast<uint8_t>(1 << (byte >> 4) % 8);
   }
 
   void classify(const char* bytes, size_t blocks, BlockMasks* masks) const;
 
-  // Bit (byte >> 4) % 8 of entry byte % 16 says whether the byte is a member.
-  using NibbleSet = std::array<uint8_t, 16>;
-  struct NibbleSets {
-    NibbleSet space, single, inspect_ascii, inspect_high;
-  };
-
  private:
-  void set(unsigned byte, ByteClass value);
-
-  std::array<ByteClass, 256> classes_{};
-  NibbleSets sets_{};
+  std::array<uint8_t, 256> flags_{};
+  std::array<NibbleSet, kByteClassCount> sets_{};
 };
 
 }  // namespace fastnlg

@@ -44,13 +44,15 @@ char32_t lowercase_at(std::string_view text, const char* at, char32_t c) {
 
 // Returns false, leaving the rest undone, at the first character whose size would change.
 bool lowercase_in_place(char* bytes, std::string_view text) {
-  static const ByteClasses leads([](char32_t byte) {
-    return byte >= 0xC0 && byte < 0xF8 ? ByteClass::inspect : ByteClass::word;
-  });
+  static const ByteClasses leads = [] {
+    ByteClasses classes;
+    for (unsigned byte = 0xC0; byte < 0xF8; ++byte) classes.add(byte, kLeadByte);
+    return classes;
+  }();
   for (size_t start = 0; start < text.size(); start += kBlockSize) {
     BlockMasks masks;
     leads.classify(bytes + start, 1, &masks);
-    for (uint64_t rest = masks.inspect; rest; rest &= rest - 1) {
+    for (uint64_t rest = masks[kLeadByte]; rest; rest &= rest - 1) {
       char* at = bytes + start + lowest_bit(rest);
       const utf8::Character character = utf8::decode(at);
       const char32_t lower = lowercase_at(text, at, character.code);

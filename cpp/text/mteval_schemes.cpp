@@ -31,6 +31,7 @@ Role role_of_mark(std::string_view text, const char* at, IsMark is_mark, IsDigit
 template <bool kPadded>
 struct Western : BasicRules {
   static constexpr bool kWordsAboveAscii = true;
+  static constexpr bool kPaddedWithSpaces = kPadded;
 
   static Role role(char32_t c) {
     if (unicode::is_space(c)) return Role::space;
@@ -65,6 +66,8 @@ struct Chinese : Western<false> {
 };
 
 struct International : BasicRules {
+  static constexpr bool kPaddedWithSpaces = false;
+
   static Role role(char32_t c) {
     if (unicode::is_space(c)) return Role::space;
     if (unicode::properties(c) & unicode::kSymbol) return Role::single;
@@ -78,13 +81,8 @@ struct International : BasicRules {
   }
 };
 
-bool may_hold_markup(std::string_view padded_text) {
-  uint8_t found = 0;
-  for (size_t at = 0, size = (padded_text.size() + 31) / 32 * 32; at < size; ++at) {
-    const char c = padded_text.data()[at];
-    found |= (c == '<') | (c == '&') | (c == '\n');
-  }
-  return found;
+bool may_hold_markup(std::string_view text) {
+  return text.find('<') != text.npos || text.find('&') != text.npos || text.find('\n') != text.npos;
 }
 
 std::string replace_all(std::string_view text, std::string_view old, std::string_view replacement) {

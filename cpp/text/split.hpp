@@ -8,11 +8,16 @@
 //   static Role role(char32_t c);
 //   static constexpr bool kWordsAboveAscii;    // Is all of it Role::word, but for white space?
 //   static Role resolve(std::string_view text, const char* at);   // For Role::contextual.
+//
+// An ASCII character is resolved only beside a digit, before a non-ASCII character or at the end of
+// the text. Everywhere else it must have the role that it has between two letters.
 
 #include <algorithm>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
+#include "runtime/bit_lists.hpp"
 #include "runtime/bits.hpp"
 #include "text/byte_classes.hpp"
 #include "text/token_buffer.hpp"
@@ -26,19 +31,29 @@ enum class Role { word, space, single, contextual };
 // Defaults for a scheme's Rules.
 struct BasicRules {
   static constexpr bool kWordsAboveAscii = false;
+  static constexpr bool kPaddedWithSpaces = true;  // Then the end of the text is no special place.
   static Role resolve(std::string_view, const char*) { return Role::word; }
 };
 
 template <class Rules>
-ByteClass class_of(char32_t byte) {
-  if (byte < 0x80) {
-    constexpr ByteClass kByRole[] = {ByteClass::word, ByteClass::space, ByteClass::single,
-                                     ByteClass::inspect};
-    return kByRole[static_cast<size_t>(Rules::role(byte))];
+ByteClasses byte_classes_of() {
+  ByteClasses classes;
+  for (unsigned byte = 0; byte < 0x80; ++byte) {
+    Role role = Rules::role(byte);
+    if (role == Role::contextual) {
+      const char between_letters[8] = {'a', static_cast<char>(byte), 'a'};
+      role = Rules::resolve({between_letters, 3}, between_letters + 1);
+      classes.add(byte, kMarkByte);
+    }
+    if (role != Role::word) classes.add(byte, role == Role::space ? kSpaceByte : kSingleByte);
+    if (unicode::is_ascii_digit(byte)) classes.add(byte, kDigitByte);
   }
-  // Two-byte characters are letters, but for the spaces under C2 and the accents under CC and CD.
-  const bool plain = byte < 0xE0 && byte != 0xC2 && byte != 0xCC && byte != 0xCD;
-  return byte < 0xC0 || (Rules::kWordsAboveAscii && plain) ? ByteClass::word : ByteClass::inspect;
+  for (unsigned byte = 0xC2; byte < 0xF5; ++byte) {
+    // Two-byte characters are letters, but for the spaces under C2 and the accents under CC and CD.
+    const bool plain = byte < 0xE0 && byte != 0xC2 && byte != 0xCC && byte != 0xCD;
+    if (!(Rules::kWordsAboveAscii && plain)) classes.add(byte, kLeadByte);
+  }
+  return classes;
 }
 
 template <class Rules>
@@ -47,25 +62,22 @@ class Splitter {
   explicit Splitter(TokenBuffer& buffer) : buffer_(buffer), text_(buffer.text()) {}
 
   void run() {
-    static const ByteClasses classes(class_of<Rules>);
-    constexpr size_t kBatch = 16;
-    BlockMasks masks[kBatch];
-
+    static const ByteClasses classes = byte_classes_of<Rules>();
     // The last block reaches into the padding, whose spaces end the last token.
     const size_t blocks = text_.size() / kBlockSize + 1;
-    for (size_t first = 0; first < blocks; first += kBatch) {
-      const size_t count = std::min(kBatch, blocks - first);
+    for (size_t first = 0; first < blocks; first += kWindowBlocks) {
+      const size_t count = std::min(kWindowBlocks, blocks - first);
+      BlockMasks masks[kWindowBlocks];
       classes.classify(text_.data() + first * kBlockSize, count, masks);
-      Token* tokens = buffer_.token_room(ended_ + count * kBlockSize + 1);
-      for (size_t block = 0; block < count; ++block) {
-        split_block(masks[block], (first + block) * kBlockSize, tokens);
-      }
+      split_window(masks, count, first * kBlockSize);
     }
-    buffer_.commit_tokens(ended_);
     buffer_.traits().unsplit_script = 2 * unspaced_bytes_ > text_.size();
   }
 
  private:
+  static constexpr size_t kWindowBlocks = 4;  // So that a position in a window fits in a byte.
+  static constexpr size_t kStep = 16;         // Tokens are written this many at a time.
+
   // Bits for the current block, and for the next: a character may straddle the two.
   struct Marks {
     uint64_t here = 0;
@@ -77,10 +89,44 @@ class Splitter {
     }
   };
 
-  void split_block(const BlockMasks& masks, size_t start, Token* tokens) {
-    Marks space{space_carry_ | masks.space};
-    Marks cut{cut_carry_ | masks.single | masks.single << 1, masks.single >> 63};
-    for (uint64_t rest = masks.inspect; rest; rest &= rest - 1) {
+  // Writes more tokens than there are and commits the real ones, since a loop that stopped at the
+  // exact count would be mispredicted in every block.
+  void split_window(const BlockMasks* masks, size_t blocks, size_t start) {
+    uint8_t begins[kWindowBlocks * kBlockSize + 2 * kStep], ends[sizeof begins];
+    uint8_t *begins_end = begins, *ends_end = ends;
+    const size_t open = inside_carry_;  // 1 if a token began in an earlier window.
+    for (size_t block = 0; block < blocks; ++block) {
+      const auto [space, cut] = mark_block(masks[block], start + block * kBlockSize);
+      const uint64_t inside = ~space, after_inside = inside << 1 | inside_carry_;
+      begins_end = list_bits(inside & (~after_inside | cut), block * kBlockSize, begins_end);
+      ends_end = list_bits(after_inside & (space | cut), block * kBlockSize, ends_end);
+      inside_carry_ = inside >> 63;
+    }
+
+    const auto count = static_cast<size_t>(begins_end - begins);
+    const auto base = static_cast<uint32_t>(buffer_.offset() + start);
+    Token* tokens = buffer_.token_room(count + kStep);
+    if (open && ends_end > ends) tokens[-1].end = base + ends[0];
+    for (size_t first = 0; first < count; first += kStep) {
+      for (size_t index = first; index < first + kStep; ++index) {
+        tokens[index] = {base + begins[index], base + ends[index + open]};
+      }
+    }
+    buffer_.commit_tokens(count);
+  }
+
+  // The block's bytes that are space, and those that a cut precedes.
+  std::pair<uint64_t, uint64_t> mark_block(const BlockMasks& masks, size_t start) {
+    const uint64_t digits = masks[kDigitByte], leads = masks[kLeadByte];
+    const uint64_t edges = 1 | uint64_t{1} << 63;  // Whose neighbours are in other blocks.
+    uint64_t doubtful = digits << 1 | (digits | leads) >> 1 | edges;
+    if (!Rules::kPaddedWithSpaces) doubtful |= uint64_t{1} << (text_.size() - 1) % kBlockSize;
+    doubtful &= masks[kMarkByte];
+
+    const uint64_t singles = masks[kSingleByte] & ~doubtful;
+    Marks space{space_carry_ | masks[kSpaceByte]};
+    Marks cut{cut_carry_ | singles | singles << 1, singles >> 63};
+    for (uint64_t rest = leads | doubtful; rest; rest &= rest - 1) {
       const unsigned position = lowest_bit(rest);
       const char* at = text_.data() + start + position;
       const utf8::Character character = utf8::decode(at);
@@ -88,22 +134,9 @@ class Splitter {
       if (role == Role::space) space.add((1u << character.size) - 1, position);
       if (role == Role::single) cut.add(1 | 1u << character.size, position);
     }
-
-    const uint64_t inside = ~space.here;
-    const uint64_t after_inside = inside << 1 | inside_carry_;
-    const auto base = static_cast<uint32_t>(buffer_.offset() + start);
-    size_t begun = begun_, ended = ended_;
-    for (uint64_t rest = inside & (~after_inside | cut.here); rest; rest &= rest - 1) {
-      tokens[begun++].begin = base + lowest_bit(rest);
-    }
-    for (uint64_t rest = after_inside & (space.here | cut.here); rest; rest &= rest - 1) {
-      tokens[ended++].end = base + lowest_bit(rest);
-    }
-    begun_ = begun;
-    ended_ = ended;
     space_carry_ = space.next;
     cut_carry_ = cut.next;
-    inside_carry_ = inside >> 63;
+    return {space.here, cut.here};
   }
 
   Role inspect(utf8::Character character, const char* at) {
@@ -120,7 +153,6 @@ class Splitter {
 
   TokenBuffer& buffer_;
   std::string_view text_;
-  size_t begun_ = 0, ended_ = 0;
   uint64_t space_carry_ = 0, cut_carry_ = 0, inside_carry_ = 0;
   size_t unspaced_bytes_ = 0;
 };

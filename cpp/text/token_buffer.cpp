@@ -61,23 +61,30 @@ void TokenBuffer::intern() {
   uint32_t* ids = room_for(ids_, count);
   WordKey* keys = room_for(keys_, count);
   const uint32_t epoch = epoch_;
+  const size_t shift = kWordBits - bits;
   const auto word = [&](uint32_t index) {
     return std::string_view(bytes + tokens[index].begin, tokens[index].size());
   };
+  // An empty slot wraps round to a huge number, and the token then finds itself.
+  const auto first_in = [&](size_t slot, uint32_t index) { return std::min(slots[slot] - epoch, index); };
 
-  for (uint32_t index = 0; index < count; ++index) keys[index] = WordKey::of_padded(word(index));
   for (uint32_t index = 0; index < count; ++index) {
-    const WordKey key = keys[index];
-    const bool exact = tokens[index].size() <= WordKey::kExactSize;
-    for (size_t slot = key.hash() >> (kWordBits - bits);; slot = (slot + 1) & last_slot) {
-      // An empty slot wraps round to a huge number, and the token then finds itself.
-      const uint32_t first = std::min(slots[slot] - epoch, index);
-      if (keys[first] == key && (exact || word(first) == word(index))) {
-        slots[slot] = epoch + first;
-        ids[index] = first;
-        break;
-      }
+    // This inner loop takes nearly all tokens, and is kept free of calls.
+    for (; index < count && tokens[index].size() <= WordKey::kExactSize; ++index) {
+      const WordKey key = keys[index] = WordKey::of_padded(word(index));
+      const size_t slot = key.hash() >> shift;
+      const uint32_t first = first_in(slot, index);
+      if (!(keys[first] == key)) break;
+      slots[slot] = epoch + (ids[index] = first);
     }
+    if (index == count) break;
+
+    const WordKey key = keys[index] = WordKey::of_padded(word(index));
+    size_t slot = key.hash() >> shift;
+    while (!(keys[first_in(slot, index)] == key && word(first_in(slot, index)) == word(index))) {
+      slot = (slot + 1) & last_slot;
+    }
+    slots[slot] = epoch + (ids[index] = first_in(slot, index));
   }
   epoch_ += count;
   interned_ = true;
