@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+DELAY_SECONDS = 0.5  # Shorter work shows no bar.
+
 _wanted = ContextVar("progress_wanted", default=False)
 
 
@@ -27,5 +29,5 @@ def progress(
         return
     from tqdm import tqdm
 
-    with tqdm(desc=label, total=total, unit=f" {unit}", delay=0.5, leave=False) as bar:
+    with tqdm(desc=label, total=total, unit=f" {unit}", delay=DELAY_SECONDS, leave=False) as bar:
         yield lambda done: bar.update(done - bar.n)
