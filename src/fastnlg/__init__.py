@@ -16,19 +16,23 @@ from fastnlg.core.scoring import score, score_systems
 from fastnlg.core.statistics import Statistics
 from fastnlg.core.tokenizer import Tokenizer
 from fastnlg.core.version import __version__
+from fastnlg.metrics.amfm import AMFM
 from fastnlg.metrics.bleu import BLEU
 from fastnlg.metrics.perplexity import CrossEntropy, Perplexity
 from fastnlg.metrics.rouge import ROUGE
+from fastnlg.models.latent_space import LatentSpace
 from fastnlg.models.ngram_model import NgramModel
 from fastnlg.models.paraphrases import ParaphraseTable
 from fastnlg.models.wordnet import WordNet
 
 __all__ = [
+    "AMFM",
     "BLEU",
     "ROUGE",
     "CrossEntropy",
     "FormatError",
     "InputWarning",
+    "LatentSpace",
     "Metric",
     "NgramModel",
     "ParaphraseTable",

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from fastnlg.cli import lm, metrics, score
+from fastnlg.cli import amfm, lm, metrics, score
 from fastnlg.core.progress import showing_progress
 from fastnlg.core.version import __version__
 
@@ -17,6 +17,7 @@ from fastnlg.core.version import __version__
 COMMANDS = (
     score,
     lm,
+    amfm,
     metrics,
 )
 

@@ -17,7 +17,11 @@ SHARED_OPTIONS: list[tuple[str, str, dict[str, Any]]] = [
     ("lowercase", "--lowercase", {"action": "store_true", "help": "ignore letter case"}),
     ("normalize", "--normalize", {"metavar": "FORM", "help": "a Unicode form, such as NFC"}),
     ("use_stemmer", "--stem", {"action": "store_true", "help": "Porter stems, for ROUGE"}),
+    ("model", "--amfm", {"metavar": "MODEL", "help": "for amfm, from 'fastnlg amfm fit'"}),
 ]
+
+# Flags that hold only for these metrics. Without -m, the first is scored beside the defaults.
+OWNERS = {"--amfm": ("amfm", "xamfm")}
 
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -45,7 +49,14 @@ def chosen_metrics(arguments: argparse.Namespace) -> list[Metric]:
     for option, flag, _ in SHARED_OPTIONS:
         if (value := getattr(arguments, option)) is None:
             continue
-        takers = [options for name, options in parsed if option in options_of(name)]
+        owners = OWNERS.get(flag)
+        if owners and not arguments.metrics:
+            parsed.append((owners[0], {}))
+        takers = [
+            options
+            for name, options in parsed
+            if (name.lower() in owners if owners else option in options_of(name))
+        ]
         if not takers:
             raise ValueError(f"{flag} applies to none of the chosen metrics; drop it, or see -m")
         for options in takers:

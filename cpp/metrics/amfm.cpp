@@ -1,0 +1,131 @@
+// AM-FM (Banchs, D'Haro and Li 2015): adequacy is a cosine in a latent space, and fluency is the
+// probability per word under a language model.
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/formula.hpp"
+#include "engine/kernel.hpp"
+#include "lm/language_model.hpp"
+#include "space/projection.hpp"
+
+namespace fastnlg {
+namespace {
+
+// The cosine of the hypothesis with its closest reference, or across languages with its source.
+class Similarity {
+ public:
+  explicit Similarity(const Options& options)
+      : target_(options.model<Projection>("target")),
+        source_(options.has("source") ? options.model<Projection>("source") : nullptr) {
+    if (source_ && source_->dimensions() != target_->dimensions()) {
+      throw std::invalid_argument("the two languages of a space must have equal dimensions");
+    }
+  }
+
+  static Reading reading(const Options& options) {
+    const bool across = options.has("source");
+    return {options.tokenizer(), /*references=*/!across, /*source=*/across, /*ids=*/false};
+  }
+
+  double operator()(const Task& task) const {
+    const Segment& segment = task.segment();
+    const Projection& side = source_ ? *source_ : *target_;
+    auto& [hypothesis, other] = task.scratch.get<Vectors>();
+    target_->project(segment.hypothesis, task.scratch, hypothesis);
+
+    double best = -1;
+    size_t words = 0, known = 0;
+    for (const Sentence& text : source_ ? Span(&segment.source, 1) : segment.references) {
+      words += text.size();
+      known += side.project(text, task.scratch, other);
+      best = std::max(best, cosine(hypothesis.data(), other.data(), other.size()));
+    }
+    if (2 * known < words) task.notices.add("outside_space");
+    return best;
+  }
+
+ private:
+  struct Vectors {
+    LargeVector<float> hypothesis, other;
+  };
+
+  std::shared_ptr<const Projection> target_, source_;
+};
+
+class LatentCosine : public Kernel {
+ public:
+  explicit LatentCosine(const Options& options)
+      : Kernel(1, {Similarity::reading(options)}), similarity_(options) {}
+
+  void fill(const Task& task, int64_t* row) const override { *row = to_fixed(similarity_(task)); }
+
+ private:
+  Similarity similarity_;
+};
+
+enum class Rule { harmonic, mean, l2 };
+
+// A row is the combined score, AM and FM.
+class AmFm : public Kernel {
+ public:
+  explicit AmFm(const Options& options)
+      : Kernel(3, {Similarity::reading(options),
+                   {options.tokenizer("lm_tokenizer"), /*references=*/options.flag("ratio"),
+                    /*source=*/false, /*ids=*/false}}),
+        similarity_(options),
+        lm_(options.model<LanguageModel>("lm")),
+        ratio_(options.flag("ratio")),
+        rule_(options.choice<Rule>(
+            "combine", {{"harmonic", Rule::harmonic}, {"mean", Rule::mean}, {"l2", Rule::l2}})),
+        fm_weight_(options.number("fm_weight")) {}
+
+  void fill(const Task& task, int64_t* row) const override {
+    const double am = std::max(0.0, similarity_(task));
+    const double fm = fluency(task);
+    row[0] = to_fixed(combine(am, fm));
+    row[1] = to_fixed(am);
+    row[2] = to_fixed(fm);
+  }
+
+ private:
+  double fluency(const Task& task) const {
+    const Segment& segment = task.segment(1);
+    if (segment.hypothesis.empty()) return 0;
+    const SentenceScore score = lm_->score(segment.hypothesis, task.scratch);
+    if (score.markers) task.notices.add("sentence_markers");
+    const auto words = static_cast<double>(segment.hypothesis.size());
+    // Positive back-off weights can lift a badly normalised model above 1.
+    if (!ratio_) return std::min(1.0, std::pow(10.0, score.log10_prob / (words + 1)));
+
+    // As in the authors' scorers, the N + 1 terms are divided by N.
+    double gap = HUGE_VAL;
+    for (const Sentence& reference : segment.references) {
+      if (reference.empty()) continue;
+      const double theirs =
+          lm_->score(reference, task.scratch).log10_prob / static_cast<double>(reference.size());
+      gap = std::min(gap, std::fabs(score.log10_prob / words - theirs));
+    }
+    return std::pow(10.0, -gap);
+  }
+
+  double combine(double am, double fm) const {
+    const double a = fm_weight_;
+    if (a == 0 || a == 1) return a == 0 ? am : fm;
+    if (rule_ == Rule::harmonic) return ratio(am * fm, a * am + (1 - a) * fm);
+    if (rule_ == Rule::mean) return (1 - a) * am + a * fm;
+    return std::sqrt((1 - a) * am * am + a * fm * fm);
+  }
+
+  Similarity similarity_;
+  std::shared_ptr<const LanguageModel> lm_;
+  bool ratio_;
+  Rule rule_;
+  double fm_weight_;
+};
+
+const RegisterKernel<LatentCosine> kCosine("latent_cosine");
+const RegisterKernel<AmFm> kAmFm("amfm");
+
+}  // namespace
+}  // namespace fastnlg

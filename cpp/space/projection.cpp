@@ -1,0 +1,79 @@
+#include "space/projection.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+#include <utility>
+
+#include "runtime/parallel.hpp"
+
+namespace fastnlg {
+namespace {
+
+// The known words of a sentence.
+struct Terms {
+  std::vector<uint32_t> ids;
+  std::vector<float> weights;
+};
+
+bool all_finite(Span<const float> values) {
+  size_t finite = 0;
+  for (const float value : values) finite += std::isfinite(value);
+  return finite == values.size();
+}
+
+}  // namespace
+
+Projection::Projection(Vocabulary vocabulary, Span<const float> weights, Span<const float> vectors,
+                       size_t dimensions)
+    : vocabulary_(std::move(vocabulary)),
+      weights_(weights.begin(), weights.end()),
+      dimensions_(dimensions),
+      width_((dimensions_ + kLanes - 1) / kLanes * kLanes) {
+  if (dimensions_ > kMaxDimensions || weights.size() != vocabulary_.size() ||
+      vectors.size() != weights.size() * dimensions_ || !all_finite(weights) ||
+      !all_finite(vectors)) {
+    throw std::invalid_argument("a latent space needs a finite weight and vector for each word");
+  }
+  vectors_.resize(weights.size() * width_);
+  for (size_t term = 0; term < weights.size(); ++term) {
+    std::copy_n(vectors.data() + term * dimensions_, dimensions_, vectors_.data() + term * width_);
+  }
+}
+
+size_t Projection::project(const Sentence& sentence, Scratch& scratch,
+                           LargeVector<float>& vector) const {
+  Terms& terms = scratch.get<Terms>();
+  uint32_t* ids = room_for(terms.ids, sentence.size());
+  float* weights = room_for(terms.weights, sentence.size());
+  size_t known = 0;
+  for (size_t at = 0; at < sentence.size(); ++at) vocabulary_.prefetch(sentence.key(at));
+  for (size_t at = 0; at < sentence.size(); ++at) {
+    const uint32_t id = vocabulary_.find(sentence.word(at), sentence.key(at));
+    if (id == Vocabulary::kAbsent) continue;
+    prefetch(vectors()[id]);
+    ids[known] = id;
+    weights[known++] = weights_[id];
+  }
+  vector.resize(width_);
+  weighted_sum(vectors(), {ids, known}, weights, vector.data());
+  return known;
+}
+
+void Projection::project(const Tokenizer& tokenizer, const Texts& texts, float* out,
+                         size_t threads) const {
+  const PreparedTexts prepared(tokenizer, texts);
+  parallel_for(prepared.size(), prepared.grain(), threads, [&](size_t begin, size_t end, size_t) {
+    TokenBuffer buffer;
+    Scratch scratch;
+    LargeVector<float> vector;
+    for (size_t index = begin; index < end; ++index) {
+      buffer.clear();
+      tokenizer.tokenize(prepared[index], buffer);
+      project(buffer[0], scratch, vector);
+      std::copy_n(vector.data(), dimensions_, out + index * dimensions_);
+    }
+  });
+}
+
+}  // namespace fastnlg

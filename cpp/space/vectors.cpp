@@ -1,0 +1,93 @@
+// Each loop is written once, for the compiler to vectorise, and compiled for every SIMD level.
+
+#include "space/vectors.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/simd.hpp"
+
+#ifdef FASTNLG_AVX2
+#define FASTNLG_EVERY_LEVEL __attribute__((always_inline)) inline
+#else
+#define FASTNLG_EVERY_LEVEL inline
+#endif
+
+namespace fastnlg {
+namespace {
+
+// Several rows at once, so that their cache misses overlap and the sum is rewritten less often.
+template <size_t kRows>
+FASTNLG_EVERY_LEVEL void add_rows(DenseRows matrix, const uint32_t* rows, const float* weights,
+                                  float* __restrict sum) {
+  const float* row[kRows];
+  float weight[kRows];
+  for (size_t n = 0; n < kRows; ++n) {
+    row[n] = matrix[rows[n]];
+    weight[n] = weights[n];
+  }
+  for (size_t at = 0; at < matrix.width; ++at) {
+    float value = sum[at];
+    for (size_t n = 0; n < kRows; ++n) value += weight[n] * row[n][at];
+    sum[at] = value;
+  }
+}
+
+FASTNLG_EVERY_LEVEL void sum_rows(DenseRows matrix, Span<const uint32_t> rows, const float* weights,
+                                  float* sum) {
+  std::fill_n(sum, matrix.width, 0.0f);
+  size_t at = 0;
+  for (; at + 6 <= rows.size(); at += 6) add_rows<6>(matrix, &rows[at], weights + at, sum);
+  for (; at + 3 <= rows.size(); at += 3) add_rows<3>(matrix, &rows[at], weights + at, sum);
+  for (; at < rows.size(); ++at) add_rows<1>(matrix, &rows[at], weights + at, sum);
+}
+
+FASTNLG_EVERY_LEVEL double dot(const float* first, const float* second, size_t length) {
+  float lanes[kLanes] = {};
+  for (size_t at = 0; at < length; at += kLanes) {
+#ifdef __GNUC__
+#pragma GCC unroll 4  // Unrolled in full, it is vectorised across `at`, with slow shuffles.
+#endif
+    for (size_t lane = 0; lane < kLanes; ++lane)
+      lanes[lane] += first[at + lane] * second[at + lane];
+  }
+  double total = 0;
+  for (const float lane : lanes) total += lane;
+  return total;
+}
+
+FASTNLG_EVERY_LEVEL double cosine_of(const float* first, const float* second, size_t length) {
+  const double norms = std::sqrt(dot(first, first, length) * dot(second, second, length));
+  return norms > 0 ? std::clamp(dot(first, second, length) / norms, -1.0, 1.0) : 0;
+}
+
+#ifdef FASTNLG_AVX2
+
+FASTNLG_AVX2 void sum_rows_avx2(DenseRows matrix, Span<const uint32_t> rows, const float* weights,
+                                float* sum) {
+  sum_rows(matrix, rows, weights, sum);
+}
+
+FASTNLG_AVX2 double cosine_avx2(const float* first, const float* second, size_t length) {
+  return cosine_of(first, second, length);
+}
+
+#endif
+
+}  // namespace
+
+void weighted_sum(DenseRows matrix, Span<const uint32_t> rows, const float* weights, float* sum) {
+#ifdef FASTNLG_AVX2
+  if (simd_level() == SimdLevel::avx2) return sum_rows_avx2(matrix, rows, weights, sum);
+#endif
+  sum_rows(matrix, rows, weights, sum);
+}
+
+double cosine(const float* first, const float* second, size_t length) {
+#ifdef FASTNLG_AVX2
+  if (simd_level() == SimdLevel::avx2) return cosine_avx2(first, second, length);
+#endif
+  return cosine_of(first, second, length);
+}
+
+}  // namespace fastnlg

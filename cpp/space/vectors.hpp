@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "runtime/span.hpp"
+
+namespace fastnlg {
+
+// These fix the order of every float32 operation, so all SIMD levels give the same bits.
+
+// A row-major matrix. Each row has `width` values.
+struct DenseRows {
+  const float* values;
+  size_t width;
+
+  const float* operator[](size_t row) const { return values + row * width; }
+};
+
+// Writes the sum of weights[i] * matrix[rows[i]].
+void weighted_sum(DenseRows matrix, Span<const uint32_t> rows, const float* weights, float* sum);
+
+// The length of the vectors that `cosine` takes is a multiple of this: one cache line.
+constexpr size_t kLanes = 16;
+
+// Within [-1, 1]; exactly 1 for equal vectors, and 0 if either is zero.
+double cosine(const float* first, const float* second, size_t length);
+
+}  // namespace fastnlg

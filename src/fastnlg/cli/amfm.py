@@ -1,0 +1,94 @@
+"""`fastnlg amfm fit`"""
+
+from __future__ import annotations
+
+import argparse
+import os
+from itertools import zip_longest
+
+from fastnlg.cli.arguments import Commands, add_reading_arguments, refuse_overwriting
+from fastnlg.cli.text_files import read_aligned
+from fastnlg.core.files import STANDARD_INPUT
+from fastnlg.core.tokenizer import Tokenizer
+from fastnlg.metrics.amfm import AMFM, DEFAULT_ORDER
+from fastnlg.metrics.amfm_presets import FM_FORMS, PRESETS, RULES
+from fastnlg.models.latent_space import AMFM_TOKENIZER, DEFAULT_DIMENSIONS
+from fastnlg.models.space_fitting import WEIGHTINGS
+
+
+def add_command(commands: Commands) -> None:
+    summary = "fit an AM-FM model, for 'fastnlg score --amfm MODEL'"
+    parser = commands.add_parser("amfm", help=summary, description=summary)
+    actions = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    summary = "fit a latent space and a language model"
+    fit = actions.add_parser("fit", help=summary, description=summary)
+    fit.add_argument(
+        "texts",
+        nargs="*",
+        default=[STANDARD_INPUT],
+        metavar="TEXT",
+        help="the target language, one sentence a line (default: standard input)",
+    )
+    fit.add_argument(
+        "-s",
+        "--source",
+        action="append",
+        default=[],
+        help="for a cross-language model, what a TEXT translates; repeat it once per TEXT",
+    )
+    fit.add_argument("-o", "--output", required=True, metavar="MODEL")
+    add_reading_arguments(fit)
+
+    group = fit.add_argument_group("models")
+    for flag, default in [
+        ("--dimensions", DEFAULT_DIMENSIONS),
+        ("--order", DEFAULT_ORDER),
+        ("--seed", 0),
+    ]:
+        group.add_argument(flag, type=int, default=default, metavar="N", help=f"default: {default}")
+    group.add_argument("--weighting", choices=WEIGHTINGS, default="tfidf", help="default: tfidf")
+    group.add_argument(
+        "--tokenize",
+        default=AMFM_TOKENIZER.scheme,
+        metavar="NAME",
+        help="applied after NFKC (default: unicode, which lower-cases and drops punctuation)",
+    )
+    group.add_argument("--lowercase", action="store_true", help="ignore letter case")
+    group.add_argument(
+        "--discount-fallback", action="store_true", help="do not warn that the text is too small"
+    )
+
+    group = fit.add_argument_group("scoring, which -m amfm:OPTION=VALUE can change later")
+    group.add_argument("--preset", choices=PRESETS)
+    group.add_argument("--combine", choices=RULES, default="mean", help="default: mean")
+    group.add_argument("--fm-weight", type=float, metavar="A", help="default: the preset's")
+    group.add_argument("--fm-form", choices=FM_FORMS, help="default: the preset's")
+    fit.set_defaults(run=run_fit)
+
+
+def run_fit(arguments: argparse.Namespace) -> None:
+    refuse_overwriting(arguments.output, [*arguments.texts, *arguments.source])
+    os.stat(os.path.dirname(arguments.output) or os.curdir)  # Fail before the fit, not after it.
+    if arguments.source and len(arguments.source) != len(arguments.texts):
+        raise ValueError(
+            f"there are {len(arguments.texts)} texts but {len(arguments.source)} sources; "
+            "give -s once for each text, in the same order"
+        )
+    targets: list[str] = []
+    sources: list[str] = []
+    for text, source in zip_longest(arguments.texts, arguments.source):
+        files = read_aligned([text, source] if source else [text], arguments.encoding)
+        targets += files[text]
+        sources += files.get(source, [])
+
+    options = "order weighting seed discount_fallback threads preset combine fm_weight fm_form"
+    metric = AMFM.fit(
+        targets,
+        arguments.dimensions,
+        sources=sources or None,
+        tokenize=Tokenizer(arguments.tokenize, arguments.lowercase, AMFM_TOKENIZER.normalize),
+        **{option: getattr(arguments, option) for option in options.split()},
+    )
+    metric.save(arguments.output)
+    print(f"{arguments.output}: {len(targets):,} sentences, {metric.signature}")

@@ -1,0 +1,291 @@
+"""AM-FM. The kernel is in cpp/metrics/amfm.cpp."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
+from typing import Any
+
+from fastnlg import _native
+from fastnlg.core import storage
+from fastnlg.core.errors import warn
+from fastnlg.core.files import FilePath, read_lines
+from fastnlg.core.formula import Formula
+from fastnlg.core.inputs import Column, Corpus
+from fastnlg.core.metric import KernelMetric, Metric
+from fastnlg.core.registry import register
+from fastnlg.core.settings import check_flag, check_integer
+from fastnlg.core.storage import Stored
+from fastnlg.core.tokenizer import Tokenize, Tokenizer, as_tokenizer
+from fastnlg.core.training_text import hashable_texts
+from fastnlg.metrics.amfm_presets import complete_settings
+from fastnlg.models.latent_space import AMFM_TOKENIZER, DEFAULT_DIMENSIONS, LatentSpace
+from fastnlg.models.ngram_model import NgramModel
+
+KIND = "an AM-FM model"
+FORMAT_VERSION = 1
+DEFAULT_ORDER = 3
+
+# How many references a space is fitted on in hand. The authors fit on 10,000 to 20,000 sentences.
+FEW_IN_HAND, MOST_IN_HAND = 20, 20_000
+
+
+@dataclass(frozen=True)
+class AMFM(KernelMetric):
+    """Adequacy in a latent semantic space, combined with fluency under a language model.
+
+    AM is the cosine of the hypothesis with its closest reference, or in a cross-language space
+    (xAM) with its source, clipped to [0, 1]. FM is its probability per word. A corpus gets the
+    mean over segments, and `parts` has "am" and "fm". Compare only scores from one model.
+
+    Args:
+        space: A LatentSpace. Without it, one is fitted on the distinct references in hand.
+        lm: An NgramModel; likewise. Each model reads the text through its own tokeniser.
+        preset: Published defaults for the next three options: "translation", "dialogue", "wat",
+            or for xAM "translation-no-reference".
+        combine: With a = `fm_weight`, "mean" is (1 - a) AM + a FM, "harmonic" is
+            AM FM / (a AM + (1 - a) FM), and "l2" is sqrt((1 - a) AM^2 + a FM^2).
+        fm_weight: From 0 to 1.
+        fm_form: "plain", or "ratio": the smaller of the hypothesis's and a reference's probability
+            per word over the larger. That needs a model trained on other text.
+        cross_language: Use xAM. By default, as the space or the preset has it.
+        dimensions: Of a space fitted in hand; 1,000 by default.
+        order: Of a language model fitted in hand; 3 by default.
+
+    >>> text = ["the tide is low", "the tide is high", "tickets are sold on board"]
+    >>> amfm = AMFM.fit(text, discount_fallback=True)
+    >>> amfm.sentence("the tide is low", text[0]) > amfm.sentence("low is tide the", text[0])
+    True
+    """
+
+    space: LatentSpace | None = None
+    lm: NgramModel | None = None
+    _: KW_ONLY
+    preset: str | None = None
+    combine: str = "mean"
+    fm_weight: float | None = None
+    fm_form: str | None = None
+    cross_language: bool | None = None
+    dimensions: int | None = None
+    order: int | None = None
+
+    range = (0.0, 1.0)
+
+    def __post_init__(self) -> None:
+        self._check_models()
+        if self.cross_language is not None:
+            check_flag("cross_language", self.cross_language)
+        across = [self.cross_language, self.space.source is not None if self.space else None]
+        settings = complete_settings(
+            self.preset, self.combine, self.fm_weight, self.fm_form, across
+        )
+        for setting, value in settings.items():
+            object.__setattr__(self, setting, value)
+        super().__post_init__()
+        if self.fm_form == "ratio" and self.lm is None:
+            raise ValueError(
+                "the ratio form of FM needs a language model trained on other text: one trained on "
+                "the references finds them far likelier than any other wording, however fluent; "
+                "pass a fitted model, or fm_form='plain'"
+            )
+
+    @classmethod
+    def fit(
+        cls,
+        sentences: Column | FilePath,
+        dimensions: int = DEFAULT_DIMENSIONS,
+        *,
+        sources: Column | FilePath | None = None,
+        order: int = DEFAULT_ORDER,
+        weighting: str = "tfidf",
+        tokenize: Tokenize | Tokenizer = AMFM_TOKENIZER,
+        seed: int = 0,
+        discount_fallback: bool = False,
+        encoding: str = "utf-8",
+        threads: int | None = None,
+        **settings: Any,
+    ) -> AMFM:
+        """Fit both models on sentences of the target language: texts, or the path of a file.
+
+        With `sources`, of which the sentences are translations, the result is xAM-FM. `settings`
+        go to the constructor; the rest are those of `LatentSpace.fit` and `NgramModel.train`.
+        """
+        reading: dict[str, Any] = {"tokenize": tokenize, "encoding": encoding, "threads": threads}
+        if isinstance(sentences, Iterator):
+            sentences = list(sentences)
+        elif isinstance(sentences, str | os.PathLike) and not os.path.isfile(sentences):
+            sentences = read_lines(sentences, encoding)  # A pipe cannot be read twice either.
+        check_integer("dimensions", dimensions, 1, _native.MAX_DIMENSIONS)
+        lm = NgramModel.train(sentences, order, discount_fallback=discount_fallback, **reading)
+        # Made before the slow step, so that a wrong setting does not wait to be found.
+        metric = cls(None, lm, cross_language=sources is not None, **settings)
+        fit = LatentSpace.fit if sources is None else partial(LatentSpace.fit_parallel, sources)
+        space = fit(sentences, dimensions, weighting=weighting, seed=seed, **reading)
+        return replace(metric, space=space)
+
+    @classmethod
+    def fit_parallel(
+        cls,
+        sources: Column | FilePath,
+        targets: Column | FilePath,
+        dimensions: int = DEFAULT_DIMENSIONS,
+        **options: Any,
+    ) -> AMFM:
+        """`fit` on a parallel corpus, for scoring against sources with no reference."""
+        return cls.fit(targets, dimensions, sources=sources, **options)
+
+    @classmethod
+    def load(
+        cls, path: FilePath, *, tokenize: Tokenize | Tokenizer | None = None, **settings: Any
+    ) -> AMFM:
+        """Read what `save` wrote. `settings` replace the stored ones.
+
+        `tokenize` is for a model whose tokeniser is a function, which a file cannot hold.
+        """
+        tokenizer = None if tokenize is None else as_tokenizer(tokenize)
+
+        def missing_tokenizer(model: Stored) -> Tokenizer | None:
+            return tokenizer if "function" in model.values["tokenizer"] else None
+
+        with storage.loading(path) as stored:
+            stored.expect(KIND, FORMAT_VERSION)
+            space, lm = stored.children["space"], stored.children["lm"]
+            saved = cls(
+                LatentSpace.from_stored(space, missing_tokenizer(space)),
+                NgramModel.from_stored(lm, missing_tokenizer(lm)),
+                **stored.values,
+            )
+        # A new preset or rule brings its own weight.
+        if "preset" in settings:
+            settings = {"combine": "mean", "fm_weight": None, "fm_form": None, **settings}
+        if settings.get("combine", saved.combine) != saved.combine:
+            settings = {"fm_weight": None, **settings}
+        return replace(saved, **settings)
+
+    def save(self, path: FilePath) -> None:
+        """Write both models, their tokenisers and the settings to one file."""
+        if self.space is None or self.lm is None:
+            raise ValueError(f"{self.name} has no model to save; make it with AMFM.fit")
+        names = ("name", "preset", "combine", "fm_weight", "fm_form")
+        values = {name: getattr(self, name) for name in names}
+        models = {"space": self.space.to_stored(), "lm": self.lm.to_stored()}
+        storage.save(Stored(KIND, FORMAT_VERSION, values, children=models), path)
+
+    @property
+    def needs_fitting(self) -> bool:
+        return self.space is None or self.lm is None
+
+    @property
+    def needs_references(self) -> bool:
+        return self.needs_fitting or not self.cross_language or self.fm_form == "ratio"
+
+    @property
+    def needs_sources(self) -> bool:
+        return bool(self.cross_language)
+
+    def _check_models(self) -> None:
+        for name, kind, size, limit in (
+            ("space", LatentSpace, "dimensions", _native.MAX_DIMENSIONS),
+            ("lm", NgramModel, "order", _native.MAX_LM_ORDER),
+        ):
+            model = getattr(self, name)
+            if model is not None and not isinstance(model, kind):
+                raise TypeError(
+                    f"{name} is of type {type(model).__name__}; pass {kind.__name__}.load(path), "
+                    "or read a whole model with AMFM.load(path)"
+                )
+            if getattr(self, size) is not None:
+                check_integer(size, getattr(self, size), 1, limit)
+                if model is not None:
+                    raise ValueError(f"{size} is for fitting, and there is a model; drop it")
+
+    def _default_name(self) -> str:
+        return "xamfm" if self.cross_language else "amfm"
+
+    def _settings(self) -> dict[str, object]:
+        return {**super()._settings(), "preset": None}
+
+    def _fit(self, corpus: Corpus, threads: int) -> Metric:
+        # Distinct and sorted, so that neither repeats nor the order of segments move the model.
+        references = hashable_texts(corpus.references)
+        lm = self.lm or NgramModel.train(
+            sorted(set(references), key=repr),
+            self.order or DEFAULT_ORDER,
+            discount_fallback=True,
+            tokenize=AMFM_TOKENIZER,
+            threads=threads,
+        )
+        space = self.space or self._fit_space(corpus, references, threads)
+        return replace(self, space=space, lm=lm, dimensions=None, order=None)
+
+    def _fit_space(self, corpus: Corpus, references: list[Any], threads: int) -> LatentSpace:
+        import random
+
+        import numpy as np
+
+        if (distinct := len(set(references))) < FEW_IN_HAND:
+            warn(
+                f"{self.name} is fitted on the references in hand, and with only {distinct} "
+                "distinct its space flatters any overlap; fit a model on more text, with AMFM.fit "
+                "or 'fastnlg amfm fit'"
+            )
+        columns = {"references": references}
+        if self.cross_language:
+            owners = np.repeat(np.arange(len(corpus)), np.diff(corpus.reference_starts()))
+            sources = map(hashable_texts(corpus.sources).__getitem__, owners.tolist())
+            columns = {"sources": list(sources), **columns}
+        rows = sorted(set(zip(*columns.values(), strict=True)), key=repr)
+        if len(rows) > MOST_IN_HAND:
+            rows = random.Random(0).sample(rows, MOST_IN_HAND)
+        languages = dict(zip(columns, zip(*rows, strict=True), strict=True))
+        return LatentSpace._fit(languages, self.dimensions or DEFAULT_DIMENSIONS, threads=threads)
+
+    def _kernel(self) -> _native.Kernel:
+        assert self.space is not None
+        assert self.lm is not None
+        return _native.Kernel(
+            "amfm",
+            **self.space.kernel_options(),
+            lm=self.lm.native,
+            lm_tokenizer=self.lm.tokenizer.native,
+            ratio=self.fm_form == "ratio",
+            combine=self.combine,
+            fm_weight=self.fm_weight,
+        )
+
+    def _formula(self) -> Formula:
+        return Formula("mean", columns=["amfm", "am", "fm"])
+
+
+def _by_name(
+    cross_language: bool | None,
+    /,
+    *,
+    model: FilePath | None = None,
+    preset: str | None = None,
+    combine: str | None = None,
+    fm_weight: float | None = None,
+    fm_form: str | None = None,
+    dimensions: int | None = None,
+    order: int | None = None,
+    name: str = "",
+) -> AMFM:
+    """The metric from options that a command line can give. `model` is a saved AMFM."""
+    options: dict[str, Any] = {
+        "cross_language": cross_language,
+        "preset": preset,
+        "combine": combine,
+        "fm_weight": fm_weight,
+        "fm_form": fm_form,
+        "dimensions": dimensions,
+        "order": order,
+        "name": name or ("xamfm" if cross_language else "amfm"),
+    }
+    given = {option: value for option, value in options.items() if value is not None}
+    return AMFM(**given) if model is None else AMFM.load(model, **given)
+
+
+register("amfm", partial(_by_name, None))
+register("xamfm", partial(_by_name, True))
