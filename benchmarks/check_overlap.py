@@ -31,7 +31,9 @@ def test_bleu_of_every_translation_system(real_data, step):
 
 
 @pytest.mark.parametrize("stem", [False, True])
-@pytest.mark.parametrize("name", ["summeval", "realsumm", "xsum_brio", "squality", "squality_long_pairs"])
+@pytest.mark.parametrize(
+    "name", ["summeval", "realsumm", "xsum_brio", "squality", "squality_long_pairs"]
+)
 def test_rouge_of_every_summary(real_data, step, name, stem):
     lines = fastnlg.read_lines(real_data / f"summarization/{name}.jsonl")
     items = list(map(json.loads, lines[::step]))

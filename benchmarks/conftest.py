@@ -54,3 +54,14 @@ def pytest_unconfigure():
         print()
         times = ["peer, s", "1 thread, s", f"{many}, s"]
         print_table(["work", "peer", *times, "1 thread", many], TABLE)
+
+
+@pytest.fixture(scope="session")
+def real_data(data):
+    return data or pytest.skip("needs --data")
+
+
+@pytest.fixture(scope="session")
+def step(pytestconfig):
+    """Checks against slow peers take every `step`-th segment."""
+    return 1 if pytestconfig.getoption("no_sampling") else 50

@@ -15,7 +15,12 @@ from fastnlg.cli.main import main
 @pytest.fixture(autouse=True)
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name, lines in {"h.txt": H, "r.txt": R, "=gaps.txt": [R[0], "", R[2]], "short.txt": R[:2]}.items():
+    for name, lines in {
+        "h.txt": H,
+        "r.txt": R,
+        "=gaps.txt": [R[0], "", R[2]],
+        "short.txt": R[:2],
+    }.items():
         Path(name).write_text("\n".join(lines) + "\n")
 
 
@@ -74,16 +79,24 @@ def test_segments_are_written_by_suffix(run, name):
 
 
 def test_empty_references_warn_or_are_skipped(run):
-    assert "warning: bleu: 1 of 3 segments have an empty reference" in run("score h.txt -r =gaps.txt -m bleu").err
+    assert (
+        "warning: bleu: 1 of 3 segments have an empty reference"
+        in run("score h.txt -r =gaps.txt -m bleu").err
+    )
     skip = "-m bleu --format json --skip-empty-references"
     output = run(f"score h.txt -r =gaps.txt {skip} --segments out.jsonl")
     assert (scores_of(output), output.err) == ([fastnlg.BLEU().corpus(H[::2], R[::2]).score], "")
-    assert [json.loads(line)["line"] for line in Path("out.jsonl").read_text().splitlines()] == [1, 3]
-    assert scores_of(run(f"score h.txt -r =gaps.txt -r r.txt {skip}")) == [fastnlg.BLEU().corpus(H, R).score]
+    assert [json.loads(line)["line"] for line in Path("out.jsonl").read_text().splitlines()] == [
+        1,
+        3,
+    ]
+    assert scores_of(run(f"score h.txt -r =gaps.txt -r r.txt {skip}")) == [
+        fastnlg.BLEU().corpus(H, R).score
+    ]
 
 
 def test_standard_input_with_a_bom_and_crlf_is_perfect():
-    command = [sys.executable, "-m", "fastnlg", *"score -r r.txt -m bleu --format json".split()]
+    command = [sys.executable, "-m", "fastnlg", *["score", "-r", "r.txt", "-m", "bleu", "--format", "json"]]
     output = subprocess.check_output(command, input="\r\n".join(R).encode("utf-8-sig"))
     assert json.loads(output)[0]["score"] == pytest.approx(100)
 

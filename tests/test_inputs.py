@@ -134,4 +134,6 @@ def test_a_tokeniser_that_empties_the_input_lists_does_no_harm():
         references.clear()
         return text
 
-    assert BLEU(tokenize=destructive).corpus(hypotheses, references).score == BLEU().corpus(H, R).score
+    assert (
+        BLEU(tokenize=destructive).corpus(hypotheses, references).score == BLEU().corpus(H, R).score
+    )

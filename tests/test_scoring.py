@@ -26,7 +26,9 @@ def test_metrics_that_share_a_tokeniser_read_each_text_once():
         seen.append(text)
         return text.split()
 
-    fastnlg.score(H, R, [BLEU(tokenize=tokenize), ROUGE(1, tokenize=tokenize), ROUGE(tokenize=tokenize)])
+    fastnlg.score(
+        H, R, [BLEU(tokenize=tokenize), ROUGE(1, tokenize=tokenize), ROUGE(tokenize=tokenize)]
+    )
     assert seen == H + R
 
 
@@ -46,12 +48,19 @@ def test_systems_are_scored_as_if_alone():
 
 
 def test_the_signature_has_every_setting():
-    signature = BLEU(smooth_method="floor", lowercase=True).corpus(H, list(zip(R, H, strict=True))).signature
+    signature = (
+        BLEU(smooth_method="floor", lowercase=True)
+        .corpus(H, list(zip(R, H, strict=True)))
+        .signature
+    )
     assert signature == (
         "BLEU|tokenize:13a|lowercase:yes|max_ngram_order:4|smooth_method:floor|smooth_value:0.1"
         f"|nrefs:2|version:{fastnlg.__version__}"
     )
-    assert BLEU(tokenize=lambda t: t.split("a")).signature != BLEU(tokenize=lambda t: t.split("b")).signature
+    assert (
+        BLEU(tokenize=lambda t: t.split("a")).signature
+        != BLEU(tokenize=lambda t: t.split("b")).signature
+    )
 
 
 def test_statistics_of_other_settings_do_not_add():

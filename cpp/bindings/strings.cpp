@@ -1,5 +1,6 @@
 #include "bindings/strings.hpp"
 
+#include <cmath>
 #include <utility>
 
 #include "runtime/bits.hpp"
@@ -87,7 +88,8 @@ class ColumnReader {
 
  private:
   [[noreturn]] void refuse(py::handle item, size_t index, bool marked) const {
-    if (item.is_none() || (PyFloat_Check(item.ptr()) && item.not_equal(item))) {
+    if (item.is_none() ||
+        (PyFloat_Check(item.ptr()) && std::isnan(PyFloat_AS_DOUBLE(item.ptr())))) {
       throw py::value_error(where(index) + " is missing (" + std::string(py::repr(item)) +
                             "); drop that segment, or pass \"\" if the text is empty");
     }

@@ -70,7 +70,8 @@ SegmentTexts PreparedCorpus::operator[](size_t segment) const {
 
 void PreparedCorpus::prefetch(size_t segment) const {
   const auto fetch = [](const Text& text) {
-    for (size_t at = 0; at < 192; at += 64) fastnlg::prefetch(static_cast<const char*>(text.data) + std::min<size_t>(at, text.size));
+    for (size_t at = 0; at < 192; at += 64)
+      fastnlg::prefetch(static_cast<const char*>(text.data) + std::min<size_t>(at, text.size));
   };
   fetch(hypotheses_[segment]);
   if (references_.size()) fetch(references_[corpus_->first_reference(segment)]);

@@ -27,15 +27,17 @@ BlockMasks classify_block(const char* bytes, const std::array<uint8_t, 256>& fla
 #ifdef FASTNLG_AVX2
 
 // A shuffle looks up 32 low nibbles at once, and gives 0 for a byte whose top bit is set.
-FASTNLG_AVX2 inline uint64_t members(const ByteClasses::NibbleSet& set, __m256i bytes, __m256i bits) {
+FASTNLG_AVX2 inline uint64_t members(const ByteClasses::NibbleSet& set, __m256i bytes,
+                                     __m256i bits) {
   const __m256i entries = _mm256_shuffle_epi8(
-      _mm256_broadcastsi128_si256(_mm_loadu_si128(reinterpret_cast<const __m128i*>(set.data()))), bytes);
+      _mm256_broadcastsi128_si256(_mm_loadu_si128(reinterpret_cast<const __m128i*>(set.data()))),
+      bytes);
   return static_cast<uint32_t>(
       _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_and_si256(entries, bits), bits)));
 }
 
-FASTNLG_AVX2 void classify_avx2(const char* bytes, size_t blocks, const ByteClasses::NibbleSet* sets,
-                                BlockMasks* masks) {
+FASTNLG_AVX2 void classify_avx2(const char* bytes, size_t blocks,
+                                const ByteClasses::NibbleSet* sets, BlockMasks* masks) {
   const __m256i powers = _mm256_set1_epi64x(static_cast<long long>(0x8040201008040201));
   for (size_t block = 0; block < blocks; ++block) {
     BlockMasks found{};

@@ -66,7 +66,9 @@ void TokenBuffer::intern() {
     return std::string_view(bytes + tokens[index].begin, tokens[index].size());
   };
   // An empty slot wraps round to a huge number, and the token then finds itself.
-  const auto first_in = [&](size_t slot, uint32_t index) { return std::min(slots[slot] - epoch, index); };
+  const auto first_in = [&](size_t slot, uint32_t index) {
+    return std::min(slots[slot] - epoch, index);
+  };
 
   for (uint32_t index = 0; index < count; ++index) {
     // This inner loop takes nearly all tokens, and is kept free of calls.
