@@ -27,7 +27,7 @@ py::bytearray to_bytearray(const std::vector<T>& values) {
 }
 
 std::shared_ptr<ProbingTable> map_table(const py::buffer& vocabulary, std::vector<size_t> counts,
-                                        uint64_t fingerprint, const py::buffer& block) {
+                                        const py::buffer& block) {
   const std::shared_ptr<py::buffer_info> kept(new py::buffer_info(block.request()),
                                               [](py::buffer_info* info) {
                                                 const py::gil_scoped_acquire gil;
@@ -36,7 +36,7 @@ std::shared_ptr<ProbingTable> map_table(const py::buffer& vocabulary, std::vecto
   const py::buffer_info words = vocabulary.request();
   const std::string_view packed = as_bytes(words), bytes = as_bytes(*kept);
   const WithoutGil unlocked;
-  return std::make_shared<ProbingTable>(packed, std::move(counts), fingerprint, bytes, kept);
+  return std::make_shared<ProbingTable>(packed, std::move(counts), bytes, kept);
 }
 
 void save_arpa(const ProbingTable& table, const py::function& write, size_t threads) {

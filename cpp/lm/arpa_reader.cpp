@@ -1,7 +1,6 @@
 #include "lm/arpa_reader.hpp"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <stdexcept>
 #include <utility>
@@ -163,7 +162,10 @@ void ArpaReader::read_ngrams(std::string_view text) {
     room_for(pieces_, count + 1)[count].text = take(text, end + 1);
     ++count;
   }
-  parallel_for(count, 1, threads_, [&](size_t index, size_t, size_t) { parse(pieces_[index]); });
+  parallel_for(count, 4, threads_, [&](size_t begin, size_t end, size_t) {
+    std::vector<std::string_view> words;
+    for (size_t index = begin; index < end; ++index) parse(pieces_[index], words);
+  });
   for (const Piece& piece : Span<Piece>(pieces_.data(), count)) {
     line_ += piece.lines;
     if (!piece.fault.empty()) fail(piece.fault);
@@ -173,31 +175,31 @@ void ArpaReader::read_ngrams(std::string_view text) {
   }
 }
 
-void ArpaReader::parse(Piece& piece) const {
+void ArpaReader::parse(Piece& piece, std::vector<std::string_view>& words) const {
   NgramRun run = std::move(piece.run);  // Off the cache lines that neighbouring pieces share.
-  run.words.clear();
   run.weights.clear();
   ArpaLines lines(piece.text, n_, n_ == counts_.size());
-  std::array<std::string_view, kMaxLmOrder> words;
-  Weights weights;
+  size_t used = 0;
   try {
-    while (lines.next(words.data(), weights)) {
-      for (const std::string_view word : Span<std::string_view>(words.data(), n_)) {
-        const uint32_t id = collector_->find_word(word, WordKey::of_padded(word));
-        if (id == Vocabulary::kAbsent) {
-          throw ArpaFault("the word " + quote(word) + " is not among the 1-grams");
-        }
-        run.words.push_back(id);
-      }
+    for (Weights weights; lines.next(room_for(words, used + n_) + used, weights); used += n_) {
       run.weights.push_back(weights);
     }
-    collector_->resolve(n_, run);
   } catch (const ArpaFault& fault) {
     piece.fault = fault.what();
   }
-  piece.run = std::move(run);
   piece.lines = lines.lines();
   piece.clamped = lines.clamped();
+
+  words.resize(used);
+  collector_->find_words(words, run.words);
+  const auto absent = std::find(run.words.begin(), run.words.end(), Vocabulary::kAbsent);
+  if (absent != run.words.end()) {
+    const std::string_view word = words[absent - run.words.begin()];
+    piece.fault = "the word " + quote(word) + " is not among the 1-grams";
+    piece.lines = 1 + std::count(piece.text.data(), word.data(), '\n');
+  }
+  if (piece.fault.empty()) collector_->resolve(n_, run);
+  piece.run = std::move(run);
 }
 
 }  // namespace fastnlg

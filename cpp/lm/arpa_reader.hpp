@@ -46,7 +46,7 @@ class ArpaReader {
   void begin_section(std::string_view line);
   void read_words(std::string_view text);
   void read_ngrams(std::string_view text);
-  void parse(Piece& piece) const;
+  void parse(Piece& piece, std::vector<std::string_view>& words) const;
   [[noreturn]] void fail(const std::string& fault) const;
 
   size_t file_size_;

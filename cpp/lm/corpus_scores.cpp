@@ -9,7 +9,7 @@ namespace fastnlg {
 namespace {
 
 // Enough to keep the memory busy at the higher orders, where few positions still match.
-constexpr size_t kBatchPositions = 1024;
+constexpr size_t kBatchWords = 1536;
 
 struct alignas(64) Worker {
   TokenBuffer buffer;
@@ -33,14 +33,12 @@ CorpusScores score_corpus(const NgramTable& table, const Tokenizer& tokenizer, c
   parallel_for(count, grain, threads, [&](size_t begin, size_t end, size_t worker) {
     auto& [buffer, batch] = workers[worker];
     for (size_t first = begin; first < end; first += batch.size()) {
-      batch.start(table);
-      for (size_t i = first; i < end && batch.positions() < kBatchPositions; ++i) {
-        buffer.clear();
+      buffer.clear();
+      for (size_t i = first; i < end && buffer.token_count() < kBatchWords; ++i) {
         tokenizer.tokenize(prepared[i], buffer);
-        batch.add(buffer[0]);
         if (buffer.traits().byte_order_mark) ++with_byte_order_mark;
       }
-      batch.run();
+      batch.run(table, buffer);
       for (size_t i = 0; i < batch.size(); ++i) {
         const SentenceScore total = batch.total(i);
         const Span<const float> tokens = batch.log10_probs(i);

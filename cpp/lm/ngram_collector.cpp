@@ -62,8 +62,17 @@ void NgramCollector::end_words() {
   }
 }
 
-uint32_t NgramCollector::find_odd_word(std::string_view word) const {
-  return word == kCapitalUnknown ? kUnknownWord : ngrams_.vocabulary.find(storable(word));
+void NgramCollector::find_words(const std::vector<std::string_view>& words,
+                                std::vector<uint32_t>& ids) const {
+  const Vocabulary& vocabulary = ngrams_.vocabulary;
+  ids.resize(words.size());
+  for_each_prefetched(
+      words.size(), [&](size_t i) { vocabulary.prefetch(WordKey::of_padded(words[i])); },
+      [&](size_t i) {
+        ids[i] = vocabulary.find(words[i], WordKey::of_padded(words[i]));
+        if (ids[i] != Vocabulary::kAbsent) return;
+        ids[i] = words[i] == kCapitalUnknown ? kUnknownWord : vocabulary.find(storable(words[i]));
+      });
 }
 
 void NgramCollector::reserve(size_t n, size_t count) {

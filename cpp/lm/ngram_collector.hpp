@@ -29,10 +29,8 @@ class NgramCollector {
   // Call it after the last word. Throws std::invalid_argument if <s> or </s> is missing.
   void end_words();
 
-  uint32_t find_word(std::string_view word, WordKey key) const {
-    const uint32_t id = ngrams_.vocabulary.find(word, key);
-    return id != Vocabulary::kAbsent ? id : find_odd_word(word);
-  }
+  // Writes the ids of words that are padded as WordKey::of_padded needs, or Vocabulary::kAbsent.
+  void find_words(const std::vector<std::string_view>& words, std::vector<uint32_t>& ids) const;
 
   void reserve(size_t n, size_t count);
 
@@ -47,7 +45,6 @@ class NgramCollector {
   Ngrams finish() &&;
 
  private:
-  uint32_t find_odd_word(std::string_view word) const;
   void find_all(size_t length, const uint32_t* words, size_t stride, size_t count,
                 std::vector<uint32_t>& numbers) const;
   uint32_t find_or_restore(size_t n, const uint32_t* words);

@@ -16,7 +16,12 @@ class NgramIndex {
 
   size_t size() const { return size_; }
 
-  void prefetch(NgramKey key) const { fastnlg::prefetch(&slots_[home(key)]); }
+  // A search often reads a few slots, which may lie across two cache lines.
+  void prefetch(NgramKey key) const {
+    const size_t at = home(key);
+    fastnlg::prefetch(&slots_[at]);
+    fastnlg::prefetch(&slots_[std::min(at + 4, slots_.size() - 1)]);
+  }
 
   uint32_t find(NgramKey key) const { return slots_[locate(key)].number; }
 

@@ -25,6 +25,7 @@ class NgramTable : public LanguageModel {
   struct Markers {
     uint32_t begin;
     uint32_t end;
+    bool unknown_in_ngrams;  // Whether <unk> may be part of an n-gram above order 1.
   };
 
   virtual Markers markers() const = 0;

@@ -58,20 +58,23 @@ struct Ngrams {
   std::vector<Level> levels;  // The n-grams are levels[n - 1].
 };
 
-// Calls visit(i) for each i below `count`, and prepare(i), which prefetches, some steps earlier.
+constexpr size_t kPrefetchBurst = 16;
+
+// Calls visit(i) for each i below `count`, and prepare(i), which prefetches, less than two bursts
+// earlier.
 //
 // Prefetches go out in bursts. One that misses the TLB holds up the instructions behind it, so the
 // closer they stand, the more page walks overlap.
 template <class Prepare, class Visit>
 void for_each_prefetched(size_t count, Prepare prepare, Visit visit) {
-  constexpr size_t kBurst = 16, kPollEvery = 1 << 16;
+  constexpr size_t kPollEvery = 1 << 16;
   for (size_t prepared = 0, visited = 0; visited < count;) {
     const size_t ready = prepared;
-    for (const size_t end = std::min(ready + kBurst, count); prepared < end; ++prepared) {
+    for (const size_t end = std::min(ready + kPrefetchBurst, count); prepared < end; ++prepared) {
       prepare(prepared);
     }
     for (; visited < ready; ++visited) visit(visited);
-    if (visited % kPollEvery == kPollEvery - kBurst) poll_cancellation();
+    if (visited % kPollEvery == kPollEvery - kPrefetchBurst) poll_cancellation();
   }
 }
 

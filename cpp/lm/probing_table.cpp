@@ -13,7 +13,7 @@ namespace fastnlg {
 namespace {
 
 constexpr size_t kLine = 64;
-constexpr size_t kLanes = 4;
+constexpr size_t kLanes = Bucket::kLanes;
 
 // No n-gram lies further than this from its home bucket. It also bounds a search of a damaged
 // table.
@@ -23,37 +23,6 @@ constexpr size_t kMaxRun = 512;
   throw std::invalid_argument("the model's n-gram tables are damaged");
 }
 
-}  // namespace
-
-// One cache line. A full bucket passes an n-gram on to the next, and sets the top bit in the lane
-// that the n-gram's hash picks; so most searches for a missing n-gram end in its home bucket.
-struct ProbingTable::Bucket {
-  static constexpr uint64_t kPassedOn = uint64_t{1} << 63;
-
-  // Never 0, which marks an empty lane.
-  static uint64_t encode(NgramKey key) { return (uint64_t{key.suffix} + 1) << 31 | key.word; }
-  static size_t flag_lane(uint64_t hash) { return hash >> 30 & (kLanes - 1); }
-
-  uint64_t code(size_t lane) const { return codes[lane] & ~kPassedOn; }
-  NgramKey key(size_t lane) const {
-    return {static_cast<uint32_t>((code(lane) >> 31) - 1),
-            static_cast<uint32_t>(code(lane) & INT32_MAX)};
-  }
-
-  // kLanes if the n-gram is not here.
-  size_t lane_of(NgramKey key) const {
-    size_t hits = 1 << kLanes;
-    for (size_t lane = 0; lane < kLanes; ++lane) hits |= size_t{code(lane) == encode(key)} << lane;
-    return lowest_bit(hits);
-  }
-
-  uint64_t codes[kLanes];
-  Weights weights[kLanes];
-};
-
-namespace {
-
-using Bucket = ProbingTable::Bucket;
 static_assert(sizeof(Bucket) == kLine);
 
 // Where a packed n-gram went, and a hash of its words for the fingerprint.
@@ -68,18 +37,10 @@ uint64_t mix(uint64_t first, uint64_t second) {
 }
 
 uint32_t insert(Span<Bucket> buckets, NgramKey key, Weights weights) {
-  const uint64_t hash = key.hash();
-  size_t at = hash_to_range(hash, buckets.size());
+  size_t at = hash_to_range(key.hash(), buckets.size());
   for (size_t run = 0; run < kMaxRun; ++run) {
-    Bucket& bucket = buckets[at];
-    size_t lane = 0;
-    for (const uint64_t code : bucket.codes) lane += code != 0;
-    if (lane < kLanes) {
-      bucket.codes[lane] = Bucket::encode(key);
-      bucket.weights[lane] = weights;
-      return static_cast<uint32_t>(at * kLanes + lane);
-    }
-    bucket.codes[Bucket::flag_lane(hash)] |= Bucket::kPassedOn;
+    const size_t lane = buckets[at].add(key, weights);
+    if (lane < kLanes) return static_cast<uint32_t>(at * kLanes + lane);
     if (++at == buckets.size()) at = 0;
   }
   throw std::length_error("too many of the model's n-grams have the same hash");
@@ -93,7 +54,7 @@ void ProbingTable::lay_out() {
       counts_[0] <= kEndWord || *std::max_element(counts_.begin(), counts_.end()) > kMaxNgrams) {
     throw_damaged();
   }
-  offsets_ = {0, (counts_[0] * sizeof(Weights) + kLine - 1) / kLine * kLine};
+  offsets_ = {kLine, (counts_[0] * sizeof(Weights) + 2 * kLine - 1) / kLine * kLine};
   for (size_t n = 2; n <= order(); ++n) {
     offsets_.push_back(offsets_.back() + (counts_[n - 1] * 5 / (4 * kLanes) + 1) * kLine);
   }
@@ -113,14 +74,15 @@ ProbingTable::ProbingTable(Ngrams ngrams) : vocabulary_(std::move(ngrams.vocabul
   owner_ = memory;
 
   memory->resize(offsets_[1] / kLine);
-  std::memcpy(static_cast<void*>(memory->data()), ngrams.levels[0].weights.data(),
+  std::memcpy(static_cast<void*>(memory->data() + 1), ngrams.levels[0].weights.data(),
               counts_[0] * sizeof(Weights));
+  Header header{};
   LargeVector<Placement> words(counts_[0]);
   for (uint32_t id = 0; id < words.size(); ++id) {
     uint64_t spelling = 0;
     for (const char byte : vocabulary_.word(id)) spelling = mix(spelling, 256 + uint8_t(byte));
     words[id] = {id, static_cast<uint32_t>(spelling >> 32)};
-    fingerprint_ += mix(spelling, load<uint64_t>(&unigrams()[id]));
+    header.fingerprint += mix(spelling, load<uint64_t>(&unigrams()[id]));
   }
 
   LargeVector<Placement> placed = words;
@@ -133,25 +95,30 @@ ProbingTable::ProbingTable(Ngrams ngrams) : vocabulary_(std::move(ngrams.vocabul
         [&](size_t i) {
           const Placement suffix = shorter[keys[i].suffix];
           const uint64_t spelling = mix(suffix.spelling, words[keys[i].word].spelling);
+          header.unknown_in_ngrams |=
+              keys[i].word == kUnknownWord || (n == 2 && suffix.slot == kUnknownWord);
           keys[i].suffix = suffix.slot;
           placed[i].spelling = static_cast<uint32_t>(spelling >> 32);
-          fingerprint_ += mix(spelling, load<uint64_t>(&level.weights[i]));
+          header.fingerprint += mix(spelling, load<uint64_t>(&level.weights[i]));
         });
     memory->resize(offsets_[n] / kLine);
     const Span<Bucket> table(memory->data() + offsets_[n - 1] / kLine, buckets(n).size());
     for_each_prefetched(
         keys.size(),
-        [&](size_t i) { prefetch(&table[hash_to_range(keys[i].hash(), table.size())]); },
+        [&](size_t i) {
+          const Bucket* home = &table[hash_to_range(keys[i].hash(), table.size())];
+          prefetch(home);
+          prefetch(home + 1);
+        },
         [&](size_t i) { placed[i].slot = insert(table, keys[i], level.weights[i]); });
   }
+  std::memcpy(static_cast<void*>(memory->data()), &header, sizeof header);
 }
 
 ProbingTable::ProbingTable(std::string_view packed_vocabulary, std::vector<size_t> counts,
-                           uint64_t fingerprint, std::string_view block,
-                           std::shared_ptr<const void> owner)
+                           std::string_view block, std::shared_ptr<const void> owner)
     : vocabulary_(Vocabulary::unpack(packed_vocabulary)),
       counts_(std::move(counts)),
-      fingerprint_(fingerprint),
       block_(block),
       owner_(std::move(owner)) {
   lay_out();
@@ -162,12 +129,15 @@ ProbingTable::ProbingTable(std::string_view packed_vocabulary, std::vector<size_
 }
 
 void ProbingTable::find_words(const Sentence& sentence, uint32_t* ids) const {
+  const Weights* unigrams = this->unigrams();
+  std::array<WordKey, 2 * kPrefetchBurst> keys;
   for_each_prefetched(
-      sentence.size(), [&](size_t i) { vocabulary_.prefetch(sentence.key(i)); },
+      sentence.size(),
+      [&](size_t i) { vocabulary_.prefetch(keys[i % keys.size()] = sentence.key(i)); },
       [&](size_t i) {
-        const uint32_t id = vocabulary_.find(sentence.word(i), sentence.key(i));
+        const uint32_t id = vocabulary_.find(sentence.word(i), keys[i % keys.size()]);
         ids[i] = id == Vocabulary::kAbsent ? kUnknownWord : id;
-        prefetch(&unigrams()[ids[i]]);
+        prefetch(&unigrams[ids[i]]);
       });
 }
 
@@ -183,8 +153,7 @@ void ProbingTable::find(size_t n, Span<Lookup> lookups) const {
 
   struct Search {
     uint32_t bucket;
-    uint16_t flag_lane;
-    uint16_t lookup;
+    uint32_t lookup;
   };
   std::array<Search, 2048> searches;
   const Span<const Bucket> table = buckets(n);
@@ -194,33 +163,30 @@ void ProbingTable::find(size_t n, Span<Lookup> lookups) const {
     const auto key = [&](size_t i) {
       return NgramKey{static_cast<uint32_t>(group[i].node), group[i].word};
     };
-    for (size_t i = 0; i < open; ++i) {
-      const uint64_t hash = key(i).hash();
-      searches[i] = {static_cast<uint32_t>(hash_to_range(hash, table.size())),
-                     static_cast<uint16_t>(Bucket::flag_lane(hash)), static_cast<uint16_t>(i)};
-    }
-    const auto step = [&](size_t i) {
-      Search search = searches[i];
-      Lookup& lookup = group[search.lookup];
-      const Bucket& bucket = table[search.bucket];
-      const size_t lane = bucket.lane_of(key(search.lookup));
-      const uint64_t missing = lane / kLanes;
-      const uint64_t goes_on = missing & bucket.codes[search.flag_lane] >> 63;
-      const uint64_t result = (search.bucket * kLanes + lane) | (0 - missing);
-      lookup.node = result ^ ((result ^ lookup.node) & (0 - goes_on));
-      lookup.weights = bucket.weights[lane % kLanes];
-
-      search.bucket += static_cast<uint32_t>(goes_on);
-      if (search.bucket == table.size()) search.bucket = 0;
-      prefetch(&table[search.bucket]);
-      searches[open] = search;
-      open += goes_on;
+    const auto begin = [&](size_t i) {
+      searches[i].bucket = static_cast<uint32_t>(hash_to_range(key(i).hash(), table.size()));
+      prefetch(&table[searches[i].bucket]);
     };
-    for_each_prefetched(
-        std::exchange(open, 0), [&](size_t i) { prefetch(&table[searches[i].bucket]); }, step);
+    const auto step = [&](size_t at, size_t i) {
+      const Bucket& bucket = table[at];
+      const size_t lane = bucket.find(key(i));
+      const size_t missing = lane / kLanes;
+      if (missing & size_t{bucket.may_have_passed_on(key(i))}) {
+        if (++at == table.size()) at = 0;
+        prefetch(&table[at]);
+        searches[open++] = {static_cast<uint32_t>(at), static_cast<uint32_t>(i)};
+        return;
+      }
+      group[i].node = (at * kLanes + lane) | (0 - uint64_t{missing});
+      group[i].weights = bucket.weights(lane % kLanes);
+    };
+    for_each_prefetched(std::exchange(open, 0), begin,
+                        [&](size_t i) { step(searches[i].bucket, i); });
     for (size_t run = 1; open > 0; ++run) {
       if (run == kMaxRun) throw_damaged();
-      for (size_t i = 0, count = std::exchange(open, 0); i < count; ++i) step(i);
+      for (size_t i = 0, count = std::exchange(open, 0); i < count; ++i) {
+        step(searches[i].bucket, searches[i].lookup);
+      }
     }
   }
 }
@@ -243,7 +209,7 @@ Ngrams ProbingTable::unpack() const {
     LargeVector<Entry> entries;
     entries.reserve(count);
     for (uint32_t slot = 0; slot < table.size() * kLanes; ++slot) {
-      if (table[slot / kLanes].code(slot % kLanes) == 0) continue;
+      if (!table[slot / kLanes].used(slot % kLanes)) continue;
       const NgramKey key = table[slot / kLanes].key(slot % kLanes);
       if (key.suffix >= ranks.size() || key.word >= counts_[0]) throw_damaged();
       entries.push_back({key, slot});
@@ -282,7 +248,7 @@ Ngrams ProbingTable::unpack() const {
           const auto [key, slot] = sorted[rank];
           ranks[slot] = static_cast<uint32_t>(rank);
           level.keys.push_back(key);
-          level.weights.push_back(table[slot / kLanes].weights[slot % kLanes]);
+          level.weights.push_back(table[slot / kLanes].weights(slot % kLanes));
         });
   }
   return ngrams;

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "lm/bucket.hpp"
 #include "lm/ngram_table.hpp"
 #include "lm/ngrams.hpp"
 
@@ -12,9 +13,9 @@ namespace fastnlg {
 
 // Our own storage: one hash table per order, in one block that is used where it lies.
 //
-// The block is the unigrams' weights by word id, then the buckets of each higher order; every part
-// fills whole cache lines, and its size follows from the counts. The number of an n-gram is its
-// slot, so keys are exact, and the n-grams can be spelled out again.
+// The block is a Header, the unigrams' weights by word id, then the buckets of each higher order.
+// Every part fills whole cache lines, and its size follows from the counts. The number of an n-gram
+// is its slot, so keys are exact, and the n-grams can be spelled out again.
 class ProbingTable final : public NgramTable {
  public:
   // Packs the lists, and frees them as it goes.
@@ -22,11 +23,13 @@ class ProbingTable final : public NgramTable {
 
   // Reads a stored block in place, for as long as `owner` keeps it there. Any content is safe to
   // score with; sizes that do not fit throw std::invalid_argument.
-  ProbingTable(std::string_view packed_vocabulary, std::vector<size_t> counts, uint64_t fingerprint,
+  ProbingTable(std::string_view packed_vocabulary, std::vector<size_t> counts,
                std::string_view block, std::shared_ptr<const void> owner);
 
   size_t order() const override { return counts_.size(); }
-  Markers markers() const override { return {kBeginWord, kEndWord}; }
+  Markers markers() const override {
+    return {kBeginWord, kEndWord, header().unknown_in_ngrams != 0};
+  }
   void find_words(const Sentence& sentence, uint32_t* ids) const override;
   void find(size_t n, Span<Lookup> lookups) const override;
 
@@ -35,22 +38,27 @@ class ProbingTable final : public NgramTable {
   std::string_view block() const { return block_; }
 
   // A hash of the n-grams' words and weights, whatever order they came in.
-  uint64_t fingerprint() const { return fingerprint_; }
+  uint64_t fingerprint() const { return header().fingerprint; }
 
   // The lists again, each sorted by last word, then by the one before, as lmplz writes them.
   Ngrams unpack() const;
 
-  struct Bucket;
-
  private:
-  const Weights* unigrams() const { return reinterpret_cast<const Weights*>(block_.data()); }
+  struct Header {
+    uint64_t fingerprint;
+    uint64_t unknown_in_ngrams;
+  };
+
+  Header header() const { return load<Header>(block_.data()); }
+  const Weights* unigrams() const {
+    return reinterpret_cast<const Weights*>(block_.data() + offsets_[0]);
+  }
   Span<const Bucket> buckets(size_t n) const;
   void lay_out();
 
   Vocabulary vocabulary_;
   std::vector<size_t> counts_;
   std::vector<size_t> offsets_;  // Order n takes the bytes from offsets_[n - 1] to offsets_[n].
-  uint64_t fingerprint_ = 0;
   std::string_view block_;
   std::shared_ptr<const void> owner_;
 };

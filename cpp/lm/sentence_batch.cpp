@@ -12,66 +12,81 @@
 
 namespace fastnlg {
 
-void SentenceBatch::start(const NgramTable& table) {
-  table_ = &table;
-  markers_ = table.markers();
+void SentenceBatch::run(const NgramTable& table, const Sentence& sentence) {
+  starts_.assign({0, sentence.size() + kExtraPositions});
+  score(table, sentence);
+}
+
+// A buffer's tokens lie back to back, so the words of all its sentences are looked up as one.
+void SentenceBatch::run(const NgramTable& table, const TokenBuffer& sentences) {
   starts_.resize(1);
+  for (size_t i = 0; i < sentences.size(); ++i) {
+    starts_.push_back(starts_.back() + sentences[i].size() + kExtraPositions);
+  }
+  if (size() == 0) return;
+  Sentence all_words = sentences[0];
+  all_words.tokens = {all_words.tokens.data(), sentences.token_count()};
+  score(table, all_words);
 }
 
-void SentenceBatch::add(const Sentence& sentence) {
-  const size_t first = positions();
-  starts_.push_back(first + sentence.size() + kExtraPositions);
-  uint32_t* words = room_for(words_, positions()) + first;
-  words[0] = markers_.begin;
-  table_->find_words(sentence, words + 1);
-  words[sentence.size() + 1] = markers_.end;
-}
-
-void SentenceBatch::run() {
+void SentenceBatch::score(const NgramTable& table, const Sentence& all_words) {
   constexpr size_t kLongRun = 1 << 14;
-  room_for(log10_probs_, positions());
-  Lookup* lookups = room_for(lookups_, positions());
+  markers_ = table.markers();
+  room_for(log10_probs_, starts_.back() + 2);
+  Lookup* lookups = room_for(lookups_, starts_.back());
+  uint32_t* words = room_for(words_, starts_.back());
+
+  // The ids arrive at the end of the array, and move forward as the markers go in.
+  uint32_t* ids = words + starts_.back() - all_words.size();
+  table.find_words(all_words, ids);
   size_t count = 0;
+  const auto place = [&](size_t at, uint32_t word) {
+    words[at] = word;
+    lookups[count++] = {0, word, static_cast<uint32_t>(at), {}};
+  };
   for (size_t sentence = 0; sentence < size(); ++sentence) {
-    for (size_t at = starts_[sentence]; at + 1 < starts_[sentence + 1]; ++at) {
-      lookups[count++] = {0, words_[at], static_cast<uint32_t>(at), {}};
-    }
+    const size_t end = starts_[sentence + 1] - 2;
+    place(starts_[sentence], markers_.begin);
+    for (size_t at = starts_[sentence] + 1; at < end; ++at) place(at, *ids++);
+    place(end, markers_.end);
   }
-  for (size_t n = 1, order = table_->order(); count > 0; ++n) {
+
+  for (size_t n = 1, order = table.order(); n <= order && count > 0; ++n) {
     if (count > kLongRun) poll_cancellation();
-    table_->find(n, {lookups, count});
-    count = keep_matches(count);
-    count = n < order ? extend_matches(n, count) : 0;
+    table.find(n, {lookups, count});
+    count = advance(n, count);
   }
 }
 
-// Whether an n-gram is there cannot be predicted, so these two loops do not branch on it.
-size_t SentenceBatch::keep_matches(size_t count) {
+// Takes in the n-grams found, and leaves the (n+1)-grams to look for: those whose context and
+// suffix both matched. A match is the context of the next position, which pays its back-off until a
+// longer match overwrites the sum.
+//
+// Whether an n-gram is there cannot be predicted, so nothing branches on it: a missing one works on
+// two spare positions after the last sentence.
+size_t SentenceBatch::advance(size_t n, size_t count) {
   Lookup* lookups = lookups_.data();
-  size_t kept = 0;
+  float* log10_probs = log10_probs_.data();
+  const uint32_t* words = words_.data();
+  const size_t spare = starts_.back();
+  const uint32_t loner = markers_.unknown_in_ngrams ? UINT32_MAX : kUnknownWord;
+  size_t kept = 0, after_context = SIZE_MAX;
+  float backoffs[2] = {0, 0};  // Without a context, and with one.
   for (size_t i = 0; i < count; ++i) {
-    const Lookup lookup = lookups[i];
-    lookups[kept] = lookup;
-    kept += lookup.node != Lookup::kMissing;
-  }
-  for (size_t i = 0; i < kept; ++i)
-    log10_probs_[lookups[i].position] = lookups[i].weights.log10_prob;
-  return kept;
-}
+    const auto [node, word, position, weights] = lookups[i];
+    const size_t found = node != Lookup::kMissing;
+    const size_t at = spare - ((spare - position) & (0 - found));
+    const size_t has_context = at == after_context;
+    log10_probs[at] = weights.log10_prob + backoffs[has_context];
+    log10_probs[at + 1] += backoffs[1] = weights.backoff;
 
-// Each match is the context of the next position, which pays its back-off unless a longer match
-// overwrites the sum. An (n+1)-gram is sought only where both its context and its suffix matched.
-size_t SentenceBatch::extend_matches(size_t n, size_t count) {
-  Lookup* lookups = lookups_.data();
-  size_t kept = 0;
-  uint32_t after_previous = UINT32_MAX;
-  for (size_t i = 0; i < count; ++i) {
-    const Lookup match = lookups[i];
-    log10_probs_[match.position + 1] += match.weights.backoff;
-    const bool has_context = match.position == after_previous;
-    lookups[kept] = {match.node, words_[match.position + 1 - n - has_context], match.position, {}};
-    kept += has_context;
-    after_previous = match.position + 1;
+    const size_t grows =
+        found & has_context & (word != loner) & (words[position - has_context] != loner);
+    lookups[kept].node = node;
+    lookups[kept].word = words[position + 1 - n - grows];
+    lookups[kept].position = position;
+    kept += grows;
+    after_context = at + 1;
   }
   return kept;
 }
@@ -92,9 +107,7 @@ SentenceScore SentenceBatch::total(size_t sentence) const {
 
 SentenceScore NgramTable::score(const Sentence& sentence, Scratch& scratch) const {
   SentenceBatch& batch = scratch.get<SentenceBatch>();
-  batch.start(*this);
-  batch.add(sentence);
-  batch.run();
+  batch.run(*this, sentence);
   return batch.total(0);
 }
 

@@ -4,18 +4,17 @@
 #include <vector>
 
 #include "lm/ngram_table.hpp"
+#include "text/token_buffer.hpp"
 
 namespace fastnlg {
 
-// Scores sentences together: add them, run, then read the results. It is made to be reused.
+// Scores sentences together, and holds the results until the next run.
 class SentenceBatch {
  public:
-  void start(const NgramTable& table);
-  void add(const Sentence& sentence);
-  void run();
+  void run(const NgramTable& table, const Sentence& sentence);
+  void run(const NgramTable& table, const TokenBuffer& sentences);
 
   size_t size() const { return starts_.size() - 1; }
-  size_t positions() const { return starts_.back(); }
 
   // One value for each word of a sentence, and one for </s>.
   Span<const float> log10_probs(size_t sentence) const { return predicted(log10_probs_, sentence); }
@@ -31,10 +30,9 @@ class SentenceBatch {
     return {values.data() + starts_[sentence] + 1, starts_[sentence + 1] - starts_[sentence] - 2};
   }
 
-  size_t keep_matches(size_t count);
-  size_t extend_matches(size_t n, size_t count);
+  void score(const NgramTable& table, const Sentence& all_words);
+  size_t advance(size_t n, size_t count);
 
-  const NgramTable* table_ = nullptr;
   NgramTable::Markers markers_{};
   std::vector<size_t> starts_{0};
   std::vector<uint32_t> words_;

@@ -183,7 +183,6 @@ class NgramModel:
         """The model as our files hold it. Of a tokeniser that is a function, only the name."""
         values = {
             "counts": self.counts,
-            "fingerprint": f"{self.native.fingerprint:016x}",
             "tokenizer": self.tokenizer.to_stored(),
         }
         sections = {
@@ -197,12 +196,7 @@ class NgramModel:
         """The inverse of `to_stored`. The tables are used in place."""
         stored.expect(KIND, FORMAT_VERSION)
         values, sections = stored.values, stored.sections
-        table = _native.ProbingTable(
-            sections["vocabulary"],
-            values["counts"],
-            int(values["fingerprint"], 16),
-            sections["tables"],
-        )
+        table = _native.ProbingTable(sections["vocabulary"], values["counts"], sections["tables"])
         return cls(table, tokenizer or Tokenizer.from_stored(values["tokenizer"]))
 
     def __reduce__(self) -> tuple[Any, ...]:
