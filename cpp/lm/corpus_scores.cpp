@@ -9,7 +9,7 @@ namespace fastnlg {
 namespace {
 
 // Enough to keep the memory busy at the higher orders, where few positions still match.
-constexpr size_t kBatchWords = 1536;
+constexpr size_t kBatchWords = 4096;
 
 struct alignas(64) Worker {
   TokenBuffer buffer;

@@ -93,7 +93,7 @@ def run_train(arguments: argparse.Namespace) -> None:
 
     chunks = chain.from_iterable(read_chunks(path, arguments.encoding) for path in arguments.texts)
     lm = NgramModel.train(
-        chain.from_iterable(chunks),
+        chain.from_iterable(chunks) if len(arguments.texts) > 1 else arguments.texts[0],
         arguments.order,
         prune=arguments.prune,
         discount_fallback=arguments.discount_fallback,
