@@ -198,6 +198,11 @@ class Metric(Described, ABC):
                 "scale of its own; pass one in, or use metric.fitted(all_references)"
             )
 
+    def _score(self, corpus: Corpus, threads: int, in_hand: bool) -> tuple[Score, dict[str, int]]:
+        """The result outside the kernels' shared pass, and how many segments got each notice."""
+        rows = self._rows(corpus, threads)
+        return self._result(corpus, rows, rows.totals(), in_hand), {}
+
     def _result(
         self, corpus: Corpus, rows: _native.Rows, totals: tuple[int, ...], in_hand: bool
     ) -> Score:
@@ -266,11 +271,11 @@ def evaluate(
         for asked, metric in zip(metrics, ready, strict=True):
             if isinstance(metric, KernelMetric):
                 rows, totals, counts = next(measurements)
-                notices.append((metric.name, counts))
+                scores.append(metric._result(corpus, rows, totals, asked.needs_fitting))
             else:
-                rows = metric._rows(corpus, threads)
-                totals = rows.totals()
-            scores.append(metric._result(corpus, rows, totals, asked.needs_fitting))
+                result, counts = metric._score(corpus, threads, asked.needs_fitting)
+                scores.append(result)
+            notices.append((metric.name, counts))
         results.append(scores)
     report_notices(notices, len(corpora[0]))
     return results

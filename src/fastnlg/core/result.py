@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -46,14 +46,9 @@ class Score:
     @cached_property
     def parts(self) -> dict[str, Score]:
         """The values that the score is made of, by name."""
-        whole = self.statistics
         return {
-            part: Score(
-                f"{self.name}.{part}",
-                replace(whole, formula=formula, settings=f"{whole.settings}|part:{part}"),
-                self.rows,
-            )
-            for part, formula in whole.formula.parts.items()
+            part: Score(f"{self.name}.{part}", statistics, self.rows)
+            for part, statistics in self.statistics.parts.items()
         }
 
     def __float__(self) -> float:

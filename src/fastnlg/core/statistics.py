@@ -48,6 +48,14 @@ class Statistics:
         return dict(zip(self.formula.columns, self.totals, strict=True))
 
     @property
+    def parts(self) -> dict[str, Statistics]:
+        """The statistics of each value that the score is made of."""
+        return {
+            part: replace(self, formula=formula, settings=f"{self.settings}|part:{part}")
+            for part, formula in self.formula.parts.items()
+        }
+
+    @property
     def signature(self) -> str:
         context = {
             "fit": "references-in-hand" if self.fitted_in_hand else None,

@@ -1,0 +1,97 @@
+#include "pool/token_pool.hpp"
+
+#include <mutex>
+#include <stdexcept>
+#include <utility>
+
+#include "runtime/cancellation.hpp"
+#include "runtime/parallel.hpp"
+
+namespace fastnlg {
+namespace {
+
+uint32_t checked_position(size_t position) {
+  if (position > UINT32_MAX) {
+    throw std::length_error(
+        "a corpus that is scored as a whole holds at most 4 billion tokens; "
+        "score a sample of it");
+  }
+  return static_cast<uint32_t>(position);
+}
+
+}  // namespace
+
+TokenPool::TokenPool(Vocabulary vocabulary, std::vector<uint32_t> ids,
+                     std::vector<uint64_t> weights)
+    : vocabulary_(std::move(vocabulary)), ids_(std::move(ids)), weights_(std::move(weights)) {
+  bool known = true;
+  for (size_t at = 0; at < ids_.size(); ++at) {
+    known &= ids_[at] <= vocabulary_.size();
+    if (ids_[at] == kEnd) starts_.push_back(checked_position(at + 1));
+  }
+  if (!known || starts_.back() != ids_.size() || (!weights_.empty() && weights_.size() != size())) {
+    throw std::invalid_argument("the stored tokens are damaged");
+  }
+}
+
+// Each thread reads one run of texts under a vocabulary of its own.
+TokenPool TokenPool::read(const Tokenizer& tokenizer, const Texts& texts, size_t threads,
+                          Notices& notices) {
+  const PreparedTexts prepared(tokenizer, texts);
+  const size_t workers = worker_count(prepared.size(), prepared.grain(), threads);
+  const size_t run = prepared.size() / workers + 1;
+  std::vector<TokenPool> parts(workers);
+  std::mutex merging;
+
+  parallel_for(prepared.size(), run, threads, [&](size_t begin, size_t end, size_t) {
+    TokenPool part;
+    TokenBuffer buffer;
+    Notices found;
+    for (size_t index = begin; index < end; ++index) {
+      if (index % 256 == 0) poll_cancellation();
+      buffer.clear();
+      tokenizer.tokenize(prepared[index], buffer);
+      const Sentence sentence = buffer[0];
+      part.add(sentence);
+      if (sentence.traits.byte_order_mark) found.add("byte_order_mark");
+      if (sentence.traits.dropped_letters) found.add("dropped_letters");
+      if (sentence.traits.unsplit_script) found.add("unsplit_script");
+    }
+    const std::lock_guard lock(merging);
+    parts[begin / run] = std::move(part);
+    notices.merge(found);
+  });
+  for (size_t index = 1; index < workers; ++index) parts[0].append(std::exchange(parts[index], {}));
+  return std::move(parts[0]);
+}
+
+void TokenPool::add(const Sentence& sentence) {
+  for (size_t at = 0; at < sentence.size(); ++at) vocabulary_.prefetch(sentence.key(at));
+  for (size_t at = 0; at < sentence.size(); ++at) {
+    ids_.push_back(1 + vocabulary_.add(sentence.word(at), sentence.key(at)));
+  }
+  ids_.push_back(kEnd);
+  starts_.push_back(checked_position(ids_.size()));
+}
+
+void TokenPool::append(const TokenPool& other) {
+  const size_t offset = ids_.size();
+  checked_position(offset + other.ids_.size());
+  if (!weights_.empty() || !other.weights_.empty()) {
+    weights_.resize(size(), 1);
+    weights_.insert(weights_.end(), other.weights_.begin(), other.weights_.end());
+    weights_.resize(size() + other.size(), 1);
+  }
+
+  std::vector<uint32_t> renamed{kEnd};
+  for (uint32_t word = 0; word < other.vocabulary_.size(); ++word) {
+    renamed.push_back(1 + vocabulary_.add(other.vocabulary_.word(word)));
+  }
+  ids_.resize(offset + other.ids_.size());
+  for (size_t at = 0; at < other.ids_.size(); ++at) ids_[offset + at] = renamed[other.ids_[at]];
+  for (size_t text = 1; text <= other.size(); ++text) {
+    starts_.push_back(static_cast<uint32_t>(offset + other.starts_[text]));
+  }
+}
+
+}  // namespace fastnlg

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/notice.hpp"
+#include "runtime/model.hpp"
+#include "runtime/span.hpp"
+#include "text/text.hpp"
+#include "text/tokenizer.hpp"
+#include "text/vocabulary.hpp"
+
+namespace fastnlg {
+
+// Many texts as ids of one vocabulary, for the metrics that look at a corpus as a whole. Ids depend
+// on how the pool was put together, so a result may rest only on their equality.
+class TokenPool : public Model {
+ public:
+  // Follows each text. Word w of the vocabulary has the id w + 1.
+  static constexpr uint32_t kEnd = 0;
+
+  TokenPool() = default;
+
+  // `weights` says how often each text occurs; empty means once. Throws std::invalid_argument if
+  // the three do not fit each other.
+  TokenPool(Vocabulary vocabulary, std::vector<uint32_t> ids, std::vector<uint64_t> weights);
+
+  static TokenPool read(const Tokenizer& tokenizer, const Texts& texts, size_t threads,
+                        Notices& notices);
+
+  void append(const TokenPool& other);
+
+  const Vocabulary& vocabulary() const { return vocabulary_; }
+  const std::vector<uint32_t>& ids() const { return ids_; }
+  const std::vector<uint64_t>& weights() const { return weights_; }
+
+  size_t size() const { return starts_.size() - 1; }
+  Ids operator[](size_t text) const {
+    return {ids_.data() + starts_[text], starts_[text + 1] - starts_[text] - 1};
+  }
+
+ private:
+  void add(const Sentence& sentence);
+
+  Vocabulary vocabulary_;
+  std::vector<uint32_t> ids_;
+  std::vector<uint32_t> starts_{0};
+  std::vector<uint64_t> weights_;
+};
+
+}  // namespace fastnlg

@@ -1,0 +1,122 @@
+"""The second kind of metric: a function of all the hypotheses' tokens, not of summed rows."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import add, attrgetter
+from typing import cast
+
+from fastnlg import _native
+from fastnlg.core.inputs import Column, Corpus, Text
+from fastnlg.core.metric import Metric
+from fastnlg.core.result import Score
+from fastnlg.core.settings import thread_count
+from fastnlg.core.statistics import Statistics
+from fastnlg.core.tokenizer import Tokenizer
+
+
+class PoolRule(ABC):
+    """What a Formula is to rows. It holds plain values, so statistics that carry it pickle."""
+
+    @abstractmethod
+    def measure(self, pool: _native.TokenPool, threads: int) -> tuple[_native.Rows, float]:
+        """A row for each text, and the score of all. The order of the texts changes no bit."""
+
+    def compact(self, pool: _native.TokenPool, threads: int) -> _native.TokenPool:
+        """A smaller pool that gives the same score, alone and when joined with others."""
+        return pool
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PooledStatistics(Statistics):
+    """Statistics that hold tokens in place of totals, and so grow with the corpus.
+
+    Attributes:
+        pools: Each is over twice the size of the next. Only pools of like size are joined, so
+            adding up many batches copies each token a logarithmic number of times.
+        known_score: Once it has been computed.
+    """
+
+    rule: PoolRule = field(repr=False)
+    pools: tuple[_native.TokenPool, ...] = field(repr=False)
+    known_score: float | None = field(default=None, repr=False)
+
+    @property
+    def score(self) -> float:
+        if self.known_score is None:
+            _, score = self.rule.measure(reduce(add, reversed(self.pools)), thread_count(None))
+            object.__setattr__(self, "known_score", score)
+        return cast(float, self.known_score)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {}
+
+    @property
+    def parts(self) -> dict[str, Statistics]:
+        return {}
+
+    def __add__(self, other: Statistics) -> Statistics:
+        merged = super().__add__(other)
+        if not (isinstance(merged, PooledStatistics) and isinstance(other, PooledStatistics)):
+            return NotImplemented
+        pools: list[_native.TokenPool] = []
+        for pool in sorted(self.pools + other.pools, key=attrgetter("size"), reverse=True):
+            while pools and pools[-1].size <= 2 * pool.size:
+                pool = self.rule.compact(pools.pop() + pool, thread_count(None))
+            pools.append(pool)
+        return replace(merged, pools=tuple(pools), known_score=None)
+
+    def __eq__(self, other: object) -> bool:
+        key = attrgetter("settings", "segments", "score")
+        return isinstance(other, PooledStatistics) and key(self) == key(other)
+
+    def __hash__(self) -> int:
+        return hash((self.settings, self.segments))
+
+
+@dataclass(frozen=True, kw_only=True)
+class PooledMetric(Metric):
+    """Scores the hypotheses as a whole. Its rows and its formula give only the segments' scores."""
+
+    needs_references = False
+    sums_rows = False
+
+    @abstractmethod
+    def _tokenizer(self) -> Tokenizer:
+        """How the hypotheses are read."""
+
+    @abstractmethod
+    def _rule(self) -> PoolRule:
+        """How their tokens become a score."""
+
+    def sentence(
+        self,
+        hypothesis: Text,
+        references: Text | Column | None = None,
+        *,
+        source: Text | None = None,
+    ) -> float:
+        """The score of a corpus that has only this segment."""
+        return self.statistics([hypothesis]).score
+
+    def _rows(self, corpus: Corpus, threads: int) -> _native.Rows:
+        return self._score(corpus, threads, False)[0].rows
+
+    def _score(self, corpus: Corpus, threads: int, in_hand: bool) -> tuple[Score, dict[str, int]]:
+        pool, notices = _native.TokenPool.read(self._tokenizer().native, corpus.hypotheses, threads)
+        rule = self._rule()
+        rows, score = rule.measure(pool, threads)
+        statistics = PooledStatistics(
+            self._formula(),
+            self.signature,
+            totals=(),
+            segments=len(rows),
+            references=0,
+            rule=rule,
+            pools=(pool,),
+            known_score=score,
+        )
+        return Score(self.name, statistics, rows), notices
