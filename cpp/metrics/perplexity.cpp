@@ -61,9 +61,21 @@ class Perplexity : public CrossEntropy {
   }
 };
 
+// The geometric mean of the tokens' probabilities. Positive back-off weights could lift it above 1.
+class TokenProbability : public Perplexity {
+ public:
+  using Perplexity::Perplexity;
+
+  double corpus(const double* totals, double segments, size_t output) const override {
+    const double value = Perplexity::corpus(totals, segments, output);
+    return output == 0 ? std::fmin(1.0, 1 / value) : value;
+  }
+};
+
 const RegisterKernel<NgramLoss> kKernel("ngram_loss");
 const RegisterFormula<CrossEntropy> kCrossEntropy("cross_entropy");
 const RegisterFormula<Perplexity> kPerplexity("perplexity");
+const RegisterFormula<TokenProbability> kTokenProbability("token_probability");
 
 }  // namespace
 }  // namespace fastnlg

@@ -18,6 +18,9 @@ from fastnlg.core.tokenizer import Tokenizer
 from fastnlg.core.version import __version__
 from fastnlg.metrics.amfm import AMFM
 from fastnlg.metrics.bleu import BLEU
+from fastnlg.metrics.diversity import Distinct, Entropy, SelfBLEU
+from fastnlg.metrics.fluency import Fluency, Style
+from fastnlg.metrics.focused import Compression, Length, RareWords, Relevance, Repetition
 from fastnlg.metrics.perplexity import CrossEntropy, Perplexity
 from fastnlg.metrics.rouge import ROUGE
 from fastnlg.models.latent_space import LatentSpace
@@ -29,16 +32,26 @@ __all__ = [
     "AMFM",
     "BLEU",
     "ROUGE",
+    "Compression",
     "CrossEntropy",
+    "Distinct",
+    "Entropy",
+    "Fluency",
     "FormatError",
     "InputWarning",
     "LatentSpace",
+    "Length",
     "Metric",
     "NgramModel",
     "ParaphraseTable",
     "Perplexity",
+    "RareWords",
+    "Relevance",
+    "Repetition",
     "Score",
+    "SelfBLEU",
     "Statistics",
+    "Style",
     "Tokenizer",
     "Tokens",
     "WordNet",

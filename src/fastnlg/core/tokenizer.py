@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -61,6 +61,18 @@ class Tokenizer(Described):
             self.stem and "stem",
         ]
         return "+".join(step for step in steps if step)
+
+    def overridden(
+        self, scheme: Tokenize | None, lowercase: bool, normalize: str | None
+    ) -> Tokenizer:
+        """A model's tokeniser under a metric's options, where None and False change nothing."""
+        check_flag("lowercase", lowercase)
+        return replace(
+            self,
+            scheme=self.scheme if scheme is None else scheme,
+            lowercase=lowercase or self.lowercase,
+            normalize=normalize or self.normalize,
+        )
 
     def to_stored(self) -> dict[str, object]:
         """The settings as a model's file holds them. Of a function, only the name."""

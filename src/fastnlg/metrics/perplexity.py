@@ -12,7 +12,7 @@ from fastnlg.core.formula import Formula
 from fastnlg.core.inputs import Corpus
 from fastnlg.core.metric import KernelMetric, Metric
 from fastnlg.core.registry import register
-from fastnlg.core.settings import check_flag, check_integer, check_number
+from fastnlg.core.settings import check_integer, check_number
 from fastnlg.core.tokenizer import Tokenize, Tokenizer
 from fastnlg.core.training_text import hashable_texts
 from fastnlg.models.ngram_model import KENLM_TOKENIZER, NgramModel
@@ -21,8 +21,8 @@ DEFAULT_ORDER = 3
 
 
 @dataclass(frozen=True, kw_only=True)
-class _NgramLoss(KernelMetric):
-    """What the two metrics share: the model, and the rows of log probabilities that it gives."""
+class NgramLoss(KernelMetric):
+    """The base of metrics that hold an n-gram model and read its rows of log probabilities."""
 
     lm: NgramModel | FilePath | None = None
     order: int | None = None
@@ -34,7 +34,6 @@ class _NgramLoss(KernelMetric):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_flag("lowercase", self.lowercase)
         if self.order is not None:
             check_integer("order", self.order, 1, _native.MAX_LM_ORDER)
         if isinstance(self.lm, str | os.PathLike):
@@ -58,12 +57,7 @@ class _NgramLoss(KernelMetric):
 
     def _tokenizer(self) -> Tokenizer:
         own = self.lm.tokenizer if isinstance(self.lm, NgramModel) else KENLM_TOKENIZER
-        return replace(
-            own,
-            scheme=own.scheme if self.tokenize is None else self.tokenize,
-            lowercase=self.lowercase or own.lowercase,
-            normalize=self.normalize or own.normalize,
-        )
+        return own.overridden(self.tokenize, self.lowercase, self.normalize)
 
     def _settings(self) -> dict[str, object]:
         if isinstance(self.lm, NgramModel):
@@ -87,7 +81,7 @@ class _NgramLoss(KernelMetric):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Perplexity(_NgramLoss):
+class Perplexity(NgramLoss):
     """How surprising the hypotheses are to an n-gram language model.
 
     Perplexity = p(w_1 .. w_N) ^ (-1 / N), over all words and end markers of the corpus. Unknown
@@ -113,7 +107,7 @@ class Perplexity(_NgramLoss):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CrossEntropy(_NgramLoss):
+class CrossEntropy(NgramLoss):
     """The logarithm of perplexity, by default in bits per token.
 
     Args:

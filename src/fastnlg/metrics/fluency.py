@@ -1,0 +1,44 @@
+"""Fluency and style: probability under a model of the language, or of one corpus."""
+
+from dataclasses import dataclass
+
+from fastnlg.core.formula import Formula
+from fastnlg.core.registry import register
+from fastnlg.metrics.perplexity import NgramLoss
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fluency(NgramLoss):
+    """Probability per token under a model of the language in general.
+
+    It is the geometric mean over all words and end markers, which is 1 / perplexity. Give `lm` a
+    model of much varied text: without one, a model is trained on the references in hand, and the
+    score is the same as Style's. The options are those of Perplexity.
+
+    >>> from fastnlg import NgramModel
+    >>> lm = NgramModel.train(["low tide", "high tide"], order=2, discount_fallback=True)
+    >>> Fluency(lm=lm).corpus(["low tide", "tide low"]).segments.round(2)
+    array([0.51, 0.11])
+    """
+
+    range = (0.0, 1.0)
+
+    def _formula(self) -> Formula:
+        return Formula("token_probability")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Style(Fluency):
+    """Probability per token under a model of the target corpus.
+
+    It is Fluency's formula. Give `lm` a model of text in the wanted style, or pass such text as the
+    references, and a model is trained on them.
+
+    >>> style = Style().fitted(["the tide is low", "the tide is high"])
+    >>> style.sentence("the tide is low") > style.sentence("tickets are sold here")
+    True
+    """
+
+
+register("fluency", Fluency)
+register("style", Style)

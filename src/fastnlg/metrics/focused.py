@@ -1,0 +1,245 @@
+"""Metrics that each track one aspect of a segment. The kernels are in cpp/metrics/focused.cpp."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from heapq import nsmallest
+
+from fastnlg import _native
+from fastnlg.core.files import FilePath, read_lines
+from fastnlg.core.formula import Formula
+from fastnlg.core.inputs import Corpus, Tokens, as_texts
+from fastnlg.core.metric import KernelMetric, Metric
+from fastnlg.core.notices import NOTICES, Notice
+from fastnlg.core.registry import register
+from fastnlg.core.settings import check_integer
+from fastnlg.core.storage import fingerprint
+from fastnlg.core.tokenizer import Tokenize, Tokenizer
+from fastnlg.models.latent_space import LatentSpace
+
+NOTICES["empty_source"] = Notice("have a source without words; drop them, or check the alignment")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Focused(KernelMetric):
+    tokenize: Tokenize = "none"
+    lowercase: bool = False
+    normalize: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._tokenizer()
+
+    @property
+    def needs_references(self) -> bool:
+        return self.needs_fitting
+
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.tokenize, self.lowercase, self.normalize)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Length(_Focused):
+    """The mean number of tokens in a hypothesis.
+
+    Args:
+        tokenize: "none" splits at white space, and "char" counts all other characters.
+
+    >>> Length().corpus(["low tide", "the ferry leaves at noon"]).score
+    3.5
+    """
+
+    range = (0.0, math.inf)
+
+    def _kernel(self) -> _native.Kernel:
+        return _native.Kernel("length", tokenizer=self._tokenizer().native, source=False)
+
+    def _formula(self) -> Formula:
+        return Formula("quotient", columns=["tokens", "segments"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Compression(_Focused):
+    """The compression rate: tokens of the hypotheses over tokens of their sources.
+
+    Lower is shorter. `parts["ratio"]` is the inverse, source over hypothesis. A corpus sums its
+    tokens before dividing, and a divisor of 0 counts as 1. No zip program is involved.
+
+    >>> result = Compression().corpus(["noon ferry"], sources=["the ferry leaves at noon"])
+    >>> result.score, result.parts["ratio"].score
+    (0.4, 2.5)
+    """
+
+    range = (0.0, math.inf)
+    higher_is_better = False
+    needs_sources = True
+
+    def _kernel(self) -> _native.Kernel:
+        return _native.Kernel("length", tokenizer=self._tokenizer().native, source=True)
+
+    def _formula(self) -> Formula:
+        return Formula("quotient", columns=["tokens", "source_tokens"], inverse="ratio")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Repetition(_Focused):
+    """The share of a hypothesis's n-grams that repeat an earlier one in it.
+
+    This is seq-rep-n, 1 - distinct / all. A segment that is too short gets 0, and the corpus gets
+    the mean.
+
+    Args:
+        order: The length of the n-grams.
+
+    >>> Repetition(order=2).sentence("very very very low tide")
+    0.25
+    """
+
+    order: int = 4
+
+    range = (0.0, 1.0)
+    higher_is_better = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_integer("order", self.order, 1, _native.MAX_ORDER)
+
+    def _kernel(self) -> _native.Kernel:
+        return _native.Kernel("repetition", tokenizer=self._tokenizer().native, order=self.order)
+
+    def _formula(self) -> Formula:
+        return Formula("mean", columns=["repeated"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class RareWords(_Focused):
+    """The share of tokens that are not common words.
+
+    Args:
+        common: The common words, or the path of a file of them; the tokeniser reads them too.
+            Without it, they are the most frequent words of the references in hand.
+        top: How many common words to take from the references. Ties go by alphabetical order.
+        tokenize: "unicode" lower-cases and drops punctuation.
+
+    >>> RareWords(common=["the", "is", "low"]).sentence("The estuary is low.")
+    0.25
+    """
+
+    tokenize: Tokenize = "unicode"
+    common: Collection[str] | FilePath | None = field(default=None, repr=False)
+    top: int = 2000
+
+    range = (0.0, 1.0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_integer("top", self.top, 1)
+        common = self.common
+        if common is None or isinstance(common, Tokens):
+            return
+        texts = read_lines(common) if isinstance(common, str | os.PathLike) else list(common)
+        words = self._word_counts(as_texts(texts, "common"), 1)
+        if not words:
+            raise ValueError("common holds no words; pass some, or None to use the references'")
+        object.__setattr__(self, "common", Tokens(sorted(words)))
+
+    @property
+    def needs_fitting(self) -> bool:
+        return self.common is None
+
+    def _default_name(self) -> str:
+        return "rare_words"
+
+    def _word_counts(self, texts: _native.Texts, threads: int) -> dict[str, int]:
+        return _native.TokenPool.read(self._tokenizer().native, texts, threads)[0].word_counts()
+
+    def _fit(self, corpus: Corpus, threads: int) -> Metric:
+        counts = self._word_counts(corpus.references, threads)
+        common = nsmallest(self.top, counts, key=lambda word: (-counts[word], word))
+        return replace(self, common=Tokens(sorted(common)))
+
+    def _settings(self) -> dict[str, object]:
+        if not isinstance(self.common, Tokens):
+            return super()._settings()
+        digest = fingerprint(ascii(list(self.common)).encode())
+        return {**super()._settings(), "common": f"{len(self.common)}-{digest}", "top": None}
+
+    @cached_property
+    def _common_pool(self) -> _native.TokenPool:
+        return _native.TokenPool.read(Tokenizer().native, as_texts([self.common], "common"), 1)[0]
+
+    def _kernel(self) -> _native.Kernel:
+        return _native.Kernel(
+            "rare_words", tokenizer=self._tokenizer().native, common=self._common_pool
+        )
+
+    def _formula(self) -> Formula:
+        return Formula("quotient", columns=["rare", "tokens"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Relevance(KernelMetric):
+    """How similar a hypothesis is to its source: the cosine of their word counts.
+
+    Args:
+        space: A LatentSpace, or the path of one, in which to take the cosine instead. Then related
+            words count too, and with a cross-language space the source may be in another language.
+        tokenize: By default the space's tokeniser, or else "unicode", which lower-cases.
+        lowercase: Ignore letter case, even if the tokeniser does not.
+        normalize: A Unicode normal form, such as "NFC".
+
+    >>> Relevance().sentence("The ferry is late.", source="Is it the tide?")
+    0.5
+    """
+
+    space: LatentSpace | FilePath | None = None
+    tokenize: Tokenize | None = None
+    lowercase: bool = False
+    normalize: str | None = None
+
+    needs_references = False
+    needs_sources = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if isinstance(self.space, str | os.PathLike):
+            function = self.tokenize if callable(self.tokenize) else None
+            object.__setattr__(self, "space", LatentSpace.load(self.space, tokenize=function))
+        if not isinstance(self.space, LatentSpace | None):
+            kind = type(self.space).__name__
+            raise TypeError(f"space is of type {kind}; pass a LatentSpace or a path")
+        self._tokenizer()
+
+    @property
+    def range(self) -> tuple[float, float]:
+        return (0.0 if self.space is None else -1.0, 1.0)
+
+    def _tokenizer(self) -> Tokenizer:
+        own = self.space.tokenizer if isinstance(self.space, LatentSpace) else Tokenizer("unicode")
+        return own.overridden(self.tokenize, self.lowercase, self.normalize)
+
+    def _settings(self) -> dict[str, object]:
+        return {"space": self.space, "tokenize": self._tokenizer()}
+
+    def _kernel(self) -> _native.Kernel:
+        tokenizer = self._tokenizer().native
+        if not isinstance(self.space, LatentSpace):
+            return _native.Kernel("word_cosine", tokenizer=tokenizer)
+        source = (self.space.source or self.space).native
+        return _native.Kernel(
+            "latent_cosine", tokenizer=tokenizer, target=self.space.native, source=source
+        )
+
+    def _formula(self) -> Formula:
+        return Formula("mean", columns=["cosine"])
+
+
+register("length", Length)
+register("compression", Compression)
+register("repetition", Repetition)
+register("rare_words", RareWords)
+register("relevance", Relevance)
