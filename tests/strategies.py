@@ -55,3 +55,16 @@ R = [
     "take a thick jacket for the trip over",
     "you can buy tickets on the boat",
 ]
+
+
+def topical_sentences(count, seed=0):
+    """Sentences that each keep to one of ten topics, and in which word order matters."""
+    generator = random.Random(seed)
+    sentences = []
+    for _ in range(count):
+        topic, word, words = generator.randrange(10), generator.randrange(40), ["the"]
+        for _ in range(generator.randint(6, 14)):
+            word = (word * 7 + generator.choice([1, 1, 2, 5])) % 40
+            words.append(f"t{topic}w{word}")
+        sentences.append(" ".join(words))
+    return sentences

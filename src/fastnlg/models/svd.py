@@ -44,8 +44,8 @@ def truncated_svd(matrix: Sparse, rank: int, seed: int, threads: int) -> tuple[D
 
 
 def _leading_eigenpairs(symmetric: Dense, count: int, noise: float) -> tuple[Dense, Dense]:
-    """Largest first, without those under `noise` times the largest."""
-    values, vectors = linalg.eigh(symmetric, driver="evd", overwrite_a=True)
+    """From the upper triangle: largest first, without those under `noise` times the largest."""
+    values, vectors = linalg.eigh(symmetric, lower=False, driver="evd", overwrite_a=True)
     kept = np.flatnonzero(values > noise * values[-1])[::-1][:count]
     return values[kept], vectors[:, kept]
 
@@ -70,12 +70,21 @@ def _subspace_iteration(
             if report:
                 report(done)
 
-        # Rayleigh-Ritz. The basis is only nearly orthonormal, and may span less than its width.
-        lengths, axes = _leading_eigenpairs(_inner(basis, basis, pool), width, 1e-2)
-        whitening = axes / np.sqrt(lengths)
-        reduced = _inner(basis, apply_gram(basis, np.empty_like(basis)), pool)
-        squares, rotation = _leading_eigenpairs(whitening.T @ reduced @ whitening, rank, 1e-7)
-        return squares, _transform(basis, whitening @ rotation, pool)
+        return _rayleigh_ritz(basis, apply_gram(basis, np.empty_like(basis)), rank, pool)
+
+
+def _rayleigh_ritz(basis: Dense, image: Dense, rank: int, pool: Executor) -> tuple[Dense, Dense]:
+    """The best eigenpairs within the span of `basis`, given the Gram matrix times the basis."""
+    # The basis is only nearly orthonormal. Pivoting leaves out the columns that add nothing.
+    triangle, pivots, size, _ = linalg.lapack.dpstrf(_inner(basis, basis, pool), tol=1e-2)
+    kept, triangle = pivots[:size] - 1, triangle[:size, :size]
+    reduced, _ = linalg.lapack.dsygst(_inner(basis, image, pool)[np.ix_(kept, kept)], triangle)
+    squares, vectors = _leading_eigenpairs(reduced, rank, 1e-7)
+    rotation = np.zeros((basis.shape[1], len(squares)), np.float32)
+    rotation[kept] = linalg.solve_triangular(triangle, vectors)
+    result = basis[:, : len(squares)]
+    list(pool.map(lambda rows: np.copyto(result[rows], basis[rows] @ rotation), _blocks(basis)))
+    return squares, result
 
 
 def _orthonormalize(basis: Dense, pool: Executor) -> None:
@@ -83,7 +92,15 @@ def _orthonormalize(basis: Dense, pool: Executor) -> None:
     gram = _inner(basis, basis, pool)
     gram[np.diag_indices_from(gram)] *= 1 + (len(gram) + 256) * float(np.finfo(np.float32).eps)
     inverse, _ = linalg.lapack.dtrtri(linalg.cholesky(gram, overwrite_a=True))
-    _transform(basis, inverse, pool)
+    inverse = inverse.astype(np.float32)
+
+    def transform(rows: slice) -> None:
+        # The inverse is upper triangular, so a panel needs no column to the right of it.
+        for first in reversed(range(0, len(gram), PANEL_COLUMNS)):
+            end = first + PANEL_COLUMNS
+            basis[rows, first:end] = basis[rows, :end] @ inverse[:end, first:end]
+
+    list(pool.map(transform, _blocks(basis)))
 
 
 def _inner(first: Dense, second: Dense, pool: Executor) -> Dense:
@@ -92,14 +109,6 @@ def _inner(first: Dense, second: Dense, pool: Executor) -> Dense:
     for part in pool.map(lambda rows: first[rows].T @ second[rows], _blocks(first)):
         total += part
     return total
-
-
-def _transform(basis: Dense, factor: Dense, pool: Executor) -> Dense:
-    """basis @ factor, written over the first columns of the basis."""
-    factor = factor.astype(np.float32)
-    result = basis[:, : factor.shape[1]]
-    list(pool.map(lambda rows: np.copyto(result[rows], basis[rows] @ factor), _blocks(basis)))
-    return result
 
 
 def _blocks(matrix: Dense) -> list[slice]:
