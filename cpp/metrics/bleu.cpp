@@ -1,5 +1,6 @@
 // BLEU (Papineni et al. 2002), with the smoothing methods of Chen and Cherry (2014) as sacrebleu
-// has them. A row is the two lengths, then the matches of each order, then the totals of each.
+// has them, and COCO's formula. A row is the two lengths, then the matches of each order, then the
+// totals of each.
 
 #include <algorithm>
 #include <cmath>
@@ -11,6 +12,17 @@
 
 namespace fastnlg {
 namespace {
+
+// Which length stands for a segment's references. An average is kept in fixed point.
+enum class ReferenceLength { closest, shortest, average };
+
+ReferenceLength length_rule(const Options& options) {
+  if (!options.has("reference_length")) return ReferenceLength::closest;
+  return options.choice<ReferenceLength>("reference_length",
+                                         {{"closest", ReferenceLength::closest},
+                                          {"shortest", ReferenceLength::shortest},
+                                          {"average", ReferenceLength::average}});
+}
 
 // The shorter one wins a tie.
 int64_t closest_length(int64_t length, Span<const Sentence> references) {
@@ -24,16 +36,26 @@ int64_t closest_length(int64_t length, Span<const Sentence> references) {
   return best;
 }
 
+int64_t average_length(Span<const Sentence> references) {
+  double sum = 0;
+  for (const Sentence& reference : references) sum += static_cast<double>(reference.size());
+  return to_fixed(sum / static_cast<double>(references.size()));
+}
+
 class BleuKernel : public Kernel {
  public:
   explicit BleuKernel(const Options& options)
       : Kernel(2 + 2 * options.size("order"), {{options.tokenizer()}}),
-        order_(options.size("order")) {}
+        order_(options.size("order")),
+        rule_(length_rule(options)) {}
 
   void fill(const Task& task, int64_t* row) const override {
     const Segment& segment = task.segment();
     row[0] = static_cast<int64_t>(segment.hypothesis.size());
-    row[1] = closest_length(row[0], segment.references);
+    row[1] =
+        rule_ == ReferenceLength::average
+            ? average_length(segment.references)
+            : closest_length(rule_ == ReferenceLength::closest ? row[0] : 0, segment.references);
     clipped_matches(segment.hypothesis, segment.references, segment.id_limit, {row + 2, order_},
                     task.scratch);
     for (size_t n = 0; n < order_; ++n) {
@@ -43,15 +65,41 @@ class BleuKernel : public Kernel {
 
  private:
   size_t order_;
+  ReferenceLength rule_;
+};
+
+// What the formulas over these rows share. The parts are the brevity penalty and one per order.
+class OverBleuRows : public Formula {
+ protected:
+  OverBleuRows(const Options& options, const std::string& part)
+      : Formula(column_names(options.size("order")), part_names(part, options.size("order"))),
+        order_(options.size("order")),
+        length_unit_(length_rule(options) == ReferenceLength::average ? kFixedOne : 1) {}
+
+  size_t order_;
+  double length_unit_;
+
+ private:
+  static std::vector<std::string> column_names(size_t order) {
+    std::vector<std::string> names{"hypothesis_length", "reference_length"};
+    add_numbered(names, "matches", order);
+    add_numbered(names, "total", order);
+    return names;
+  }
+
+  static std::vector<std::string> part_names(const std::string& part, size_t order) {
+    std::vector<std::string> names{"brevity_penalty"};
+    add_numbered(names, part, order);
+    return names;
+  }
 };
 
 enum class Smoothing { none, floor, add_k, exp };
 
-class BleuFormula : public Formula {
+class BleuFormula : public OverBleuRows {
  public:
   explicit BleuFormula(const Options& options)
-      : Formula(column_names(options.size("order")), part_names(options.size("order"))),
-        order_(options.size("order")),
+      : OverBleuRows(options, "precision"),
         smoothing_(options.choice<Smoothing>("smooth_method", {{"none", Smoothing::none},
                                                                {"floor", Smoothing::floor},
                                                                {"add-k", Smoothing::add_k},
@@ -69,19 +117,6 @@ class BleuFormula : public Formula {
   }
 
  private:
-  static std::vector<std::string> column_names(size_t order) {
-    std::vector<std::string> names{"hypothesis_length", "reference_length"};
-    add_numbered(names, "matches", order);
-    add_numbered(names, "total", order);
-    return names;
-  }
-
-  static std::vector<std::string> part_names(size_t order) {
-    std::vector<std::string> names{"brevity_penalty"};
-    add_numbered(names, "precision", order);
-    return names;
-  }
-
   // Fills in percentages up to the first order that has no n-grams, and returns how many.
   size_t smoothed_precisions(const double* matches, const double* totals,
                              double* precisions) const {
@@ -103,7 +138,7 @@ class BleuFormula : public Formula {
 
   // With `effective_order`, the mean leaves out orders that the text is too short to have.
   double evaluate(const double* row, bool effective_order, size_t output) const {
-    const double length = row[0], reference_length = row[1];
+    const double length = row[0], reference_length = row[1] / length_unit_;
     const double brevity_penalty = length >= reference_length ? 1
                                    : length > 0 ? std::exp(1 - reference_length / length)
                                                 : 0;
@@ -123,15 +158,40 @@ class BleuFormula : public Formula {
     return brevity_penalty * std::exp(log_sum / static_cast<double>(orders));
   }
 
-  size_t order_;
   Smoothing smoothing_;
   double value_;
   bool effective_in_corpus_;
   bool effective_in_segment_;
 };
 
+// Every ratio gets a small term above and a larger one below. A segment without 4-gram matches so
+// gets a tiny score in place of 0, and published rank correlations depend on the order of those.
+class CocoBleuFormula : public OverBleuRows {
+ public:
+  explicit CocoBleuFormula(const Options& options) : OverBleuRows(options, "bleu") {}
+
+  double corpus(const double* totals, double, size_t output) const override {
+    const double length_ratio = padded_ratio(totals[0], totals[1] / length_unit_);
+    const double brevity_penalty = length_ratio < 1 ? std::exp(1 - 1 / length_ratio) : 1;
+    if (output == 1) return brevity_penalty;
+
+    const size_t orders = output == 0 ? order_ : output - 1;
+    double product = 1;
+    for (size_t n = 0; n < orders; ++n) {
+      product *= padded_ratio(totals[2 + n], totals[2 + order_ + n]);
+    }
+    return std::pow(product, 1 / static_cast<double>(orders)) * brevity_penalty;
+  }
+
+ private:
+  static double padded_ratio(double above, double below) {
+    return (above + 1e-15) / (below + 1e-9);
+  }
+};
+
 const RegisterKernel<BleuKernel> kKernel("bleu");
 const RegisterFormula<BleuFormula> kFormula("bleu");
+const RegisterFormula<CocoBleuFormula> kCocoFormula("coco-bleu");
 
 }  // namespace
 }  // namespace fastnlg

@@ -14,6 +14,11 @@
 namespace fastnlg {
 namespace {
 
+// Rounded step by step as in the peers, since the last bit decides between tied references.
+double f_measure(double precision, double recall, double beta) {
+  return ratio((1 + beta * beta) * precision * recall, recall + beta * beta * precision);
+}
+
 // The units that a hypothesis shares with a reference, and how many each has.
 struct Overlap {
   double matches = 0;
@@ -22,8 +27,7 @@ struct Overlap {
 
   double precision() const { return ratio(matches, in_hypothesis); }
   double recall() const { return ratio(matches, in_reference); }
-  // Rounded step by step as in rouge-score, since the last bit decides between tied references.
-  double f_measure() const { return ratio(2 * precision() * recall(), precision() + recall()); }
+  double f(double beta) const { return f_measure(precision(), recall(), beta); }
 };
 
 template <class Count>
@@ -32,35 +36,49 @@ Overlap overlap_of(Count matches, Count in_hypothesis, Count in_reference) {
           static_cast<double>(in_reference)};
 }
 
+enum class References { best, pooled, separate };
+
 // A row is F, precision and recall in fixed point, or for a micro average the overlap's counts.
 class RougeKernel : public Kernel {
  public:
   explicit RougeKernel(const Options& options)
       : Kernel(3, {{options.tokenizer()}}),
-        pooled_(options.flag("pooled")),
+        references_(
+            options.choice<References>("multi_reference", {{"best", References::best},
+                                                           {"pooled", References::pooled},
+                                                           {"separate", References::separate}})),
+        beta_(options.number("beta")),
         counts_(options.flag("counts")) {}
 
   void fill(const Task& task, int64_t* row) const override {
     const Span<const Sentence> references = task.segment().references;
     Overlap kept = overlap(task, references[0]);
+    Overlap for_recall = kept;
     for (size_t index = 1; index < references.size(); ++index) {
       const Overlap next = overlap(task, references[index]);
-      if (pooled_) {
+      if (references_ == References::pooled) {
         kept = {kept.matches + next.matches, kept.in_hypothesis + next.in_hypothesis,
                 kept.in_reference + next.in_reference};
-      } else if (next.f_measure() > kept.f_measure()) {
+      } else if (references_ == References::separate) {
+        if (next.precision() > kept.precision()) kept = next;
+        if (next.recall() > for_recall.recall()) for_recall = next;
+      } else if (next.f(beta_) > kept.f(beta_)) {
         kept = next;
       }
     }
-    row[0] = counts_ ? static_cast<int64_t>(kept.matches) : to_fixed(kept.f_measure());
-    row[1] = counts_ ? static_cast<int64_t>(kept.in_hypothesis) : to_fixed(kept.precision());
-    row[2] = counts_ ? static_cast<int64_t>(kept.in_reference) : to_fixed(kept.recall());
+    const double precision = kept.precision();
+    const double recall = (references_ == References::separate ? for_recall : kept).recall();
+    row[0] = counts_ ? static_cast<int64_t>(kept.matches)
+                     : to_fixed(f_measure(precision, recall, beta_));
+    row[1] = counts_ ? static_cast<int64_t>(kept.in_hypothesis) : to_fixed(precision);
+    row[2] = counts_ ? static_cast<int64_t>(kept.in_reference) : to_fixed(recall);
   }
 
  private:
   virtual Overlap overlap(const Task& task, const Sentence& reference) const = 0;
 
-  bool pooled_;
+  References references_;
+  double beta_;
   bool counts_;
 };
 
@@ -177,13 +195,17 @@ class RougeLsum : public RougeKernel {
 
 class MicroAverage : public Formula {
  public:
-  explicit MicroAverage(const Options&)
-      : Formula({"matches", "in_hypothesis", "in_reference"}, {"precision", "recall"}) {}
+  explicit MicroAverage(const Options& options)
+      : Formula({"matches", "in_hypothesis", "in_reference"}, {"precision", "recall"}),
+        beta_(options.number("beta")) {}
 
   double corpus(const double* totals, double, size_t output) const override {
     const Overlap overlap{totals[0], totals[1], totals[2]};
-    return output == 0 ? overlap.f_measure() : output == 1 ? overlap.precision() : overlap.recall();
+    return output == 0 ? overlap.f(beta_) : output == 1 ? overlap.precision() : overlap.recall();
   }
+
+ private:
+  double beta_;
 };
 
 const RegisterKernel<RougeN> kN("rouge-n");

@@ -1,5 +1,7 @@
 // Schemes in which a character's role does not depend on its neighbours.
 
+#include <algorithm>
+
 #include "text/lowercase.hpp"
 #include "text/split.hpp"
 #include "text/tokenizer.hpp"
@@ -41,6 +43,30 @@ struct Alphanumerics : BasicRules {
   }
 };
 
+struct OnlySpace : BasicRules {
+  static constexpr bool kWordsAboveAscii = true;
+  static Role role(char32_t c) { return c == ' ' ? Role::space : Role::word; }
+};
+
+// Python's str.split(" "), as in COCO's ROUGE-L: a space too many makes an empty token.
+void split_at_each_space(TokenBuffer& buffer) {
+  split<OnlySpace>(buffer);
+  const std::string_view text = buffer.text();
+  const auto spaces = static_cast<size_t>(std::count(text.begin(), text.end(), ' '));
+  const size_t missing = spaces + 1 - buffer.tokens().size();
+  if (missing == 0) return;
+
+  buffer.token_room(missing);
+  buffer.commit_tokens(missing);
+  size_t begin = 0;
+  for (Token& token : buffer.tokens()) {
+    const size_t end = std::min(text.find(' ', begin), text.size());
+    token = {static_cast<uint32_t>(buffer.offset() + begin),
+             static_cast<uint32_t>(buffer.offset() + end)};
+    begin = end + 1;
+  }
+}
+
 template <class Rules>
 void lowercase_and_split(TokenBuffer& buffer) {
   lowercase(buffer);
@@ -49,6 +75,7 @@ void lowercase_and_split(TokenBuffer& buffer) {
 
 const RegisterScheme kNone("none", split<WhiteSpace>);
 const RegisterScheme kSpace("space", split<AsciiSpace>);
+const RegisterScheme kEachSpace("each-space", split_at_each_space);
 const RegisterScheme kChar("char", split<Characters>);
 const RegisterScheme kAscii("ascii", lowercase_and_split<AsciiAlphanumerics>);
 const RegisterScheme kUnicode("unicode", lowercase_and_split<Alphanumerics>);

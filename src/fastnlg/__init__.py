@@ -18,20 +18,30 @@ from fastnlg.core.tokenizer import Tokenizer
 from fastnlg.core.version import __version__
 from fastnlg.metrics.amfm import AMFM
 from fastnlg.metrics.bleu import BLEU
+from fastnlg.metrics.cider import CIDEr
+from fastnlg.metrics.coco import CocoBLEU
 from fastnlg.metrics.diversity import Distinct, Entropy, SelfBLEU
 from fastnlg.metrics.fluency import Fluency, Style
 from fastnlg.metrics.focused import Compression, Length, RareWords, Relevance, Repetition
+from fastnlg.metrics.gleu import GLEU
+from fastnlg.metrics.nist import NIST
 from fastnlg.metrics.perplexity import CrossEntropy, Perplexity
 from fastnlg.metrics.rouge import ROUGE
 from fastnlg.models.latent_space import LatentSpace
 from fastnlg.models.ngram_model import NgramModel
 from fastnlg.models.paraphrases import ParaphraseTable
+from fastnlg.models.reference_tables import CIDErTable, NISTTable
 from fastnlg.models.wordnet import WordNet
 
 __all__ = [
     "AMFM",
     "BLEU",
+    "GLEU",
+    "NIST",
     "ROUGE",
+    "CIDEr",
+    "CIDErTable",
+    "CocoBLEU",
     "Compression",
     "CrossEntropy",
     "Distinct",
@@ -42,6 +52,7 @@ __all__ = [
     "LatentSpace",
     "Length",
     "Metric",
+    "NISTTable",
     "NgramModel",
     "ParaphraseTable",
     "Perplexity",

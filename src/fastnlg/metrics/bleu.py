@@ -14,6 +14,7 @@ from fastnlg.core.settings import check_choice, check_flag, check_integer, check
 from fastnlg.core.tokenizer import Tokenize, Tokenizer
 
 SMOOTH_VALUES = {"exp": None, "floor": 0.1, "add-k": 1.0, "none": None}
+REFERENCE_LENGTHS = ("closest", "shortest", "average")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +36,8 @@ class BLEU(KernelMetric):
         smooth_value: By default 0.1 for "floor" and 1 for "add-k".
         effective_order: Leave out the orders that a text is too short to have. By default this is
             done for segments and not for the corpus, as in `sentence_bleu` and `corpus_bleu`.
+        reference_length: Which length stands for a segment's references in r: the "closest", the
+            "shortest" (as in Hugging Face's `bleu`), or their "average".
 
     >>> round(BLEU().sentence("a cat sat", "the cat sat"), 2)
     55.03
@@ -47,6 +50,7 @@ class BLEU(KernelMetric):
     smooth_method: str = "exp"
     smooth_value: float | None = None
     effective_order: bool | None = None
+    reference_length: str = "closest"
 
     range = (0.0, 100.0)
 
@@ -55,6 +59,7 @@ class BLEU(KernelMetric):
         self._tokenizer()
         check_integer("max_ngram_order", self.max_ngram_order, 1, _native.MAX_ORDER)
         check_choice("smooth_method", self.smooth_method, SMOOTH_VALUES)
+        check_choice("reference_length", self.reference_length, REFERENCE_LENGTHS)
         if self.smooth_value is not None:
             check_number("smooth_value", self.smooth_value, 0, 1e9)
         if self.effective_order is not None:
@@ -68,17 +73,26 @@ class BLEU(KernelMetric):
         return default if default is None or self.smooth_value is None else self.smooth_value
 
     def _settings(self) -> dict[str, object]:
-        return {**super()._settings(), "smooth_value": self._smooth_value()}
+        rule = None if self.reference_length == "closest" else self.reference_length
+        return {
+            **super()._settings(),
+            "smooth_value": self._smooth_value(),
+            "reference_length": rule,
+        }
 
     def _kernel(self) -> _native.Kernel:
         return _native.Kernel(
-            "bleu", tokenizer=self._tokenizer().native, order=self.max_ngram_order
+            "bleu",
+            tokenizer=self._tokenizer().native,
+            order=self.max_ngram_order,
+            reference_length=self.reference_length,
         )
 
     def _formula(self) -> Formula:
         return Formula(
             "bleu",
             order=self.max_ngram_order,
+            reference_length=self.reference_length,
             smooth_method=self.smooth_method,
             smooth_value=self._smooth_value() or 0.0,
             effective_in_corpus=self.effective_order is True,

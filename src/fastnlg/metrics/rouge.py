@@ -12,7 +12,7 @@ from fastnlg.core.formula import Formula
 from fastnlg.core.metric import KernelMetric
 from fastnlg.core.notices import NOTICES, Notice
 from fastnlg.core.registry import register
-from fastnlg.core.settings import check_choice, check_integer
+from fastnlg.core.settings import check_choice, check_integer, check_number
 from fastnlg.core.tokenizer import Tokenize, Tokenizer
 
 MEASURES = ("fmeasure", "precision", "recall")
@@ -39,7 +39,9 @@ class ROUGE(KernelMetric):
         normalize: A Unicode normal form, such as "NFC".
         use_stemmer: Apply the Porter stemmer, which is for English.
         multi_reference: "best" takes the reference with the highest F. "pooled" sums the counts
-            over all references, as ROUGE-N was first defined.
+            over all references, as ROUGE-N was first defined. "separate" takes the highest
+            precision and the highest recall, each from its own reference, as COCO does.
+        beta: How many times as much F weighs recall as precision.
         measure: Which of "fmeasure", "precision" and "recall" is the score.
         average: "macro" is the mean over segments. "micro" sums their counts first.
 
@@ -53,6 +55,7 @@ class ROUGE(KernelMetric):
     normalize: str | None = None
     use_stemmer: bool = False
     multi_reference: str = "best"
+    beta: float = 1.0
     measure: str = "fmeasure"
     average: str = "macro"
 
@@ -62,12 +65,21 @@ class ROUGE(KernelMetric):
         object.__setattr__(self, "variant", _read_variant(self.variant))
         super().__post_init__()
         self._tokenizer()
-        check_choice("multi_reference", self.multi_reference, ("best", "pooled"))
+        check_choice("multi_reference", self.multi_reference, ("best", "pooled", "separate"))
+        check_number("beta", self.beta, 0, 1e9)
         check_choice("measure", self.measure, MEASURES)
         check_choice("average", self.average, ("macro", "micro"))
+        if self.multi_reference == "separate" and self.average == "micro":
+            raise ValueError(
+                "multi_reference='separate' leaves no one count of matches to sum; "
+                "use average='macro'"
+            )
 
     def _default_name(self) -> str:
         return f"rouge{self.variant}"
+
+    def _settings(self) -> dict[str, object]:
+        return {**super()._settings(), "beta": None if self.beta == 1 else float(self.beta)}
 
     def _tokenizer(self) -> Tokenizer:
         scheme = self.tokenize
@@ -81,14 +93,15 @@ class ROUGE(KernelMetric):
             "rouge-n" if order else f"rouge-{self.variant}".lower(),
             tokenizer=self._tokenizer().native,
             order=order,
-            pooled=self.multi_reference == "pooled",
+            multi_reference=self.multi_reference,
+            beta=float(self.beta),
             counts=self.average == "micro",
         )
 
     def _formula(self) -> Formula:
         part = None if self.measure == "fmeasure" else self.measure
         if self.average == "micro":
-            return Formula("rouge-micro", part)
+            return Formula("rouge-micro", part, beta=float(self.beta))
         return Formula("mean", part, columns=MEASURES)
 
 

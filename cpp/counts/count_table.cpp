@@ -1,0 +1,126 @@
+#include "counts/count_table.hpp"
+
+#include <atomic>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include "runtime/cancellation.hpp"
+#include "runtime/parallel.hpp"
+
+namespace fastnlg {
+namespace {
+
+// The finaliser of SplitMix64. Fingerprints appear in signatures, so it must never change.
+uint64_t mix(uint64_t bits) {
+  bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+  bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+  return bits ^ bits >> 31;
+}
+
+uint64_t hash_of(std::string_view word) {
+  uint64_t hash = word.size() + 1;
+  for (const char byte : word) hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001B3;
+  return mix(hash);
+}
+
+}  // namespace
+
+void CountShard::grow() {
+  const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(2 * slots_.size()));
+  --shift_;
+  for (const Slot& slot : old) {
+    if (slot.ngram.count > 0) slots_[locate(slot.ngram.prefix, slot.ngram.word)] = slot;
+  }
+}
+
+void CountShard::list(CountedNgram* ngrams) const {
+  for (const Slot& slot : slots_) {
+    if (slot.ngram.count > 0) ngrams[slot.number] = slot.ngram;
+  }
+}
+
+size_t CountTable::size() const {
+  size_t size = 0;
+  for (const CountShard& shard : shards_) size += shard.size();
+  return size;
+}
+
+void CountTable::add_totals(uint64_t segments, uint64_t words) {
+  const uint64_t limit = kMaxNgrams / order_;
+  if (words > limit - words_ || segments > kMaxNgrams - segments_) {
+    throw std::length_error("a table of order " + std::to_string(order_) + " holds at most " +
+                            std::to_string(limit) + " words of references; build it from fewer");
+  }
+  segments_ += segments;
+  words_ += words;
+}
+
+void CountTable::add(std::string_view vocabulary, Span<const CountedNgram> ngrams,
+                     uint64_t segments, uint64_t words) {
+  add_totals(segments, words);
+  const Vocabulary theirs = Vocabulary::unpack(vocabulary);
+  std::vector<uint32_t> ours(theirs.size());
+  for (uint32_t id = 0; id < theirs.size(); ++id) ours[id] = vocabulary_.add(theirs.word(id));
+
+  struct Place {
+    uint32_t shard, number;
+  };
+  std::vector<Place> places(ngrams.size());
+  for (size_t index = 0; index < ngrams.size(); ++index) {
+    if (index % 65536 == 0) poll_cancellation();
+    const auto [prefix, word, count] = ngrams[index];
+    const bool unigram = prefix == CountedNgram::kNoPrefix;
+    if (word >= ours.size() || count == 0 ||
+        (unigram ? count > words : prefix >= index || count > ngrams[prefix].count)) {
+      throw std::invalid_argument("the stored n-grams are damaged");
+    }
+    const Place parent =
+        unigram ? Place{static_cast<uint32_t>(ours[word] % kShards), prefix} : places[prefix];
+    CountShard::Slot& slot = shards_[parent.shard].add(parent.number, ours[word]);
+    if (count > words_ - slot.ngram.count) throw std::invalid_argument("an n-gram is stored twice");
+    slot.ngram.count += count;
+    places[index] = {parent.shard, slot.number};
+  }
+}
+
+std::vector<CountedNgram> CountTable::list() const {
+  std::vector<CountedNgram> ngrams(size());
+  uint32_t first = 0;
+  for (const CountShard& shard : shards_) {
+    poll_cancellation();
+    shard.list(ngrams.data() + first);
+    for (CountedNgram& ngram : Span<CountedNgram>(ngrams.data() + first, shard.size())) {
+      if (ngram.prefix != CountedNgram::kNoPrefix) ngram.prefix += first;
+    }
+    first += static_cast<uint32_t>(shard.size());
+  }
+  return ngrams;
+}
+
+uint64_t CountTable::fingerprint(size_t threads) const {
+  std::vector<uint64_t> word_hashes(vocabulary_.size());
+  for (uint32_t id = 0; id < word_hashes.size(); ++id) {
+    word_hashes[id] = hash_of(vocabulary_.word(id));
+  }
+  std::atomic<uint64_t> sum{mix(mix(segments_) + words_)};
+  parallel_for(kShards, 8, threads, [&](size_t begin, size_t end, size_t) {
+    std::vector<CountedNgram> ngrams;
+    std::vector<uint64_t> hashes;
+    uint64_t part = 0;
+    for (const CountShard& shard : Span<const CountShard>(&shards_[begin], end - begin)) {
+      ngrams.resize(shard.size());
+      shard.list(ngrams.data());
+      hashes.clear();
+      for (const auto [prefix, word, count] : ngrams) {
+        const uint64_t before = prefix == CountedNgram::kNoPrefix ? 0 : hashes[prefix];
+        hashes.push_back(mix(before + word_hashes[word]));
+        part += hashes.back() * count;
+      }
+    }
+    sum += part;
+  });
+  return sum;
+}
+
+}  // namespace fastnlg

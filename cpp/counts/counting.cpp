@@ -1,0 +1,147 @@
+// Counting in three stages: pieces of the corpus become word ids, their positions are dealt to the
+// shards, and each shard counts what starts at its positions. Words and n-grams are numbered by
+// first occurrence in the whole corpus, so the table does not depend on how many pieces there are.
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "counts/count_table.hpp"
+#include "runtime/cancellation.hpp"
+#include "runtime/parallel.hpp"
+
+namespace fastnlg {
+namespace {
+
+constexpr uint32_t kEndOfText = UINT32_MAX;
+constexpr size_t kPieceUnits = size_t{1} << 22;
+
+// Where n-grams start.
+struct Start {
+  uint32_t position;
+  uint32_t segment;
+};
+
+// The references of a run of segments.
+class Piece {
+ public:
+  void read(const Corpus& corpus, const PreparedTexts& texts, const Tokenizer& tokenizer,
+            size_t begin, size_t end) {
+    TokenBuffer buffer;
+    first_segment_ = static_cast<uint32_t>(begin);
+    for (size_t segment = begin; segment < end; ++segment) {
+      for (size_t index = corpus.first_reference(segment);
+           index < corpus.first_reference(segment + 1); ++index) {
+        if (index % 256 == 0) poll_cancellation();
+        buffer.clear();
+        tokenizer.tokenize(texts[index], buffer);
+        const Sentence sentence = buffer[0];
+        for (size_t at = 0; at < sentence.size(); ++at) {
+          words_.push_back(vocabulary_.add(sentence.word(at), sentence.key(at)));
+        }
+        words_.push_back(kEndOfText);
+        word_count_ += sentence.size();
+      }
+      segment_ends_.push_back(words_.size());
+    }
+    if (words_.size() > UINT32_MAX) throw std::length_error("too many references for one table");
+  }
+
+  size_t word_count() const { return word_count_; }
+
+  void join(Vocabulary& shared) {
+    for (uint32_t id = 0; id < vocabulary_.size(); ++id) {
+      shared_ids_.push_back(shared.add(vocabulary_.word(id)));
+    }
+    vocabulary_ = {};
+  }
+
+  // A stable counting sort of the positions by shard.
+  void deal() {
+    for (uint32_t& word : words_) {
+      if (word == kEndOfText) continue;
+      word = shared_ids_[word];
+      ++shard_starts_[word % CountTable::kShards + 1];
+    }
+    for (size_t shard = 1; shard < shard_starts_.size(); ++shard) {
+      shard_starts_[shard] += shard_starts_[shard - 1];
+    }
+    starts_.resize(word_count_);
+    auto next = shard_starts_;
+    uint32_t position = 0, segment = first_segment_;
+    for (const size_t end : segment_ends_) {
+      for (; position < end; ++position) {
+        const uint32_t word = words_[position];
+        if (word != kEndOfText) starts_[next[word % CountTable::kShards]++] = {position, segment};
+      }
+      ++segment;
+    }
+  }
+
+  // `latest`, if given, holds by number the last segment that counted for each n-gram.
+  void count(size_t index, size_t order, CountShard& shard, std::vector<uint32_t>* latest) const {
+    constexpr size_t kAhead = 8;
+    const size_t end = shard_starts_[index + 1];
+    for (size_t at = shard_starts_[index]; at < end; ++at) {
+      if (at % 65536 == 0) poll_cancellation();
+      if (at + kAhead < end) prefetch(&words_[starts_[at + kAhead].position + 1]);
+      const auto [position, segment] = starts_[at];
+      const uint32_t* words = &words_[position];
+      uint32_t prefix = CountedNgram::kNoPrefix;
+      for (size_t n = 0; n < order && words[n] != kEndOfText; ++n) {
+        CountShard::Slot& slot = shard.add(prefix, words[n]);
+        prefix = slot.number;
+        if (latest) {
+          uint32_t& seen_in = room_for(*latest, size_t{prefix} + 1)[prefix];
+          slot.ngram.count += slot.ngram.count == 0 || seen_in != segment;
+          seen_in = segment;
+        } else {
+          ++slot.ngram.count;
+        }
+      }
+    }
+  }
+
+ private:
+  Vocabulary vocabulary_;
+  std::vector<uint32_t> shared_ids_;
+  std::vector<uint32_t> words_;  // Each reference, then kEndOfText.
+  size_t word_count_ = 0;
+  uint32_t first_segment_ = 0;
+  std::vector<size_t> segment_ends_;
+  std::vector<Start> starts_;
+  std::array<size_t, CountTable::kShards + 1> shard_starts_{};
+};
+
+}  // namespace
+
+CountTable CountTable::count(const Corpus& corpus, const Tokenizer& tokenizer, size_t order,
+                             bool by_segment, size_t threads) {
+  const PreparedTexts texts(tokenizer, *corpus.references);
+  threads = worker_count(texts.size(), texts.grain(), threads);
+  std::vector<Piece> pieces(threads * (1 + corpus.references->units() / kPieceUnits / threads));
+  const auto first_segment = [&](size_t piece) { return corpus.size() * piece / pieces.size(); };
+  parallel_for(pieces.size(), 1, threads, [&](size_t piece, size_t, size_t) {
+    pieces[piece].read(corpus, texts, tokenizer, first_segment(piece), first_segment(piece + 1));
+  });
+
+  CountTable table(order);
+  table.add_totals(corpus.size(), 0);
+  for (Piece& piece : pieces) {
+    poll_cancellation();
+    table.add_totals(0, piece.word_count());
+    piece.join(table.vocabulary_);
+  }
+  parallel_for(pieces.size(), 1, threads, [&](size_t at, size_t, size_t) { pieces[at].deal(); });
+
+  parallel_for(kShards, 1, threads, [&](size_t index, size_t, size_t) {
+    CountShard shard;
+    std::vector<uint32_t> latest;
+    for (const Piece& piece : pieces)
+      piece.count(index, order, shard, by_segment ? &latest : nullptr);
+    table.shards_[index] = std::move(shard);
+  });
+  return table;
+}
+
+}  // namespace fastnlg

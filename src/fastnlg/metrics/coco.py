@@ -1,0 +1,80 @@
+"""COCO's variants of BLEU and ROUGE-L, over the kernels of cpp/metrics/bleu.cpp and rouge.cpp."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+
+from fastnlg import _native
+from fastnlg.core.formula import Formula
+from fastnlg.core.metric import KernelMetric
+from fastnlg.core.registry import register
+from fastnlg.core.settings import check_choice, check_integer
+from fastnlg.core.tokenizer import Tokenize, Tokenizer
+from fastnlg.metrics.bleu import REFERENCE_LENGTHS
+from fastnlg.metrics.rouge import ROUGE
+from fastnlg.models.reference_tables import split_again
+
+MAX_ORDER = 9  # Beyond about 12, the product of the tiny precisions would underflow.
+
+
+@dataclass(frozen=True)
+class CocoBLEU(KernelMetric):
+    """BLEU from 0 to 1 without smoothing, as pycocoevalcap.
+
+    Each precision is (matches + 1e-15) / (total + 1e-9), so a segment that lacks an order's matches
+    gets a tiny score rather than 0. The parts are "brevity_penalty" and "bleu_1" up to the order.
+
+    Args:
+        order: The longest n-grams.
+        tokenize: "none" splits at white space, as COCO's scorer does. "ptb" is its tokeniser for
+            raw captions. Or any other tokeniser, or a function.
+        lowercase: Ignore letter case.
+        normalize: A Unicode normal form, such as "NFC".
+        reference_length: "closest", "shortest" or "average", as for BLEU.
+
+    >>> round(CocoBLEU(2).sentence("a dog runs home", "a dog walks home"), 2)
+    0.5
+    """
+
+    order: int = 4
+    _: KW_ONLY
+    tokenize: Tokenize = "none"
+    lowercase: bool = False
+    normalize: str | None = None
+    reference_length: str = "closest"
+
+    range = (0.0, 1.0)
+
+    def __post_init__(self) -> None:
+        check_integer("order", self.order, 1, MAX_ORDER)
+        super().__post_init__()
+        self._tokenizer()
+        check_choice("reference_length", self.reference_length, REFERENCE_LENGTHS)
+
+    def _default_name(self) -> str:
+        return f"coco_bleu{self.order}"
+
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer(split_again(self.tokenize), self.lowercase, self.normalize)
+
+    def _kernel(self) -> _native.Kernel:
+        return _native.Kernel(
+            "bleu",
+            tokenizer=self._tokenizer().native,
+            order=self.order,
+            reference_length=self.reference_length,
+        )
+
+    def _formula(self) -> Formula:
+        return Formula("coco-bleu", order=self.order, reference_length=self.reference_length)
+
+
+for _order in range(1, 5):
+    register(f"coco_bleu{_order}", partial(CocoBLEU, _order))
+register(
+    "coco_rougeL",
+    partial(
+        ROUGE, "L", name="coco_rougeL", tokenize="each-space", multi_reference="separate", beta=1.2
+    ),
+)

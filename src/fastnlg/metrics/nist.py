@@ -1,0 +1,54 @@
+"""NIST. The kernel and the formula are in cpp/metrics/nist.cpp."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from fastnlg import _native
+from fastnlg.core.formula import Formula
+from fastnlg.core.registry import register
+from fastnlg.core.settings import check_choice
+from fastnlg.metrics.table_metric import TableMetric
+from fastnlg.models.reference_tables import NISTTable
+
+
+@dataclass(frozen=True, kw_only=True)
+class NIST(TableMetric):
+    """N-gram precision in which informative n-grams count for more, as NLTK.
+
+    A match earns log2(count of its prefix / its own count) in all references. Each order's
+    earnings are divided by the hypotheses' n-grams, and the orders are summed. The part
+    "length_penalty" multiplies the sum, and is 0.5 at two thirds of the reference length.
+
+    Args:
+        table: A NISTTable, or the path of one. Without it, the references in hand are counted.
+        n: The longest n-grams.
+        tokenize: "13a" by default, or the table's. Or "intl", "zh", "char", "none", a function.
+        lowercase: Ignore letter case, as mteval does unless told otherwise.
+        normalize: A Unicode normal form, such as "NFC".
+        variant: With several references, "nltk" takes the best one for each order. "mteval", as
+            mteval-v13a, matches against all of them and takes their mean length.
+
+    >>> round(NIST().corpus(["the tide is low"], ["the tide is high"]).score, 2)
+    1.5
+    """
+
+    n: int = NISTTable.default_order
+    variant: str = "nltk"
+
+    table_type = NISTTable
+    range = (0.0, math.inf)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_choice("variant", self.variant, ("nltk", "mteval"))
+
+    def _kernel(self) -> _native.Kernel:
+        return self._table_kernel("nist", mteval=self.variant == "mteval")
+
+    def _formula(self) -> Formula:
+        return Formula("nist", order=self.n)
+
+
+register("nist", NIST)
