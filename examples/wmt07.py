@@ -20,7 +20,9 @@ COLUMNS = ["bleu", "rouge1", "rouge2", "rougeL", "perplexity", "amfm"]
 @cache
 def fitted_metrics(data: Path, language: str) -> list[fastnlg.Metric]:
     pattern = "train/*/tgt.txt" if language == "en" else f"train/{language}-*/src.txt"
-    sentences = [line for path in sorted(data.glob(pattern)) for line in fastnlg.read_lines(path)]
+    lines = (line for path in sorted(data.glob(pattern)) for line in fastnlg.read_lines(path))
+    # The language pairs share much of their English, and repeats upset Kneser-Ney's discounts.
+    sentences = list(dict.fromkeys(lines))
     if not sentences:
         print(f"{language}: no training text, so fitting on the references", file=sys.stderr)
         return [fastnlg.Perplexity(tokenize="unicode"), fastnlg.AMFM()]

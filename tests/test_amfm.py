@@ -239,4 +239,4 @@ def test_the_wmt07_example_skips_empty_references_and_says_what_it_fits_on(tmp_p
         [("30", "100.0000", "1.0000")] * 2
     )
     assert "fr: no training text" in done.stderr
-    assert "en: fitting on 300 sentences" in done.stderr
+    assert f"en: fitting on {len(set(TEXT))} sentences" in done.stderr
