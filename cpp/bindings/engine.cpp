@@ -104,7 +104,8 @@ py::list measure_corpus(const Plan& plan, const Corpus& corpus, size_t threads,
   }
   std::vector<Measurement> measurements;
   {
-    const WithoutGil unlocked(corpus.units() + corpus.size());
+    // As grain_for weighs segments: the GIL is never kept while other threads work.
+    const WithoutGil unlocked(corpus.units() + 16 * corpus.size());
     measurements = measure(plan, corpus, threads, report);
   }
   py::list results;

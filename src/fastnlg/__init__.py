@@ -20,6 +20,7 @@ from fastnlg.metrics.amfm import AMFM
 from fastnlg.metrics.bleu import BLEU
 from fastnlg.metrics.cider import CIDEr
 from fastnlg.metrics.coco import CocoBLEU
+from fastnlg.metrics.compiled import CompiledMetric, compiled_metric
 from fastnlg.metrics.diversity import Distinct, Entropy, SelfBLEU
 from fastnlg.metrics.fluency import Fluency, Style
 from fastnlg.metrics.focused import Compression, Length, RareWords, Relevance, Repetition
@@ -42,6 +43,7 @@ __all__ = [
     "CIDEr",
     "CIDErTable",
     "CocoBLEU",
+    "CompiledMetric",
     "Compression",
     "CrossEntropy",
     "Distinct",
@@ -67,6 +69,7 @@ __all__ = [
     "Tokens",
     "WordNet",
     "__version__",
+    "compiled_metric",
     "metric",
     "metric_names",
     "read_lines",

@@ -1,0 +1,200 @@
+"""Users' own metrics, compiled by Numba. The kernel is in cpp/metrics/user_function.cpp."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property, lru_cache, partial
+from numbers import Real
+from types import FunctionType
+from typing import Any, NamedTuple, NoReturn, overload
+
+from fastnlg import _native
+from fastnlg.core.code_digest import code_digest
+from fastnlg.core.extras import import_extra
+from fastnlg.core.formula import Formula
+from fastnlg.core.metric import KernelMetric
+from fastnlg.core.settings import check_choice, check_flag
+from fastnlg.core.tokenizer import Tokenize, Tokenizer
+
+MAX_VALUE = 8e6  # What a row's fixed point holds.
+ROUNDING = 1e-9  # How far a value may stray from the range.
+
+
+@dataclass(frozen=True)
+class CompiledMetric(KernelMetric):
+    """The mean over segments of a user's function. See `compiled_metric`, which makes one."""
+
+    function: Callable[..., Any]
+    _: KW_ONLY
+    range: tuple[float, float] = (-math.inf, math.inf)
+    higher_is_better: bool = True
+    tokenize: Tokenize = "13a"
+    lowercase: bool = False
+    normalize: str | None = None
+    multi_reference: str = "best"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "function", _jitted(self.function))
+        object.__setattr__(self, "range", _read_range(self.range))
+        super().__post_init__()
+        self._tokenizer()
+        check_flag("higher_is_better", self.higher_is_better)
+        check_choice("multi_reference", self.multi_reference, ("best", "mean"))
+        self._kernel()
+
+    def _default_name(self) -> str:
+        return self.function.__name__.strip("<>")
+
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.tokenize, self.lowercase, self.normalize)
+
+    def _choice(self) -> str:
+        best = "highest" if self.higher_is_better else "lowest"
+        return best if self.multi_reference == "best" else "mean"
+
+    def _settings(self) -> dict[str, object]:
+        return {
+            "function": f"{self._default_name()}-{self._code.digest}",
+            "tokenize": self._tokenizer(),
+            "multi_reference": self._choice(),
+        }
+
+    @cached_property
+    def _code(self) -> _MachineCode:
+        return _compile(self.function)
+
+    def _kernel(self) -> _native.Kernel:
+        low, high = max(self.range[0], -MAX_VALUE), min(self.range[1], MAX_VALUE)
+        explain = partial(_raise_failure, self.name, self.function, self._code, low, high)
+        return _native.Kernel(
+            "user_function",
+            function=_native.UserFunction(self._code.entry.address, explain),
+            tokenizer=self._tokenizer().native,
+            low=low - ROUNDING,
+            high=high + ROUNDING,
+            choice=self._choice(),
+        )
+
+    def _formula(self) -> Formula:
+        return Formula("mean", columns=["value"])
+
+
+@overload
+def compiled_metric(function: Callable[..., Any], /, **options: Any) -> CompiledMetric: ...
+@overload
+def compiled_metric(**options: Any) -> Callable[[Callable[..., Any]], CompiledMetric]: ...
+def compiled_metric(
+    function: Callable[..., Any] | None = None, /, **options: Any
+) -> CompiledMetric | Callable[[Callable[..., Any]], CompiledMetric]:
+    """Compile a function of two arrays of token ids into a metric. Needs the `numba` extra.
+
+    The function gets a hypothesis and a reference as int32 arrays, either of which may be empty,
+    and returns a number. Ids count from 0 within each pair, in order of first appearance: equal
+    tokens have equal ids, and an id says nothing else, even when the input is Tokens of integers.
+
+    Args:
+        name: By default the function's.
+        range: The lowest and the highest value. One outside it is an error, as is NaN.
+        higher_is_better: It also decides which reference is the best.
+        tokenize: A tokeniser's name or a function; "13a" by default.
+        lowercase: Ignore letter case.
+        normalize: A Unicode normal form, such as "NFC".
+        multi_reference: Take the "best" value over a segment's references, or the "mean".
+
+    >>> @compiled_metric(range=(0, 1))
+    ... def same_start(hypothesis, reference):
+    ...     return len(hypothesis) > 0 and len(reference) > 0 and hypothesis[0] == reference[0]
+    >>> same_start.corpus(["low tide", "high tide"], ["low water", "low tide"]).score
+    0.5
+    """
+    if function is None:
+        return partial(CompiledMetric, **options)
+    return CompiledMetric(function, **options)
+
+
+class _MachineCode(NamedTuple):
+    entry: Any  # A Numba cfunc with the signature of UserFunction::Entry.
+    digest: str
+
+
+def _numba() -> Any:
+    return import_extra("numba", "numba", "compiled_metric")
+
+
+def _jitted(function: Any) -> Any:
+    """A Numba function that checks its indices. Numba pickles it with its code."""
+    numba = _numba()
+    if numba.extending.is_jitted(function):
+        if function.targetoptions.get("boundscheck"):
+            return function
+        function = function.py_func
+    if not isinstance(function, FunctionType):
+        raise TypeError(
+            f"function is {function!r}; pass a plain function of a hypothesis and a reference, "
+            "and the options by keyword"
+        )
+    return numba.njit(boundscheck=True, nogil=True)(function)
+
+
+# A process that unpickles one metric for each batch gets the same Numba function back every time.
+@lru_cache(maxsize=32)
+def _compile(function: Any) -> _MachineCode:
+    numba = _numba()
+    types, carray = numba.types, numba.carray
+
+    def entry(hypothesis: Any, first: int, reference: Any, second: int, value: Any) -> int:
+        try:
+            value[0] = function(carray(hypothesis, first), carray(reference, second))
+        except Exception:
+            return 0
+        return 1
+
+    text = types.CPointer(types.int32), types.int64
+    arrays = types.int32[::1], types.int32[::1]
+    try:
+        function.compile(arrays)
+    except (numba.core.errors.NumbaError, TypeError) as error:
+        raise TypeError(
+            f"cannot compile {function.__name__}: it must take two arrays, and use only the Python "
+            f"and NumPy that Numba supports. Numba says: {error}"
+        ) from None
+    result = function.overloads[arrays].signature.return_type
+    if not isinstance(getattr(result, "type", result), types.Integer | types.Float | types.Boolean):
+        raise TypeError(f"cannot compile {function.__name__}: it returns {result}, not a number")
+    compiled = numba.cfunc(types.int32(*text, *text, types.CPointer(types.float64)))(entry)
+    return _MachineCode(compiled, code_digest(function.py_func))
+
+
+def _raise_failure(
+    name: str,
+    function: Any,
+    code: _MachineCode,
+    low: float,
+    high: float,
+    hypothesis: list[int],
+    reference: list[int],
+    *texts: str,
+) -> NoReturn:
+    """Call the function again where it failed, this time from Python. `code` is only kept alive."""
+    import numpy as np
+
+    where = "the hypothesis {!r} and the reference {!r}".format(*texts)
+    try:
+        value = function(np.array(hypothesis, np.int32), np.array(reference, np.int32))
+    except Exception as error:
+        error.__notes__ = [f"in the metric {name}, on {where}"]
+        raise
+    if value is not None and low - ROUNDING <= value <= high + ROUNDING:
+        raise RuntimeError(f"{name} failed once on {where}, and then not; make it deterministic")
+    raise ValueError(
+        f"{name} returned {value} on {where}; return a number from {low:g} to {high:g}"
+    )
+
+
+def _read_range(bounds: Any) -> tuple[float, float]:
+    is_pair = isinstance(bounds, tuple | list) and len(bounds) == 2
+    if not (is_pair and all(isinstance(bound, Real) for bound in bounds) and bounds[0] < bounds[1]):
+        raise ValueError(f"range is {bounds!r}; pass the lowest and highest score, such as (0, 1)")
+    return float(bounds[0]), float(bounds[1])
