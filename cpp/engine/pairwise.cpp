@@ -10,11 +10,13 @@ namespace {
 // Both columns in one buffer, so that they share their ids.
 struct TokenizedColumns {
   TokenizedColumns(const Reading& reading, const Texts& hypotheses, const Texts& references) {
-    for (const Texts* column : {&hypotheses, &references}) {
+    for (const auto& [column, tokenize] :
+         {std::pair(&hypotheses, &Tokenizer::tokenize),
+          std::pair(&references, &Tokenizer::tokenize_reference)}) {
       const PreparedTexts prepared(reading.tokenizer, *column);
       for (size_t index = 0; index < prepared.size(); ++index) {
         if (index % 1024 == 0) poll_cancellation();
-        reading.tokenizer.tokenize(prepared[index], buffer);
+        (reading.tokenizer.*tokenize)(prepared[index], buffer);
       }
     }
     if (reading.ids) buffer.intern();

@@ -85,7 +85,9 @@ void Worker::read(const Plan& plan, size_t index, const SegmentTexts& texts) {
 
   buffer.clear();
   reading.tokenizer.tokenize(*texts.hypothesis, buffer);
-  for (size_t at = 0; at < count; ++at) reading.tokenizer.tokenize(texts.references[at], buffer);
+  for (size_t at = 0; at < count; ++at) {
+    reading.tokenizer.tokenize_reference(texts.references[at], buffer);
+  }
   if (reading.source) reading.tokenizer.tokenize(*texts.source, buffer);
   if (reading.ids) buffer.intern();
 

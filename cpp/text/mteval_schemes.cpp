@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "text/replace.hpp"
 #include "text/split.hpp"
 #include "text/tokenizer.hpp"
 
@@ -83,14 +84,6 @@ struct International : BasicRules {
 
 bool may_hold_markup(std::string_view text) {
   return text.find('<') != text.npos || text.find('&') != text.npos || text.find('\n') != text.npos;
-}
-
-std::string replace_all(std::string_view text, std::string_view old, std::string_view replacement) {
-  std::string result;
-  for (size_t at; (at = text.find(old)) != text.npos; text.remove_prefix(at + old.size())) {
-    result.append(text.substr(0, at)).append(replacement);
-  }
-  return result.append(text);
 }
 
 // In this order, each on the result of the last: "&amp;lt;" becomes "<".

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <stdexcept>
+#include <tuple>
 #include <utility>
 
 #include "text/lowercase.hpp"
@@ -10,8 +11,8 @@
 namespace fastnlg {
 namespace {
 
-std::map<std::string, Scheme>& schemes() {
-  static std::map<std::string, Scheme> by_name;
+auto& schemes() {
+  static std::map<std::string, std::pair<Scheme, Scheme>> by_name;
   return by_name;
 }
 
@@ -33,7 +34,9 @@ void stem_long_words(TokenBuffer& buffer) {
 
 }  // namespace
 
-RegisterScheme::RegisterScheme(const std::string& name, Scheme scheme) { schemes()[name] = scheme; }
+RegisterScheme::RegisterScheme(const std::string& name, Scheme scheme, Scheme for_references) {
+  schemes()[name] = {scheme, for_references ? for_references : scheme};
+}
 
 std::vector<std::string> scheme_names() {
   std::vector<std::string> names;
@@ -46,13 +49,13 @@ Tokenizer::Tokenizer(const std::string& scheme, bool lowercase, bool stem,
     : lowercase_(lowercase), stem_(stem), preparation_(std::move(preparation)) {
   const auto found = schemes().find(scheme);
   if (found == schemes().end()) throw std::invalid_argument("unknown tokeniser " + scheme);
-  scheme_ = found->second;
+  std::tie(scheme_, reference_scheme_) = found->second;
 }
 
-void Tokenizer::tokenize(const Text& text, TokenBuffer& buffer) const {
+void Tokenizer::run(Scheme scheme, const Text& text, TokenBuffer& buffer) const {
   buffer.append(text);
   if (lowercase_) lowercase(buffer);
-  (text.encoding == Text::Encoding::tokens ? split_at_token_ends : scheme_)(buffer);
+  (text.encoding == Text::Encoding::tokens ? split_at_token_ends : scheme)(buffer);
   if (stem_) stem_long_words(buffer);
 }
 

@@ -22,9 +22,10 @@ class Preparation {
 // Splits the buffer's current text into tokens. It may rewrite the text first.
 using Scheme = void (*)(TokenBuffer& buffer);
 
-// Defining one at namespace scope makes a scheme available by name.
+// Defining one at namespace scope makes a scheme available by name. Where a peer treats references
+// differently from hypotheses, `for_references` splits them.
 struct RegisterScheme {
-  RegisterScheme(const std::string& name, Scheme scheme);
+  RegisterScheme(const std::string& name, Scheme scheme, Scheme for_references = nullptr);
 };
 
 std::vector<std::string> scheme_names();
@@ -36,14 +37,20 @@ class Tokenizer {
                      std::shared_ptr<const Preparation> preparation = nullptr);
 
   // Appends a prepared text and its tokens. A text that arrived tokenised skips the scheme.
-  void tokenize(const Text& text, TokenBuffer& buffer) const;
+  void tokenize(const Text& text, TokenBuffer& buffer) const { run(scheme_, text, buffer); }
+  void tokenize_reference(const Text& text, TokenBuffer& buffer) const {
+    run(reference_scheme_, text, buffer);
+  }
 
   const Preparation* preparation() const { return preparation_.get(); }
 
   bool operator==(const Tokenizer& other) const;
 
  private:
+  void run(Scheme scheme, const Text& text, TokenBuffer& buffer) const;
+
   Scheme scheme_;
+  Scheme reference_scheme_;
   bool lowercase_;
   bool stem_;
   std::shared_ptr<const Preparation> preparation_;
