@@ -28,6 +28,8 @@ from fastnlg.metrics.gleu import GLEU
 from fastnlg.metrics.nist import NIST
 from fastnlg.metrics.perplexity import CrossEntropy, Perplexity
 from fastnlg.metrics.rouge import ROUGE
+from fastnlg.metrics.ter import TER
+from fastnlg.metrics.wer import CER, WER
 from fastnlg.models.latent_space import LatentSpace
 from fastnlg.models.ngram_model import NgramModel
 from fastnlg.models.paraphrases import ParaphraseTable
@@ -37,9 +39,12 @@ from fastnlg.models.wordnet import WordNet
 __all__ = [
     "AMFM",
     "BLEU",
+    "CER",
     "GLEU",
     "NIST",
     "ROUGE",
+    "TER",
+    "WER",
     "CIDEr",
     "CIDErTable",
     "CocoBLEU",

@@ -113,6 +113,12 @@ class CountTable(Model):
     def packed_vocabulary(self) -> bytes: ...
     def packed_ngrams(self) -> bytes: ...
 
+# bindings/edit_script.cpp
+
+def closest_edit_script(
+    tokenizer: Tokenizer, corpus: Corpus, /
+) -> tuple[int, tuple[str, ...], tuple[str, ...], bytes]: ...
+
 # bindings/lm.cpp
 
 MAX_LM_ORDER: int

@@ -32,7 +32,8 @@ NOTICES = {
     ),
     "unsplit_script": Notice(
         "are mostly in a script without spaces, and the tokeniser leaves whole clauses as single "
-        "words; use tokenize='zh' for Chinese, or 'char'",
+        "words; use tokenize='zh' for Chinese, or 'char'; for TER, asian_support=True, which needs "
+        "normalized=True",
         share=0.1,
     ),
 }

@@ -1,0 +1,50 @@
+#include <pybind11/stl.h>
+
+#include <string>
+#include <vector>
+
+#include "bindings/binding.hpp"
+#include "bindings/strings.hpp"
+#include "match/levenshtein.hpp"
+#include "text/tokenizer.hpp"
+
+namespace fastnlg {
+namespace {
+
+py::tuple words_of(const Sentence& sentence) {
+  py::tuple words(sentence.size());
+  for (size_t at = 0; at < sentence.size(); ++at) words[at] = to_str(sentence.word(at));
+  return words;
+}
+
+// For a corpus of one segment: the closest reference's number, both texts' tokens, and the edits.
+py::tuple closest_edit_script(const Tokenizer& tokenizer, const Corpus& corpus) {
+  const PreparedTexts hypotheses(tokenizer, *corpus.hypotheses);
+  const PreparedTexts texts(tokenizer, *corpus.references);
+  TokenBuffer buffer;
+  Scratch scratch;
+  size_t index;
+  Span<const Edit> script;
+  {
+    const WithoutGil released(corpus.units());
+    tokenizer.tokenize(hypotheses[0], buffer);
+    for (size_t at = 0; at < texts.size(); ++at) tokenizer.tokenize_reference(texts[at], buffer);
+    buffer.intern();
+    std::vector<Sentence> references;
+    for (size_t at = 0; at < texts.size(); ++at) references.push_back(buffer[1 + at]);
+    const Ids hypothesis = buffer[0].ids;
+    const size_t id_limit = buffer.token_count();
+    index =
+        texts.size() == 1 ? 0 : closest_reference(hypothesis, references, id_limit, scratch).index;
+    script = edit_script(hypothesis, references[index].ids, id_limit, scratch);
+  }
+  return py::make_tuple(index, words_of(buffer[0]), words_of(buffer[1 + index]),
+                        py::bytes(std::string(script.begin(), script.end())));
+}
+
+const RegisterBinding kBinding([](py::module_& module) {
+  module.def("closest_edit_script", &closest_edit_script);
+});
+
+}  // namespace
+}  // namespace fastnlg

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace fastnlg {
+
+// The cells of an edit-distance table that an alignment may visit: those near its diagonal. Cell
+// (i, j) lies after i words of the hypothesis and j of the reference. The bounds are sacrebleu's,
+// down to its rounding.
+class Beam {
+ public:
+  struct Row {
+    size_t begin;
+    size_t end;
+
+    bool holds(size_t j) const { return j >= begin && j < end; }
+  };
+
+  // Whether the reference is so much the longer that rows of this width would not touch.
+  static bool must_widen(size_t hypothesis, size_t reference, size_t width) {
+    return reference > 2 * width * hypothesis;
+  }
+
+  void lay_out(size_t hypothesis, size_t reference, size_t width) {
+    rows_.resize(hypothesis + 1);
+    rows_[0] = {0, reference + 1};
+    if (hypothesis == 0) return;
+    const double slope = static_cast<double>(reference) / static_cast<double>(hypothesis);
+    if (must_widen(hypothesis, reference, width)) {
+      width = static_cast<size_t>(std::ceil(slope / 2 + static_cast<double>(width)));
+    }
+    for (size_t i = 1; i <= hypothesis; ++i) {
+      const auto middle = static_cast<size_t>(static_cast<double>(i) * slope);
+      rows_[i] = {middle - std::min(middle, width), std::min(reference + 1, middle + width)};
+    }
+    rows_.back().end = reference + 1;
+  }
+
+  const Row& operator[](size_t i) const { return rows_[i]; }
+
+ private:
+  std::vector<Row> rows_;
+};
+
+// What the search for shifts needs to know of an alignment. It is written from its end.
+class Alignment {
+ public:
+  void start(size_t hypothesis, size_t reference) {
+    hypothesis_errors_.resize(hypothesis + 1);
+    reference_errors_.resize(reference + 1);
+    places_.resize(reference + 1);
+    hypothesis_errors_.back() = reference_errors_.back() = UINT32_MAX;
+    places_[0] = 0;
+    i_ = hypothesis;
+    j_ = reference;
+  }
+
+  // The cell that the walk back has reached.
+  size_t i() const { return i_; }
+  size_t j() const { return j_; }
+
+  // Pairs the last `words` of the hypothesis with the last `others` of the reference.
+  void step_back(size_t words, size_t others, bool error) {
+    const auto place = static_cast<uint32_t>(i_ - words + (words > 0));
+    for (; words > 0; --words) mark(hypothesis_errors_, --i_, error);
+    for (; others > 0; --others) {
+      places_[j_] = place;
+      mark(reference_errors_, --j_, error);
+    }
+  }
+
+  // Once one text has run out, the rest of the other has no partner.
+  void finish() { step_back(i_, j_, true); }
+
+  bool hypothesis_errs(size_t first, size_t count) const {
+    return hypothesis_errors_[first] < first + count;
+  }
+  bool reference_errs(size_t first, size_t count) const {
+    return reference_errors_[first] < first + count;
+  }
+
+  // Element j is the place in the hypothesis that follows j words of the reference. It never falls.
+  const std::vector<uint32_t>& places() const { return places_; }
+
+ private:
+  static void mark(std::vector<uint32_t>& errors, size_t at, bool error) {
+    errors[at] = error ? static_cast<uint32_t>(at) : errors[at + 1];
+  }
+
+  std::vector<uint32_t> hypothesis_errors_, reference_errors_;  // The next one from each position.
+  std::vector<uint32_t> places_;
+  size_t i_ = 0, j_ = 0;
+};
+
+}  // namespace fastnlg

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "runtime/scratch.hpp"
+#include "runtime/span.hpp"
+#include "text/sentence.hpp"
+
+namespace fastnlg {
+
+// What became of a reference on its way to the hypothesis, a token at a time.
+enum Edit : uint8_t { kHit, kSubstitution, kDeletion, kInsertion };
+
+// A shortest script of edits, in near-linear memory. Among equally short ones it takes the one that
+// RapidFuzz does. The result lasts until the next call with this Scratch.
+Span<const Edit> edit_script(Ids hypothesis, Ids reference, size_t id_limit, Scratch& scratch);
+
+struct ClosestReference {
+  size_t index;
+  std::array<int64_t, 4> counts;  // By Edit.
+};
+
+// The first of the references with the fewest errors per token.
+ClosestReference closest_reference(Ids hypothesis, Span<const Sentence> references, size_t id_limit,
+                                   Scratch& scratch);
+
+}  // namespace fastnlg

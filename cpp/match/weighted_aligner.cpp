@@ -1,0 +1,244 @@
+// A shift changes only a few rows of the table. Its cost is that of those rows alone, between the
+// kept costs from the start and to the end.
+
+#include "match/weighted_aligner.hpp"
+
+#include <stdexcept>
+#include <string>
+
+#include "runtime/cancellation.hpp"
+#include "runtime/scratch.hpp"
+
+namespace fastnlg {
+namespace {
+
+constexpr size_t kMostCells = 75'000'000;
+constexpr int64_t kUnreached = INT64_MAX / 4;
+
+void lower(int64_t& cell, int64_t cost) { cell = std::min(cell, cost); }
+
+template <class Pair>
+Span<const Pair> starting_with(uint32_t word, const std::vector<Pair>& pairs) {
+  const Pair* const last = pairs.data() + pairs.size();
+  const Pair* begin = std::partition_point(pairs.data(), last,
+                                           [&](const Pair& pair) { return pair.first() < word; });
+  const Pair* end = begin;
+  while (end != last && end->first() == word) ++end;
+  return {begin, static_cast<size_t>(end - begin)};
+}
+
+bool occurs_at(Ids text, size_t at, Ids phrase) {
+  return at + phrase.size() <= text.size() && text[at] == phrase[0] &&
+         std::equal(phrase.begin() + 1, phrase.end(), text.begin() + at + 1);
+}
+
+}  // namespace
+
+void Equivalents::sort() {
+  const auto by_first = [](const auto& a, const auto& b) { return a.first() < b.first(); };
+  std::sort(words.begin(), words.end(), by_first);
+  // Ids differ between calls, and the order of a word's phrases decides ties.
+  std::stable_sort(phrases.begin(), phrases.end(), by_first);
+}
+
+void WeightedAligner::start(size_t hypothesis_size, Ids reference, size_t id_limit,
+                            const Prices& prices, const Equivalents& equivalents) {
+  reference_ = reference;
+  prices_ = prices;
+  equivalents_ = &equivalents;
+  longest_phrase_ = 1;
+  for (const auto& pair : equivalents.phrases) {
+    longest_phrase_ = std::max(longest_phrase_, pair.hypothesis.size());
+  }
+
+  // The first row is whole, so no later row's origin falls before the table.
+  beam_.lay_out(hypothesis_size, reference.size(), prices.beam_width);
+  origins_.resize(hypothesis_size + 1);
+  size_t cells = 0;
+  for (size_t i = 0; i <= hypothesis_size; ++i) {
+    origins_[i] = cells - beam_[i].begin;
+    cells += beam_[i].end - beam_[i].begin;
+  }
+  if (cells > kMostCells) {
+    throw std::length_error("texts of " + std::to_string(hypothesis_size) + " and " +
+                            std::to_string(reference.size()) +
+                            " words are too long to search for shifts: the limit is a million "
+                            "words with the default beam; split them into segments");
+  }
+  forward_.resize(cells);
+  room_for(savings_, id_limit);
+  room_for(pairings_, reference.size());
+}
+
+// Sets pairings_ from `begin` to `end`.
+void WeightedAligner::price(uint32_t word, size_t begin, size_t end) {
+  const auto pairs = starting_with(word, equivalents_->words);
+  const int64_t full = prices_.substitution;
+  int64_t* savings = savings_.data();
+  int64_t* pairings = pairings_.data();
+  savings[word] = full;
+  for (const auto& pair : pairs) savings[pair.reference] = full - std::min(full, pair.cost);
+  for (size_t j = begin; j < end; ++j) pairings[j] = full - savings[reference_[j]];
+  savings[word] = 0;
+  for (const auto& pair : pairs) savings[pair.reference] = 0;
+}
+
+// visit(j, pair) for each pair of phrases that starts at a cell (i, j) with j in [begin, end).
+template <class Visit>
+void WeightedAligner::for_each_phrase(Ids words, size_t i, size_t begin, size_t end,
+                                      Visit visit) const {
+  for (const auto& pair : starting_with(words[i], equivalents_->phrases)) {
+    if (!occurs_at(words, i, pair.hypothesis)) continue;
+    for (size_t j = begin; j < end; ++j) {
+      if (occurs_at(reference_, j, pair.reference)) visit(j, pair);
+    }
+  }
+}
+
+void WeightedAligner::find_openings(Ids words, size_t start, size_t begin, size_t end) {
+  const auto pairs = starting_with(words[start], equivalents_->words);
+  openings_.clear();
+  for (size_t j = begin; j < end; ++j) {
+    bool matches = reference_[j] == words[start];
+    for (const auto& pair : pairs) matches |= reference_[j] == pair.reference;
+    if (matches) openings_.push_back(j);
+  }
+  for_each_phrase(words, start, begin, end, [&](size_t j, const auto&) { openings_.push_back(j); });
+  std::sort(openings_.begin(), openings_.end());
+  openings_.erase(std::unique(openings_.begin(), openings_.end()), openings_.end());
+}
+
+void WeightedAligner::extend(Ids words, size_t start, size_t other, size_t length,
+                             size_t other_length, uint64_t* ends) const {
+  const size_t i = start + length, j = other + other_length;
+  if (i == words.size() || j == reference_.size()) return;
+  const auto reach = [&](size_t more, size_t other_more) {
+    if (length + more <= kMaxShiftLength && other_length + other_more < kWordBits) {
+      ends[length + more] |= uint64_t{1} << (other_length + other_more);
+    }
+  };
+  if (words[i] == reference_[j]) reach(1, 1);
+  for (const auto& pair : starting_with(words[i], equivalents_->words)) {
+    if (pair.reference == reference_[j]) reach(1, 1);
+  }
+  for_each_phrase(words, i, j, j + 1, [&](size_t, const auto& pair) {
+    reach(pair.hypothesis.size(), pair.reference.size());
+  });
+}
+
+void WeightedAligner::fill_forward(Ids words) {
+  const Prices prices = prices_;
+  std::fill(forward_.begin(), forward_.end(), kUnreached);
+  forward_[0] = 0;
+  for (size_t i = 0;; ++i) {
+    if (i % 4096 == 4095) poll_cancellation();
+    const Beam::Row here = beam_[i];
+    int64_t* cells = row(forward_, i);
+    for (size_t j = here.begin + 1; j < here.end; ++j) {
+      lower(cells[j], cells[j - 1] + prices.deletion);
+    }
+    if (i == words.size()) return;
+
+    const Beam::Row next = beam_[i + 1];
+    int64_t* below = row(forward_, i + 1);
+    for (size_t j = next.begin; j < std::min(here.end, next.end); ++j) {
+      lower(below[j], cells[j] + prices.insertion);
+    }
+    const size_t begin = std::max(here.begin + 1, next.begin) - 1;
+    const size_t end = std::min(here.end, next.end - 1);
+    price(words[i], begin, end);
+    for (size_t j = begin; j < end; ++j) lower(below[j + 1], cells[j] + pairings_[j]);
+    for_each_phrase(words, i, here.begin, here.end, [&](size_t j, const auto& pair) {
+      const size_t to_i = i + pair.hypothesis.size(), to_j = j + pair.reference.size();
+      if (beam_[to_i].holds(to_j)) lower(row(forward_, to_i)[to_j], cells[j] + pair.cost);
+    });
+  }
+}
+
+// Fills rows [begin, end) of `table`. Later rows are read from backward_.
+void WeightedAligner::fill_backward(Ids words, size_t begin, size_t end, Table& table) {
+  const Prices prices = prices_;
+  const auto later = [&](size_t i) { return row(i < end ? table : backward_, i); };
+  for (size_t i = end; i-- > begin;) {
+    if (i % 4096 == 4095) poll_cancellation();
+    const Beam::Row here = beam_[i];
+    int64_t* cells = row(table, i);
+    std::fill(cells + here.begin, cells + here.end, kUnreached);
+    if (i == words.size()) {
+      cells[reference_.size()] = 0;
+    } else {
+      const Beam::Row next = beam_[i + 1];
+      const int64_t* below = later(i + 1);
+      for (size_t j = next.begin; j < std::min(here.end, next.end); ++j) {
+        cells[j] = below[j] + prices.insertion;
+      }
+      const size_t first = std::max(here.begin + 1, next.begin) - 1;
+      const size_t last = std::min(here.end, next.end - 1);
+      price(words[i], first, last);
+      for (size_t j = first; j < last; ++j) lower(cells[j], below[j + 1] + pairings_[j]);
+      for_each_phrase(words, i, here.begin, here.end, [&](size_t j, const auto& pair) {
+        const size_t to_i = i + pair.hypothesis.size(), to_j = j + pair.reference.size();
+        if (beam_[to_i].holds(to_j)) lower(cells[j], later(to_i)[to_j] + pair.cost);
+      });
+    }
+    int64_t cost = kUnreached;
+    for (size_t j = here.end; j-- > here.begin;) {
+      cells[j] = cost = std::min(cells[j], cost + prices.deletion);
+    }
+  }
+}
+
+// On a tie it takes a pair of words, then an insertion, then a deletion, then a pair of phrases.
+void WeightedAligner::step_back(Ids words, Alignment& alignment) {
+  const size_t i = alignment.i(), j = alignment.j();
+  bool taken = false;
+  const auto take = [&](size_t count, size_t others, int64_t cost, bool error) {
+    if (!taken && beam_[i - count].holds(j - others) &&
+        row(forward_, i - count)[j - others] + cost == row(forward_, i)[j]) {
+      alignment.step_back(count, others, error);
+      taken = true;
+    }
+  };
+  price(words[i - 1], j - 1, j);
+  take(1, 1, pairings_[j - 1], words[i - 1] != reference_[j - 1]);
+  take(1, 0, prices_.insertion, true);
+  take(0, 1, prices_.deletion, true);
+  for (size_t count = 1; !taken; ++count) {
+    const Beam::Row from = beam_[i - count];
+    for_each_phrase(words, i - count, from.begin, from.end, [&](size_t other, const auto& pair) {
+      if (pair.hypothesis.size() == count && other + pair.reference.size() == j) {
+        take(count, j - other, pair.cost, true);
+      }
+    });
+  }
+}
+
+int64_t WeightedAligner::align(Ids words, Alignment& alignment) {
+  fill_forward(words);
+  aligned_.assign(words.begin(), words.end());
+  backward_filled_ = false;
+  alignment.start(words.size(), reference_.size());
+  while (alignment.i() && alignment.j()) step_back(words, alignment);
+  alignment.finish();
+  return forward_.back();
+}
+
+int64_t WeightedAligner::cost_after(Ids words, size_t begin, size_t end) {
+  if (!backward_filled_) {
+    backward_.resize(forward_.size());
+    trial_.resize(forward_.size());
+    fill_backward(aligned_, 0, aligned_.size() + 1, backward_);
+    backward_filled_ = true;
+  }
+  // A phrase may jump over row `begin`, but every path visits one of the rows just before it.
+  const size_t first = begin - std::min(begin, longest_phrase_ - 1);
+  fill_backward(words, first, end, trial_);
+  int64_t best = kUnreached;
+  for (size_t i = first; i <= begin; ++i) {
+    const int64_t *before = row(forward_, i), *after = row(trial_, i);
+    for (size_t j = beam_[i].begin; j < beam_[i].end; ++j) lower(best, before[j] + after[j]);
+  }
+  return best;
+}
+
+}  // namespace fastnlg

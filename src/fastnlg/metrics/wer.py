@@ -1,0 +1,131 @@
+"""Word and character error rates. The kernel and the formula are in cpp/metrics/wer.cpp."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fastnlg import _native
+from fastnlg.core.formula import Formula
+from fastnlg.core.inputs import Column, Text, as_corpus
+from fastnlg.core.metric import KernelMetric
+from fastnlg.core.registry import register
+from fastnlg.core.tokenizer import Tokenize, Tokenizer
+
+# In the order of Edit, in cpp/match/levenshtein.hpp.
+EDITS = ("equal", "substitute", "delete", "insert")
+
+
+class Chunk(NamedTuple):
+    """A run of one kind of edit, with the tokens that it covers on each side."""
+
+    type: str
+    ref_start_idx: int
+    ref_end_idx: int
+    hyp_start_idx: int
+    hyp_end_idx: int
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """The edits that turn a reference into a hypothesis. Print it to see them side by side.
+
+    Attributes:
+        hypothesis: Its tokens.
+        reference: The tokens of the closest reference.
+        reference_index: Which of the references that is.
+        chunks: Runs of "equal", "substitute", "delete" and "insert", in order.
+    """
+
+    hypothesis: tuple[str, ...]
+    reference: tuple[str, ...]
+    reference_index: int
+    chunks: tuple[Chunk, ...]
+
+    def __str__(self) -> str:
+        columns = []
+        for edit, ref_start, ref_end, hyp_start, hyp_end in self.chunks:
+            for at in range(max(ref_end - ref_start, hyp_end - hyp_start)):
+                expected = "*" if edit == "insert" else self.reference[ref_start + at]
+                found = "*" if edit == "delete" else self.hypothesis[hyp_start + at]
+                cells = (expected, found, "" if edit == "equal" else edit[0].upper())
+                columns.append([cell.ljust(max(map(len, cells))) for cell in cells])
+        lines = zip(("REF:", "HYP:", "    "), *columns, strict=True)
+        return "\n".join(" ".join(line).rstrip() for line in lines).rstrip()
+
+
+@dataclass(frozen=True, kw_only=True)
+class WER(KernelMetric):
+    """Substitutions, deletions and insertions per word of reference, as jiwer. Lower is better.
+
+    Each segment takes the reference that gives it the lowest rate. The counts of each kind of edit
+    are in `result.statistics.counts`.
+
+    Args:
+        tokenize: "jiwer" splits at spaces. Any other tokeniser's name, or a function.
+        lowercase: Ignore letter case.
+        normalize: A Unicode normal form, such as "NFC".
+
+    >>> result = WER().corpus(["the fairy leaves at at noon"], ["the ferry leaves at noon"])
+    >>> result.score, result.statistics.counts
+    (0.4, {'hits': 4, 'substitutions': 1, 'deletions': 0, 'insertions': 1})
+    """
+
+    tokenize: Tokenize = "jiwer"
+    lowercase: bool = False
+    normalize: str | None = None
+
+    range = (0.0, math.inf)
+    higher_is_better = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._tokenizer()
+
+    def align(self, hypothesis: Text, references: Text | Column) -> Alignment:
+        """The alignment behind one segment's counts.
+
+        >>> print(WER().align("the fairy leaves noon", "the ferry leaves at noon"))
+        REF: the ferry leaves at noon
+        HYP: the fairy leaves *  noon
+                 S            D
+        """
+        corpus = as_corpus([hypothesis], [references], None)
+        index, found, expected, script = _native.closest_edit_script(
+            self._tokenizer().native, corpus
+        )
+        chunks, ref_end, hyp_end = [], 0, 0
+        for run in re.findall(b"\0+|\1+|\2+|\3+", script):
+            edit, ref_start, hyp_start = EDITS[run[0]], ref_end, hyp_end
+            ref_end += 0 if edit == "insert" else len(run)
+            hyp_end += 0 if edit == "delete" else len(run)
+            chunks.append(Chunk(edit, ref_start, ref_end, hyp_start, hyp_end))
+        return Alignment(found, expected, index, tuple(chunks))
+
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.tokenize, self.lowercase, self.normalize)
+
+    def _kernel(self) -> _native.Kernel:
+        return _native.Kernel("wer", tokenizer=self._tokenizer().native)
+
+    def _formula(self) -> Formula:
+        return Formula("wer")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CER(WER):
+    """WER over characters, as jiwer. Spaces count, but for those at either end.
+
+    Pass `tokenize="char"` to leave all white space out.
+
+    >>> CER().sentence("low tied", "low tide")
+    0.25
+    """
+
+    tokenize: Tokenize = "jiwer-char"
+
+
+register("wer", WER)
+register("cer", CER)

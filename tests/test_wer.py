@@ -1,0 +1,122 @@
+import random
+
+import jiwer
+import numpy as np
+import pytest
+from strategies import awkward_texts, word_segments
+
+from fastnlg import CER, WER, Tokens
+
+pytestmark = pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
+
+
+def distance(first, second):
+    row = list(range(len(second) + 1))
+    for i, word in enumerate(first, 1):
+        last, row = row, [i]
+        for j, other in enumerate(second):
+            row.append(min(last[j] + (word != other), last[j + 1] + 1, row[j] + 1))
+    return row[-1]
+
+
+def counts_of(output):
+    return [output.hits, output.substitutions, output.deletions, output.insertions]
+
+
+def assert_equals_jiwer(metric, hypotheses, references):
+    process = jiwer.process_characters if isinstance(metric, CER) else jiwer.process_words
+    outputs = list(map(process, references, hypotheses))
+    result = metric.corpus(hypotheses, references)
+    assert np.asarray(result.rows).tolist() == list(map(counts_of, outputs))
+    assert result.segments.tolist() == [getattr(output, metric.name) for output in outputs]
+    for hypothesis, reference, output in zip(hypotheses, references, outputs, strict=True):
+        found = metric.align(hypothesis, reference)
+        assert [list(found.hypothesis)] == output.hypotheses
+        assert [list(found.reference)] == output.references
+        assert [chunk._asdict() for chunk in found.chunks] == list(map(vars, output.alignments[0]))
+
+
+def test_errors_equal_the_twin():
+    hypotheses, references = word_segments(100, max_references=1)
+    errors = np.asarray(WER().corpus(hypotheses, references).rows)[:, 1:].sum(axis=1)
+    pairs = zip(hypotheses, references, strict=True)
+    assert errors.tolist() == [distance(h.split(), r.split()) for h, (r,) in pairs]
+
+
+@pytest.mark.parametrize("metric", [WER(), CER()], ids=["wer", "cer"])
+def test_counts_and_alignments_equal_jiwers(metric):
+    hypotheses, references = word_segments(500, max_references=1)
+    assert_equals_jiwer(metric, hypotheses, [group[0] for group in references])
+    assert_equals_jiwer(metric, awkward_texts(1500), awkward_texts(1500, seed=1))
+
+
+@pytest.mark.parametrize("size", [2040, 2060, 6000])
+@pytest.mark.parametrize("letters", ["ab", "abcdefghijklmnop"])
+def test_long_texts_are_cut_where_jiwer_cuts_them(size, letters):
+    generator = random.Random(size)
+
+    def text(length):
+        return "".join(generator.choices(letters, k=length))
+
+    def edited(rate):
+        pieces = (text(generator.randrange(3)) if generator.random() < rate else c for c in base)
+        return "".join(pieces)
+
+    base = text(size)
+    others = [edited(0.002), edited(0.03), edited(0.3), text(size), text(size // 7), text(9)]
+    others += ["z" * 2 * size + base + "z", "z" + base + "z" * 2 * size]
+    assert_equals_jiwer(CER(), others + [base] * len(others), [base] * len(others) + others)
+
+
+@pytest.mark.parametrize(
+    ("hypotheses", "references"),
+    [
+        (["a b x d e", "", "f g"], ["a b c d", "e f", "f"]),
+        (["a b", ""], ["", ""]),
+        ([""], ["a"]),
+        ([""], [""]),
+    ],
+)
+def test_the_corpus_and_its_parts_equal_jiwers(hypotheses, references):
+    result, output = (
+        WER().corpus(hypotheses, references),
+        jiwer.process_words(references, hypotheses),
+    )
+    parts = {name: part.score for name, part in result.parts.items()}
+    assert result.score == output.wer
+    assert [parts[name] for name in ("mer", "wip", "wil")] == [output.mer, output.wip, output.wil]
+    rates = [parts[f"{edit}_rate"] for edit in ("substitution", "deletion", "insertion")]
+    size = max(1, sum(map(len, output.references)))
+    assert rates == [count / size for count in counts_of(output)[1:]]
+
+
+def test_several_references_take_the_lowest_rate_and_the_first_of_equals():
+    references = ["a b", "a b c d e f", "a b c d x y"]
+    assert WER().sentence("a b c d", references) == 2 / 6
+    assert WER().align("a b c d", references).reference_index == 1
+    hypotheses, groups = word_segments(100)
+    for hypothesis, group in zip(hypotheses, groups, strict=True):
+        assert WER().sentence(hypothesis, group) == min(jiwer.wer(r, hypothesis) for r in group)
+
+
+def test_options_and_tokens():
+    assert WER().sentence("Low tide.", "low tide .") == 1
+    assert WER(tokenize="13a", lowercase=True).sentence("Low tide.", "low tide .") == 0
+    assert CER(tokenize="char").sentence("lowtide", "low tide") == 0
+    assert CER(normalize="NFC").sentence("cafe\u0301", "café") == 0
+    assert WER().sentence(Tokens([7, 8, 9]), Tokens([7, 9])) == 0.5
+
+
+def test_printing_an_alignment():
+    assert str(WER().align("x a", "a")) == "REF: * a\nHYP: x a\n     I"
+    assert str(WER().align("", "")) == "REF:\nHYP:"
+
+
+def test_an_alignment_needs_a_reference():
+    with pytest.raises(ValueError, match="reference"):
+        WER().align("a", [])
+
+
+def test_one_word_repeated():
+    assert WER().sentence("a " * 100_000, "a " * 80_000) == 0.25
+    assert WER().sentence("a " * 100_000, "b " + "a " * 9_998 + "b") == 9.0002
