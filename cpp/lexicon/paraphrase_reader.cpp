@@ -1,7 +1,9 @@
 #include "lexicon/paraphrase_reader.hpp"
 
+#include <algorithm>
 #include <cfloat>
 #include <stdexcept>
+#include <utility>
 
 #include "lexicon/fields.hpp"
 #include "text/number.hpp"
@@ -10,6 +12,8 @@ namespace fastnlg {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF", kOpen = "<p>", kClose = "</p>";
+constexpr size_t kPadding = 16;  // For WordKey::of_padded.
+constexpr size_t kLongestPhrase = 100;
 
 }  // namespace
 
@@ -17,7 +21,8 @@ void ParaphraseReader::feed(std::string_view piece) {
   const size_t whole = piece.rfind('\n') + 1;
   if (whole > 0) {
     unfinished_.append(piece.substr(0, whole));
-    std::string_view lines = unfinished_;
+    unfinished_.append(kPadding, ' ');
+    std::string_view lines(unfinished_.data(), unfinished_.size() - kPadding);
     if (line_number_ == 0 && lines.substr(0, 3) == kByteOrderMark) lines.remove_prefix(3);
     while (!lines.empty()) read_line(take_line(lines));
     unfinished_.clear();
@@ -28,21 +33,24 @@ void ParaphraseReader::feed(std::string_view piece) {
 std::shared_ptr<ParaphraseTable> ParaphraseReader::finish() {
   if (!unfinished_.empty()) feed("\n");
   if (expected_ != Expected::probability) fail("the last entry is cut short");
-  if (entries_.empty()) fail("there are no entries");
-  return std::make_shared<ParaphraseTable>(phrases_, entries_);
+  if (entries_.runs.empty()) fail("there are no entries");
+  return std::make_shared<ParaphraseTable>(std::move(entries_));
 }
 
 void ParaphraseReader::read_line(std::string_view line) {
   ++line_number_;
   if (expected_ == Expected::phrase) {
     // Tables are sorted, so this is mostly the phrase before.
-    if (phrase_ == Vocabulary::kAbsent || phrases_.word(phrase_) != line) phrase_ = phrase_id(line);
-    if (phrase_ == Vocabulary::kAbsent) fail("expected a phrase");
+    if (line != phrase_line_) {
+      phrase_ = phrase_id(line);
+      phrase_line_ = line;
+    }
+    if (phrase_ == 0) fail("expected a phrase");
     expected_ = Expected::paraphrase;
   } else if (expected_ == Expected::paraphrase) {
-    const uint32_t paraphrase = phrase_id(line);
-    if (paraphrase == Vocabulary::kAbsent) fail("expected a paraphrase");
-    entries_.push_back({phrase_, {paraphrase, probability_}});
+    const uint64_t paraphrase = phrase_id(line);
+    if (paraphrase == 0) fail("expected a paraphrase");
+    add(phrase_, paraphrase, probability_);
     expected_ = Expected::probability;
   } else if (line.find(kOpen) != line.npos) {
     read_tagged(line);
@@ -63,12 +71,12 @@ void ParaphraseReader::read_tagged(std::string_view line) {
     line.remove_prefix(close);
     return phrase_id(phrase);
   };
-  const uint32_t first = take_phrase(), second = take_phrase();
+  const uint64_t first = take_phrase(), second = take_phrase();
   const float forward = read_probability(take_field(numbers));
-  if (first == second || first == Vocabulary::kAbsent || second == Vocabulary::kAbsent) return;
-  entries_.push_back({first, {second, forward}});
+  if (first == second || first == 0 || second == 0) return;
+  add(first, second, forward);
   if (const std::string_view field = take_field(numbers); !field.empty()) {
-    entries_.push_back({second, {first, read_probability(field)}});
+    add(second, first, read_probability(field));
   }
 }
 
@@ -78,14 +86,24 @@ float ParaphraseReader::read_probability(std::string_view field) const {
   return static_cast<float>(*value);
 }
 
-// Phrases are kept with single spaces, and most come that way. A blank one is kAbsent.
-uint32_t ParaphraseReader::phrase_id(std::string_view phrase) {
-  if (const uint32_t id = phrases_.find(phrase); id != Vocabulary::kAbsent) return id;
-  std::string spaced;
-  for (std::string_view word; !(word = take_field(phrase)).empty();) {
-    spaced.append(spaced.empty() ? "" : " ").append(word);
+uint64_t ParaphraseReader::phrase_id(std::string_view phrase) {
+  uint64_t id = 0;
+  size_t words = 0;
+  for (std::string_view word; !(word = take_field(phrase)).empty(); ++words) {
+    id = extend_phrase(id, WordKey::of_padded(word));
   }
-  return spaced.empty() ? Vocabulary::kAbsent : phrases_.add(spaced);
+  if (words > kLongestPhrase)
+    fail("a phrase has over " + std::to_string(kLongestPhrase) + " words");
+  entries_.longest = std::max(entries_.longest, words);
+  return id;
+}
+
+void ParaphraseReader::add(uint64_t phrase, uint64_t paraphrase, float probability) {
+  if (entries_.runs.empty() || entries_.runs.back().phrase != phrase) {
+    entries_.runs.push_back({phrase, entries_.paraphrases.size()});
+  }
+  entries_.paraphrases.push_back(paraphrase);
+  entries_.probabilities.push_back(probability);
 }
 
 void ParaphraseReader::fail(const std::string& cause) const {

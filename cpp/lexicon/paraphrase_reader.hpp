@@ -22,17 +22,17 @@ class ParaphraseReader {
   void read_line(std::string_view line);
   void read_tagged(std::string_view line);
   float read_probability(std::string_view field) const;
-  uint32_t phrase_id(std::string_view phrase);
+  uint64_t phrase_id(std::string_view phrase);
+  void add(uint64_t phrase, uint64_t paraphrase, float probability);
   [[noreturn]] void fail(const std::string& cause) const;
 
   std::string unfinished_;
   size_t line_number_ = 0;
   Expected expected_ = Expected::probability;
   float probability_ = 0;
-  uint32_t phrase_ = Vocabulary::kAbsent;
-
-  Vocabulary phrases_;
-  Lists<ParaphraseTable::Entry>::Entries entries_;
+  std::string phrase_line_;
+  uint64_t phrase_ = 0;
+  ParaphraseTable::Entries entries_;
 };
 
 }  // namespace fastnlg

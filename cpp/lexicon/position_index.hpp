@@ -13,7 +13,7 @@ class PositionIndex {
  public:
   void clear() { entries_.clear(); }
 
-  void add(uint32_t key, size_t position) {
+  void add(uint64_t key, size_t position) {
     entries_.push_back({key, static_cast<uint32_t>(position), 0});
   }
 
@@ -31,20 +31,27 @@ class PositionIndex {
 
   // Calls visit(position) in the order of addition.
   template <class Visit>
-  void find(uint32_t key, Visit&& visit) const {
+  void find(uint64_t key, Visit&& visit) const {
     for (uint32_t number = heads_[bucket(key)]; number > 0; number = entries_[number - 1].next) {
       if (entries_[number - 1].key == key) visit(entries_[number - 1].position);
     }
   }
 
+  // The earliest position of a key that is there.
+  uint32_t first(uint64_t key) const {
+    const Entry* entry = &entries_[heads_[bucket(key)] - 1];
+    while (entry->key != key) entry = &entries_[entry->next - 1];
+    return entry->position;
+  }
+
  private:
   struct Entry {
-    uint32_t key;
+    uint64_t key;
     uint32_t position;
     uint32_t next;  // Entries are numbered from 1, and 0 ends a chain.
   };
 
-  size_t bucket(uint32_t key) const { return key * uint64_t{0x9E3779B97F4A7C15} >> shift_; }
+  size_t bucket(uint64_t key) const { return key * uint64_t{0x9E3779B97F4A7C15} >> shift_; }
 
   std::vector<Entry> entries_;
   std::vector<uint32_t> heads_;

@@ -22,8 +22,8 @@ class ParaphraseTable(Lexicon[_native.ParaphraseTable]):
             "0.15 <p>ablaze car</p> <p>car on fire</p>". By default, the English table of
             Meteor 1.5, from an installed pycocoevalcap.
 
-    >>> len(ParaphraseTable().native)
-    5274084
+    >>> ParaphraseTable().signature
+    '2bd591b9'
     """
 
     def _files(self) -> list[Path]:
