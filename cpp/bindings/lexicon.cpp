@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "bindings/binding.hpp"
+#include "lexicon/meteor_words.hpp"
 #include "lexicon/paraphrase_reader.hpp"
 #include "lexicon/wordnet.hpp"
 
@@ -19,6 +20,9 @@ void bind_lexicons(py::module_& module) {
         return std::make_shared<WordNet>(data, exceptions);
       }))
       .def("synonymous", &WordNet::synonymous);
+
+  py::class_<MeteorWords, Model, std::shared_ptr<MeteorWords>>(module, "MeteorWords")
+      .def(py::init<std::string_view, std::string_view, std::string_view>());
 
   py::class_<ParaphraseTable, Model, std::shared_ptr<ParaphraseTable>>(module, "ParaphraseTable")
       .def("__len__", &ParaphraseTable::size);

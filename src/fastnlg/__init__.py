@@ -25,6 +25,8 @@ from fastnlg.metrics.diversity import Distinct, Entropy, SelfBLEU
 from fastnlg.metrics.fluency import Fluency, Style
 from fastnlg.metrics.focused import Compression, Length, RareWords, Relevance, Repetition
 from fastnlg.metrics.gleu import GLEU
+from fastnlg.metrics.meteor import METEOR
+from fastnlg.metrics.meteor15 import METEOR15
 from fastnlg.metrics.nist import NIST
 from fastnlg.metrics.perplexity import CrossEntropy, Perplexity
 from fastnlg.metrics.rouge import ROUGE
@@ -41,6 +43,8 @@ __all__ = [
     "BLEU",
     "CER",
     "GLEU",
+    "METEOR",
+    "METEOR15",
     "NIST",
     "ROUGE",
     "TER",

@@ -1,0 +1,81 @@
+"""NLTK's METEOR. The kernel is in cpp/metrics/meteor.cpp."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from fastnlg import _native
+from fastnlg.core.files import FilePath
+from fastnlg.core.formula import Formula
+from fastnlg.core.metric import KernelMetric
+from fastnlg.core.registry import register
+from fastnlg.core.settings import check_flag, check_number
+from fastnlg.core.tokenizer import Tokenize, Tokenizer
+from fastnlg.models.wordnet import WordNet
+
+
+@dataclass(frozen=True, kw_only=True)
+class METEOR(KernelMetric):
+    """Words matched exactly, by stem or as synonyms, less a penalty for their order, as NLTK.
+
+    The score is P R / (alpha P + (1 - alpha) R) x (1 - gamma (chunks / matches) ^ beta), in lower
+    case and against the best reference. A corpus gets the mean over its segments. The parts are
+    "precision" and "recall". Captioning papers report another metric, METEOR15.
+
+    Args:
+        alpha: The weight of recall against precision.
+        beta: The shape of the penalty.
+        gamma: The largest penalty.
+        tokenize: The name of a tokeniser, or a function.
+        normalize: A Unicode normal form, such as "NFC".
+        use_stemmer: Match Porter stems, which are for English.
+        use_synonyms: Match WordNet's synonyms, which are English too.
+        wordnet: A WordNet, or the path of one. By default, NLTK's copy or the system's.
+
+    >>> round(METEOR().sentence("The big ferries leave.", "the large ferry leaves ."), 3)
+    0.75
+    """
+
+    alpha: float = 0.9
+    beta: float = 3.0
+    gamma: float = 0.5
+    tokenize: Tokenize = "13a"
+    normalize: str | None = None
+    use_stemmer: bool = True
+    use_synonyms: bool = True
+    wordnet: WordNet | FilePath | None = None
+
+    range = (0.0, 1.0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_number("alpha", self.alpha, 0, 1)
+        check_number("beta", self.beta, 0)
+        check_number("gamma", self.gamma, 0, 1)
+        check_flag("use_stemmer", self.use_stemmer)
+        check_flag("use_synonyms", self.use_synonyms)
+        self._tokenizer()
+        object.__setattr__(self, "wordnet", WordNet.of(self.wordnet))
+
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.tokenize, lowercase=True, normalize=self.normalize)
+
+    def _settings(self) -> dict[str, object]:
+        return {**super()._settings(), "wordnet": self.wordnet if self.use_synonyms else None}
+
+    def _kernel(self) -> _native.Kernel:
+        return _native.Kernel(
+            "meteor",
+            tokenizer=self._tokenizer().native,
+            alpha=self.alpha,
+            beta=self.beta,
+            gamma=self.gamma,
+            stem=self.use_stemmer,
+            wordnet=WordNet.of(self.wordnet).native if self.use_synonyms else None,
+        )
+
+    def _formula(self) -> Formula:
+        return Formula("mean", columns=("meteor", "precision", "recall"))
+
+
+register("meteor", METEOR)

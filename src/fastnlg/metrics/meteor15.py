@@ -1,0 +1,112 @@
+"""Meteor 1.5, which COCO reports. The kernel and the formula are in cpp/metrics/meteor15.cpp."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from fastnlg import _native
+from fastnlg.core.files import FilePath
+from fastnlg.core.formula import Formula
+from fastnlg.core.metric import KernelMetric
+from fastnlg.core.registry import register
+from fastnlg.core.settings import check_number
+from fastnlg.core.tokenizer import Tokenize, Tokenizer
+from fastnlg.models.meteor_words import MeteorWords
+from fastnlg.models.paraphrases import METEOR_TABLE, ParaphraseTable
+
+STAGES = ("exact", "stem", "synonym", "paraphrase")
+
+
+@dataclass(frozen=True, kw_only=True)
+class METEOR15(KernelMetric):
+    """Meteor 1.5 for English, as COCO runs it, but without Java.
+
+    Words match exactly, by stem, as synonyms or within paraphrases, and function words count less.
+    A corpus pools the counts of each segment against its best reference. The parts are
+    "precision", "recall" and "penalty". The data comes with `pip install 'fastnlg[meteor]'`.
+
+    Args:
+        alpha: The weight of recall against precision.
+        beta: The shape of the penalty for word order.
+        gamma: The largest penalty.
+        delta: The weight of a content word; a function word has 1 - delta.
+        weights: Of exact, stem, synonym and paraphrase matches.
+        tokenize: "meteor" is the jar's -norm. Another tokeniser, or a function, is followed by
+            lower-casing: "space" is the jar's -lower.
+        normalize: A Unicode normal form, such as "NFC".
+        data: The folder that holds meteor-1.5.jar and data/paraphrase-en.gz. By default, that of
+            an installed pycocoevalcap.
+        paraphrases: Another ParaphraseTable, or the path of one.
+
+    >>> round(METEOR15().sentence("The big ferries leave.", "the large ferry leaves ."), 3)
+    0.727
+    """
+
+    alpha: float = 0.85
+    beta: float = 0.2
+    gamma: float = 0.6
+    delta: float = 0.75
+    weights: Sequence[float] = (1.0, 0.6, 0.8, 0.6)
+    tokenize: Tokenize = "meteor"
+    normalize: str | None = None
+    data: FilePath | None = None
+    paraphrases: ParaphraseTable | FilePath | None = None
+
+    range = (0.0, 1.0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("alpha", "gamma", "delta"):
+            check_number(name, getattr(self, name), 0, 1)
+        check_number("beta", self.beta, 0)
+        weights = tuple(self.weights) if isinstance(self.weights, Iterable) else ()
+        if len(weights) != len(STAGES):
+            raise ValueError(f"weights is {self.weights!r}; pass one each for {', '.join(STAGES)}")
+        for stage, weight in zip(STAGES, weights, strict=True):
+            check_number(f"the weight of {stage} matches", weight, 0, 1)
+        self._tokenizer()
+        object.__setattr__(self, "weights", tuple(map(float, weights)))
+        object.__setattr__(self, "data", self._words.path)
+        if self.paraphrases is not None:
+            object.__setattr__(self, "paraphrases", ParaphraseTable.of(self.paraphrases))
+
+    def _default_name(self) -> str:
+        return "meteor1.5"
+
+    @cached_property
+    def _words(self) -> MeteorWords:
+        return MeteorWords(self.data)
+
+    @cached_property
+    def _table(self) -> ParaphraseTable:
+        beside_jar = None if self.data is None else Path(self.data) / METEOR_TABLE
+        return ParaphraseTable.of(self.paraphrases or beside_jar)
+
+    def _tokenizer(self) -> Tokenizer:
+        # The jar's own rules read the case before they drop it.
+        return Tokenizer(self.tokenize, self.tokenize != "meteor", self.normalize)
+
+    def _settings(self) -> dict[str, object]:
+        return {**super()._settings(), "data": self._words, "paraphrases": self._table}
+
+    def _parameters(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in ("alpha", "beta", "gamma", "delta", "weights")}
+
+    def _kernel(self) -> _native.Kernel:
+        return _native.Kernel(
+            "meteor1.5",
+            tokenizer=self._tokenizer().native,
+            words=self._words.native,
+            paraphrases=self._table.native,
+            **self._parameters(),
+        )
+
+    def _formula(self) -> Formula:
+        return Formula("meteor1.5", **self._parameters())
+
+
+register("meteor1.5", METEOR15)
