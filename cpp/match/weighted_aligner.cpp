@@ -17,16 +17,6 @@ constexpr int64_t kUnreached = INT64_MAX / 4;
 
 void lower(int64_t& cell, int64_t cost) { cell = std::min(cell, cost); }
 
-template <class Pair>
-Span<const Pair> starting_with(uint32_t word, const std::vector<Pair>& pairs) {
-  const Pair* const last = pairs.data() + pairs.size();
-  const Pair* begin = std::partition_point(pairs.data(), last,
-                                           [&](const Pair& pair) { return pair.first() < word; });
-  const Pair* end = begin;
-  while (end != last && end->first() == word) ++end;
-  return {begin, static_cast<size_t>(end - begin)};
-}
-
 bool occurs_at(Ids text, size_t at, Ids phrase) {
   return at + phrase.size() <= text.size() && text[at] == phrase[0] &&
          std::equal(phrase.begin() + 1, phrase.end(), text.begin() + at + 1);
@@ -34,22 +24,11 @@ bool occurs_at(Ids text, size_t at, Ids phrase) {
 
 }  // namespace
 
-void Equivalents::sort() {
-  const auto by_first = [](const auto& a, const auto& b) { return a.first() < b.first(); };
-  std::sort(words.begin(), words.end(), by_first);
-  // Ids differ between calls, and the order of a word's phrases decides ties.
-  std::stable_sort(phrases.begin(), phrases.end(), by_first);
-}
-
 void WeightedAligner::start(size_t hypothesis_size, Ids reference, size_t id_limit,
                             const Prices& prices, const Equivalents& equivalents) {
   reference_ = reference;
   prices_ = prices;
   equivalents_ = &equivalents;
-  longest_phrase_ = 1;
-  for (const auto& pair : equivalents.phrases) {
-    longest_phrase_ = std::max(longest_phrase_, pair.hypothesis.size());
-  }
 
   // The first row is whole, so no later row's origin falls before the table.
   beam_.lay_out(hypothesis_size, reference.size(), prices.beam_width);
@@ -72,7 +51,7 @@ void WeightedAligner::start(size_t hypothesis_size, Ids reference, size_t id_lim
 
 // Sets pairings_ from `begin` to `end`.
 void WeightedAligner::price(uint32_t word, size_t begin, size_t end) {
-  const auto pairs = starting_with(word, equivalents_->words);
+  const auto pairs = equivalents_->words(word);
   const int64_t full = prices_.substitution;
   int64_t* savings = savings_.data();
   int64_t* pairings = pairings_.data();
@@ -87,7 +66,7 @@ void WeightedAligner::price(uint32_t word, size_t begin, size_t end) {
 template <class Visit>
 void WeightedAligner::for_each_phrase(Ids words, size_t i, size_t begin, size_t end,
                                       Visit visit) const {
-  for (const auto& pair : starting_with(words[i], equivalents_->phrases)) {
+  for (const auto& pair : equivalents_->phrases(words[i])) {
     if (!occurs_at(words, i, pair.hypothesis)) continue;
     for (size_t j = begin; j < end; ++j) {
       if (occurs_at(reference_, j, pair.reference)) visit(j, pair);
@@ -96,7 +75,7 @@ void WeightedAligner::for_each_phrase(Ids words, size_t i, size_t begin, size_t 
 }
 
 void WeightedAligner::find_openings(Ids words, size_t start, size_t begin, size_t end) {
-  const auto pairs = starting_with(words[start], equivalents_->words);
+  const auto pairs = equivalents_->words(words[start]);
   openings_.clear();
   for (size_t j = begin; j < end; ++j) {
     bool matches = reference_[j] == words[start];
@@ -118,7 +97,7 @@ void WeightedAligner::extend(Ids words, size_t start, size_t other, size_t lengt
     }
   };
   if (words[i] == reference_[j]) reach(1, 1);
-  for (const auto& pair : starting_with(words[i], equivalents_->words)) {
+  for (const auto& pair : equivalents_->words(words[i])) {
     if (pair.reference == reference_[j]) reach(1, 1);
   }
   for_each_phrase(words, i, j, j + 1, [&](size_t, const auto& pair) {
@@ -231,7 +210,7 @@ int64_t WeightedAligner::cost_after(Ids words, size_t begin, size_t end) {
     backward_filled_ = true;
   }
   // A phrase may jump over row `begin`, but every path visits one of the rows just before it.
-  const size_t first = begin - std::min(begin, longest_phrase_ - 1);
+  const size_t first = begin - std::min(begin, equivalents_->longest() - 1);
   fill_backward(words, first, end, trial_);
   int64_t best = kUnreached;
   for (size_t i = first; i <= begin; ++i) {

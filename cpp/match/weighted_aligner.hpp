@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "match/beam.hpp"
+#include "match/equivalents.hpp"
 #include "match/shifts.hpp"
 #include "runtime/bits.hpp"
 #include "text/sentence.hpp"
@@ -19,26 +20,6 @@ struct Prices {
   int64_t deletion;
   int64_t substitution;
   size_t beam_width;
-};
-
-// Unequal words, or phrases, that may stand for each other. A block of them may be shifted too.
-struct Equivalents {
-  struct Words {
-    uint32_t hypothesis, reference;
-    int64_t cost;
-    uint32_t first() const { return hypothesis; }
-  };
-  struct Phrases {
-    std::vector<uint32_t> hypothesis, reference;
-    int64_t cost;
-    uint32_t first() const { return hypothesis[0]; }
-  };
-
-  std::vector<Words> words;  // Each pair at most once.
-  std::vector<Phrases> phrases;
-
-  // Both lists must be in order of first() when an aligner gets them.
-  void sort();
 };
 
 class WeightedAligner {
@@ -58,8 +39,12 @@ class WeightedAligner {
       uint64_t ends[kMaxShiftLength + 1] = {1};
       for (size_t length = 0; length <= kMaxShiftLength; ++length) {
         for (uint64_t rest = ends[length]; rest; rest &= rest - 1) {
-          if (length) visit(length, other, lowest_bit(rest));
-          extend(words, start, other, length, lowest_bit(rest), ends);
+          const size_t other_length = lowest_bit(rest);
+          if (length && !equivalents_->only_stop_words(words.slice(start, length)) &&
+              !equivalents_->only_stop_words(reference_.slice(other, other_length))) {
+            visit(length, other, other_length);
+          }
+          extend(words, start, other, length, other_length, ends);
         }
       }
     }
@@ -84,7 +69,6 @@ class WeightedAligner {
   Ids reference_;
   Prices prices_{};
   const Equivalents* equivalents_ = nullptr;
-  size_t longest_phrase_ = 1;
   Beam beam_;
   std::vector<size_t> origins_;
   Table forward_;   // The cost from the start to each cell,

@@ -1,4 +1,5 @@
-// sacrebleu's TER tokeniser: a chain of substitutions, each on the result of the last.
+// The tokenisers of sacrebleu's TER and of TER-Plus: chains of substitutions, each on the result of
+// the last.
 
 #include <string>
 #include <string_view>
@@ -71,24 +72,29 @@ void split_pairs(std::string& text, bool space_before, Chosen chosen) {
   if (copied) text = std::move(out.append(text, copied));
 }
 
-void normalize(std::string& text) {
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+// All but the rule for full stops and commas, which is where the two tokenisers differ.
+void split_symbols(std::string& text) {
   constexpr std::pair<std::string_view, std::string_view> kMarkup[] = {
       {"\n-", ""}, {"\n", " "}, {"&quot;", "\""}, {"&amp;", "&"}, {"&lt;", "<"}, {"&gt;", ">"}};
   for (const auto& [old, replacement] : kMarkup) text = replace_all(text, old, replacement);
   text = " " + text + " ";
   set_apart(text, is_symbol);
   text = replace_all(text, "'s ", " 's ");
+  split_pairs(text, false, [](char a, char b) { return b == '-' && is_digit(a); });
+}
 
-  const auto digit = [](char c) { return c >= '0' && c <= '9'; };
+void normalize(std::string& text) {
+  split_symbols(text);
   const auto stop = [](char c) { return c == '.' || c == ','; };
-  split_pairs(text, false, [&](char a, char b) { return stop(b) && !digit(a); });
-  split_pairs(text, true, [&](char a, char b) { return stop(a) && !digit(b); });
-  split_pairs(text, false, [&](char a, char b) { return b == '-' && digit(a); });
+  split_pairs(text, false, [&](char a, char b) { return stop(b) && !is_digit(a); });
+  split_pairs(text, true, [&](char a, char b) { return stop(a) && !is_digit(b); });
 }
 
 // Leaves only plain spaces between the tokens. sacrebleu's rules for kana can never match, so kana
 // stays in runs.
-void apply(unsigned steps, std::string& text) {
+void take_steps(unsigned steps, std::string& text) {
   const bool asian = steps & kAsian;
   if (steps & kNormalize) normalize(text);
   if (steps & kNormalize && asian) {
@@ -104,7 +110,7 @@ template <unsigned kSteps, int kPasses>
 void split_tercom(TokenBuffer& buffer) {
   strip_end(buffer);
   std::string text(buffer.text());
-  for (int pass = 0; pass < kPasses; ++pass) apply(kSteps, text);
+  for (int pass = 0; pass < kPasses; ++pass) take_steps(kSteps, text);
   buffer.replace(text);
   split<PlainSpaces>(buffer);
   // The splitter cannot tell that ideographs were set apart before it ran.
@@ -118,7 +124,23 @@ RegisterScheme tercom(const std::string& name) {
   return {name, split_tercom<kSteps, 1>, split_tercom < kSteps, kSteps & kNormalize ? 2 : 1 > };
 }
 
+// A full stop or comma is split off only from the end of a word that has no other.
+void split_terp(TokenBuffer& buffer) {
+  std::string text = replace_all(buffer.text(), "<skipped>", "");
+  take_steps(0, text);
+  split_symbols(text);
+  size_t stops = 0;
+  rewrite(text, [&](char32_t c, std::string_view bytes, std::string& out) {
+    const bool stop = c == '.' || c == ',';
+    stops = c == ' ' ? 0 : stops + stop;
+    out.append(stop && stops == 1 && bytes.data()[1] == ' ', ' ').append(bytes);
+  });
+  buffer.replace(text);
+  split<PlainSpaces>(buffer);
+}
+
 const RegisterScheme kSchemes[] = {
+    {"terp", split_terp},
     tercom<kNormalize>("tercom"),
     tercom<kNormalize | kAsian>("tercom-asian"),
     tercom<kNormalize | kNoPunctuation>("tercom-nopunct"),

@@ -31,6 +31,7 @@ from fastnlg.metrics.nist import NIST
 from fastnlg.metrics.perplexity import CrossEntropy, Perplexity
 from fastnlg.metrics.rouge import ROUGE
 from fastnlg.metrics.ter import TER
+from fastnlg.metrics.terp import TERPlus
 from fastnlg.metrics.wer import CER, WER
 from fastnlg.models.latent_space import LatentSpace
 from fastnlg.models.ngram_model import NgramModel
@@ -74,6 +75,7 @@ __all__ = [
     "SelfBLEU",
     "Statistics",
     "Style",
+    "TERPlus",
     "Tokenizer",
     "Tokens",
     "WordNet",

@@ -1,0 +1,151 @@
+"""TER-Plus. The kernel and the formula are in cpp/metrics/terp.cpp."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from zlib import crc32
+
+from fastnlg import _native
+from fastnlg.core.files import FilePath
+from fastnlg.core.formula import Formula
+from fastnlg.core.inputs import as_list
+from fastnlg.core.metric import KernelMetric
+from fastnlg.core.notices import NOTICES, Notice
+from fastnlg.core.registry import register
+from fastnlg.core.settings import check_flag, check_integer, check_number
+from fastnlg.core.tokenizer import Tokenize, Tokenizer
+from fastnlg.models.paraphrases import ParaphraseTable
+from fastnlg.models.wordnet import WordNet
+
+EDITS = ("insertion", "deletion", "substitution", "shift", "stem", "synonym")
+MAX_COST = 10
+
+NOTICES["shifts_cut_short"] = Notice(
+    "offer more than max_shift_candidates shifts, so the search stopped early and their cost may "
+    "be too high; split them into sentences, or raise the limit"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TERPlus(KernelMetric):
+    """TER with tuned costs, stems, synonyms and paraphrases (Snover et al. 2009). Lower is better.
+
+    The score is the cost of the edits per word of reference, without regard to letter case. The
+    default costs are those that its authors tuned on adequacy ratings.
+
+    Args:
+        insertion_cost: For a word that only the hypothesis has. Each cost is from 0 to 10.
+        deletion_cost: For a word that only the reference has.
+        use_stems: Let words with one Porter stem stand for each other, at `stem_cost`.
+        use_synonyms: Likewise words that share a WordNet synset, at `synonym_cost`.
+        wordnet: A WordNet or its path. By default, the installed copy.
+        paraphrases: A ParaphraseTable or its path. Without one there are no phrase edits.
+        paraphrase_weights: (a, b, c, d). A paraphrase of probability p, whose words would cost e
+            without the table, costs a + e * (b * log10(p) + c * p + d), and at least 0.
+        shift_stop_words: A block made only of these words is never shifted.
+        beam_width: How far from the diagonal an alignment may stray.
+        max_shift_candidates: How many shifts to try for one reference.
+        cap: Give at most 1.
+        tokenize: A tokeniser's name, or a function.
+        normalize: A Unicode normal form, such as "NFC".
+
+    >>> round(TERPlus().sentence("at noon the cars left", "the automobile leaves at noon"), 4)
+    0.1124
+    """
+
+    insertion_cost: float = 0.2588527567630183
+    deletion_cost: float = 1.4269364675533365
+    substitution_cost: float = 1.5565478292505814
+    shift_cost: float = 0.5620538767397316
+    stem_cost: float = 0.0
+    synonym_cost: float = 0.0
+    use_stems: bool = True
+    use_synonyms: bool = True
+    wordnet: WordNet | FilePath | None = None
+    paraphrases: ParaphraseTable | FilePath | None = None
+    paraphrase_weights: Sequence[float] = (
+        -0.2306579294476191,
+        -0.1469465037633749,
+        -0.07843705907022736,
+        0.17708577297831574,
+    )
+    shift_stop_words: Sequence[str] = ()
+    beam_width: int = 35
+    max_shift_candidates: int = 100_000
+    cap: bool = True
+    tokenize: Tokenize = "terp"
+    normalize: str | None = None
+
+    higher_is_better = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._tokenizer()
+        for edit in EDITS:
+            check_number(f"{edit}_cost", getattr(self, f"{edit}_cost"), 0, MAX_COST)
+        for flag in ("use_stems", "use_synonyms", "cap"):
+            check_flag(flag, getattr(self, flag))
+        check_integer("beam_width", self.beam_width, 1, 10_000)
+        check_integer("max_shift_candidates", self.max_shift_candidates, 1, 10**9)
+
+        weights = self.paraphrase_weights
+        if not isinstance(weights, list | tuple) or len(weights) != 4:
+            raise ValueError(f"paraphrase_weights is {weights!r}; pass four numbers")
+        for weight in weights:
+            check_number("each of paraphrase_weights", weight, -MAX_COST, MAX_COST)
+        words = self.shift_stop_words
+        words = as_list(
+            sorted(words) if isinstance(words, set | frozenset) else words, "shift_stop_words"
+        )
+        if not all(isinstance(word, str) for word in words):
+            raise TypeError("shift_stop_words holds something other than words; pass strings")
+
+        object.__setattr__(self, "paraphrase_weights", tuple(map(float, weights)))
+        object.__setattr__(self, "shift_stop_words", tuple(sorted({w.lower() for w in words})))
+        object.__setattr__(self, "wordnet", WordNet.of(self.wordnet) if self.use_synonyms else None)
+        if self.paraphrases is not None:
+            object.__setattr__(self, "paraphrases", ParaphraseTable.of(self.paraphrases))
+
+    @property
+    def range(self) -> tuple[float, float]:
+        return (0.0, 1.0 if self.cap else math.inf)
+
+    def _default_name(self) -> str:
+        return "terp"
+
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.tokenize, True, self.normalize)
+
+    def _settings(self) -> dict[str, object]:
+        words = self.shift_stop_words
+        return {
+            **super()._settings(),
+            "paraphrase_weights": self.paraphrase_weights if self.paraphrases else None,
+            "shift_stop_words": f"{crc32(ascii(words).encode()):08x}" if words else None,
+        }
+
+    def _kernel(self) -> _native.Kernel:
+        options: dict[str, object] = {edit: float(getattr(self, f"{edit}_cost")) for edit in EDITS}
+        if self.use_synonyms:
+            options["wordnet"] = WordNet.of(self.wordnet).native
+        if self.paraphrases is not None:
+            options["paraphrases"] = ParaphraseTable.of(self.paraphrases).native
+        if self.shift_stop_words:
+            options["stop_words"] = list(self.shift_stop_words)
+        return _native.Kernel(
+            "terp",
+            tokenizer=self._tokenizer().native,
+            use_stems=self.use_stems,
+            paraphrase_weights=list(self.paraphrase_weights),
+            beam_width=self.beam_width,
+            max_candidates=self.max_shift_candidates,
+            **options,
+        )
+
+    def _formula(self) -> Formula:
+        return Formula("terp", cap=self.cap)
+
+
+register("terp", TERPlus)
