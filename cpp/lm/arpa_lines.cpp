@@ -27,20 +27,6 @@ float parse_weight(std::string_view field, const char* expected) {
 
 }  // namespace
 
-std::string quote(std::string_view text) {
-  constexpr size_t kShown = 40;
-  std::string shown = "'";
-  for (const char byte : text.substr(0, kShown)) {
-    if (byte >= ' ' && byte <= '~') {
-      shown += byte;
-    } else {
-      const char* hex = "0123456789abcdef";
-      shown += {'\\', 'x', hex[byte >> 4 & 15], hex[byte & 15]};
-    }
-  }
-  return shown + (text.size() > kShown ? "...'" : "'");
-}
-
 // The line's next field, or nothing at its end. Eight bytes at a time are tested for one below '!'.
 inline std::string_view ArpaLines::field() {
   constexpr uint64_t kOnes = 0x0101010101010101;

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "lm/ngrams.hpp"
+#include "text/quote.hpp"
 
 namespace fastnlg {
 
@@ -16,9 +17,6 @@ constexpr size_t kArpaPadding = 16;
 struct ArpaFault : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
-
-// The start of some text from a file, in quotes and safe to show in a message.
-std::string quote(std::string_view text);
 
 // Reads the lines of one section: a log probability, `n` words and perhaps a back-off, with any
 // spaces and tabs between them.

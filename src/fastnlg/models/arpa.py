@@ -2,53 +2,32 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 from collections.abc import Iterable
 
 from fastnlg import _native
-from fastnlg.core.errors import FormatError, warn
+from fastnlg.core.errors import warn
 from fastnlg.core.files import FilePath, name_of, writing
 from fastnlg.core.progress import progress
+from fastnlg.models.model_files import checked_blocks, is_utf8, naming_faults
 
-# The first bytes of what is often given in place of an ARPA file.
-_LOOKALIKES = {
-    b"mmap lm ": "is a KenLM binary; load the ARPA file that it was built from",
-    b"\x1f\x8b": "is gzip data; give it the suffix .gz",
-    b"BZh9": "is bzip2 data; give it the suffix .bz2",
-    b"\xfd7zXZ": "is xz data; give it the suffix .xz",
-    b"version https://git-lfs": "is a Git LFS pointer; fetch the model with 'git lfs pull'",
-    codecs.BOM_UTF16_LE: "is UTF-16 text; save it as UTF-8",
-    codecs.BOM_UTF16_BE: "is UTF-16 text; save it as UTF-8",
-}
+_LOOKALIKES = {b"mmap lm ": "is a KenLM binary; load the ARPA file that it was built from"}
 
 
 def read_arpa(path: FilePath, blocks: Iterable[bytes], threads: int) -> _native.ProbingTable:
     """The model in `blocks`, which are the bytes of the file at `path`."""
     name = name_of(path)
     reader = _native.ArpaReader(os.path.getsize(path) if os.path.isfile(path) else 0, threads)
-    done = 0
-    try:
-        with progress("reading", unit="MB") as report:
-            for block in blocks:
-                for start, fault in _LOOKALIKES.items():
-                    if done == 0 and block.startswith(start):
-                        raise FormatError(f"{name} {fault}")
-                reader.feed(block)
-                done += len(block)
-                if report:
-                    report(done // 10**6)
+    with naming_faults(name):
+        for block in checked_blocks(name, blocks, _LOOKALIKES):
+            reader.feed(block)
         table, clamped, duplicates, has_unknown_word = reader.finish()
-    except FormatError:
-        raise
-    except ValueError as error:
-        raise FormatError(f"{name}, {error}") from None
 
     oddities = {
         f"{clamped} log probabilities are positive, and were set to 0": clamped,
         f"{duplicates} n-grams repeat an earlier line, and were ignored": duplicates,
         "there is no <unk>, so unknown words get a log probability of -100": not has_unknown_word,
-        "some words are not UTF-8, and will match no text": not _is_utf8(table),
+        "some words are not UTF-8, and will match no text": not is_utf8(table.packed_vocabulary()),
     }
     if any(oddities.values()):
         warn(f"{name}: {'; '.join(message for message, found in oddities.items() if found)}")
@@ -66,11 +45,3 @@ def write_arpa(table: _native.ProbingTable, path: FilePath, threads: int) -> Non
                 report(done // 10**6)
 
         table.write_arpa(write, threads)
-
-
-def _is_utf8(table: _native.ProbingTable) -> bool:
-    try:
-        table.packed_vocabulary().replace(b"\xff", b" ").decode(errors="surrogatepass")
-    except UnicodeDecodeError:
-        return False
-    return True

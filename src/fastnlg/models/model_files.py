@@ -1,0 +1,55 @@
+"""What the readers of other tools' model files share."""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+
+from fastnlg.core.errors import FormatError
+from fastnlg.core.progress import progress
+
+# The first bytes of what is often given in place of any model.
+LOOKALIKES = {
+    b"\x1f\x8b": "is gzip data; give it the suffix .gz",
+    b"BZh9": "is bzip2 data; give it the suffix .bz2",
+    b"\xfd7zXZ": "is xz data; give it the suffix .xz",
+    b"version https://git-lfs": "is a Git LFS pointer; fetch the model with 'git lfs pull'",
+    codecs.BOM_UTF16_LE: "is UTF-16 text; save it as UTF-8",
+    codecs.BOM_UTF16_BE: "is UTF-16 text; save it as UTF-8",
+}
+
+
+def checked_blocks(
+    name: str, blocks: Iterable[bytes], lookalikes: Mapping[bytes, str]
+) -> Iterator[bytes]:
+    """The blocks of a file, with progress shown, unless it starts as some other kind does."""
+    done = 0
+    with progress("reading", unit="MB") as report:
+        for block in blocks:
+            for start, fault in {**LOOKALIKES, **lookalikes}.items():
+                if done == 0 and block.startswith(start):
+                    raise FormatError(f"{name} {fault}")
+            yield block
+            done += len(block)
+            if report:
+                report(done // 10**6)
+
+
+@contextmanager
+def naming_faults(name: str) -> Iterator[None]:
+    """A native reader's "line 7: ..." becomes a FormatError that names the file."""
+    try:
+        yield
+    except FormatError:
+        raise
+    except ValueError as error:
+        raise FormatError(f"{name}, {error}") from None
+
+
+def is_utf8(packed_vocabulary: bytes) -> bool:
+    try:
+        packed_vocabulary.replace(b"\xff", b" ").decode(errors="surrogatepass")
+    except UnicodeDecodeError:
+        return False
+    return True
