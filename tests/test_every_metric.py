@@ -10,6 +10,7 @@ import pytest
 from strategies import H, R, awkward_texts, word_segments
 
 import fastnlg
+from fastnlg.cli.metric_options import options_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
 
@@ -17,9 +18,24 @@ HYPOTHESES, REFERENCES = word_segments(150, lengths=[1, 2, 5, 9, 20, 40, 65])
 SOURCES = [group[0].upper() for group in REFERENCES]
 
 
+# Models that cannot soundly be fitted on the references in hand, by the option that takes them.
+WORDS = [f"w{index}" for index in range(60)]
+GIVEN = {
+    "vectors": fastnlg.WordVectors.from_array(WORDS, np.random.default_rng(0).normal(size=(60, 20)))
+}
+
+
+def required_options(name):
+    return {option: GIVEN[option] for option in options_of(name) if option in GIVEN}
+
+
+def default(name):
+    return fastnlg.metric(name, **required_options(name))
+
+
 @cache
 def ready(name):
-    return fastnlg.metric(name).fitted(REFERENCES, sources=SOURCES)
+    return default(name).fitted(REFERENCES, sources=SOURCES)
 
 
 @pytest.fixture(params=fastnlg.metric_names())
@@ -101,9 +117,15 @@ def test_pairwise_is_every_sentence(metric):
 
 @pytest.mark.parametrize("name", fastnlg.metric_names())
 def test_the_default_scores_a_small_corpus(name):
-    result = fastnlg.score(H, R, [name], sources=R)[name]
+    result = fastnlg.score(H, R, [default(name)], sources=R)[name]
     assert result.segments.dtype == np.float64
     assert_in_range(fastnlg.metric(name), [result.score, *result.segments])
+
+
+@pytest.mark.parametrize("name", list(filter(required_options, fastnlg.metric_names())))
+def test_a_missing_model_is_asked_for_by_its_option(name):
+    with pytest.raises(ValueError, match=f"{name} needs .* {next(iter(required_options(name)))}="):
+        fastnlg.score(H, R, [name], sources=R)
 
 
 def test_empty_short_and_awkward_text_is_in_range(metric):

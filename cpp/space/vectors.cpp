@@ -13,6 +13,13 @@
 #define FASTNLG_EVERY_LEVEL inline
 #endif
 
+// Unrolled in full, a loop over lanes is vectorised across the loop around it, with slow shuffles.
+#ifdef __GNUC__
+#define FASTNLG_ACROSS_LANES _Pragma("GCC unroll 4")
+#else
+#define FASTNLG_ACROSS_LANES
+#endif
+
 namespace fastnlg {
 namespace {
 
@@ -45,9 +52,7 @@ FASTNLG_EVERY_LEVEL void sum_rows(DenseRows matrix, Span<const uint32_t> rows, c
 FASTNLG_EVERY_LEVEL double dot(const float* first, const float* second, size_t length) {
   float lanes[kLanes] = {};
   for (size_t at = 0; at < length; at += kLanes) {
-#ifdef __GNUC__
-#pragma GCC unroll 4  // Unrolled in full, it is vectorised across `at`, with slow shuffles.
-#endif
+    FASTNLG_ACROSS_LANES
     for (size_t lane = 0; lane < kLanes; ++lane)
       lanes[lane] += first[at + lane] * second[at + lane];
   }
@@ -61,7 +66,60 @@ FASTNLG_EVERY_LEVEL double cosine_of(const float* first, const float* second, si
   return norms > 0 ? std::clamp(dot(first, second, length) / norms, -1.0, 1.0) : 0;
 }
 
+FASTNLG_EVERY_LEVEL void extrema_of(DenseRows matrix, Span<const uint32_t> rows, float* out) {
+  for (size_t at = 0; at < matrix.width; at += kLanes) {
+    float high[kLanes] = {}, low[kLanes] = {};
+    for (const uint32_t row : rows) {
+      const float* values = matrix[row] + at;
+      FASTNLG_ACROSS_LANES
+      for (size_t lane = 0; lane < kLanes; ++lane) {
+        high[lane] = high[lane] > values[lane] ? high[lane] : values[lane];
+        low[lane] = low[lane] < values[lane] ? low[lane] : values[lane];
+      }
+    }
+    for (size_t lane = 0; lane < kLanes; ++lane) {
+      out[at + lane] = high[lane] > -low[lane] ? high[lane] : low[lane];
+    }
+  }
+}
+
+// Several rows at once, so that additions do not wait for each other.
+template <size_t kRows>
+FASTNLG_EVERY_LEVEL void multiply_rows(const float* block, size_t dimensions, DenseRows matrix,
+                                       const uint32_t* rows, float* products) {
+  const float* row[kRows];
+  for (size_t n = 0; n < kRows; ++n) row[n] = matrix[rows[n]];
+  float sums[kRows][kLanes] = {};
+  for (size_t at = 0; at < dimensions; ++at) {
+    FASTNLG_ACROSS_LANES
+    for (size_t lane = 0; lane < kLanes; ++lane) {
+      for (size_t n = 0; n < kRows; ++n) sums[n][lane] += row[n][at] * block[at * kLanes + lane];
+    }
+  }
+  for (size_t n = 0; n < kRows; ++n) std::copy_n(sums[n], kLanes, products + n * kLanes);
+}
+
+FASTNLG_EVERY_LEVEL void multiply_block(const float* block, size_t dimensions, DenseRows matrix,
+                                        Span<const uint32_t> rows, float* products) {
+  size_t at = 0;
+  for (; at + 4 <= rows.size(); at += 4) {
+    multiply_rows<4>(block, dimensions, matrix, &rows[at], products + at * kLanes);
+  }
+  for (; at < rows.size(); ++at) {
+    multiply_rows<1>(block, dimensions, matrix, &rows[at], products + at * kLanes);
+  }
+}
+
 #ifdef FASTNLG_AVX2
+
+FASTNLG_AVX2 void extrema_avx2(DenseRows matrix, Span<const uint32_t> rows, float* out) {
+  extrema_of(matrix, rows, out);
+}
+
+FASTNLG_AVX2 void multiply_block_avx2(const float* block, size_t dimensions, DenseRows matrix,
+                                      Span<const uint32_t> rows, float* products) {
+  multiply_block(block, dimensions, matrix, rows, products);
+}
 
 FASTNLG_AVX2 void sum_rows_avx2(DenseRows matrix, Span<const uint32_t> rows, const float* weights,
                                 float* sum) {
@@ -88,6 +146,27 @@ double cosine(const float* first, const float* second, size_t length) {
   if (simd_level() == SimdLevel::avx2) return cosine_avx2(first, second, length);
 #endif
   return cosine_of(first, second, length);
+}
+
+double dot_product(const float* first, const float* second, size_t length) {
+  return dot(first, second, length);
+}
+
+void extrema(DenseRows matrix, Span<const uint32_t> rows, float* out) {
+#ifdef FASTNLG_AVX2
+  if (simd_level() == SimdLevel::avx2) return extrema_avx2(matrix, rows, out);
+#endif
+  extrema_of(matrix, rows, out);
+}
+
+void block_products(const float* block, size_t dimensions, DenseRows matrix,
+                    Span<const uint32_t> rows, float* products) {
+#ifdef FASTNLG_AVX2
+  if (simd_level() == SimdLevel::avx2) {
+    return multiply_block_avx2(block, dimensions, matrix, rows, products);
+  }
+#endif
+  multiply_block(block, dimensions, matrix, rows, products);
 }
 
 }  // namespace fastnlg

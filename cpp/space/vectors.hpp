@@ -26,4 +26,15 @@ constexpr size_t kLanes = 16;
 // Within [-1, 1]; exactly 1 for equal vectors, and 0 if either is zero.
 double cosine(const float* first, const float* second, size_t length);
 
+double dot_product(const float* first, const float* second, size_t length);
+
+// Writes, per dimension, the value of largest size among the rows: the negative one on a tie, and 0
+// if there are no rows. The matrix's width is a multiple of kLanes.
+void extrema(DenseRows matrix, Span<const uint32_t> rows, float* out);
+
+// `block` holds kLanes vectors side by side: their first values, then their second, and so on.
+// Writes, for each of the rows in turn, its kLanes dot products with them.
+void block_products(const float* block, size_t dimensions, DenseRows matrix,
+                    Span<const uint32_t> rows, float* products);
+
 }  // namespace fastnlg

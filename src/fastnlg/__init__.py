@@ -22,6 +22,7 @@ from fastnlg.metrics.cider import CIDEr
 from fastnlg.metrics.coco import CocoBLEU
 from fastnlg.metrics.compiled import CompiledMetric, compiled_metric
 from fastnlg.metrics.diversity import Distinct, Entropy, SelfBLEU
+from fastnlg.metrics.embedding import EmbeddingAverage, GreedyMatching, VectorExtrema
 from fastnlg.metrics.fluency import Fluency, Style
 from fastnlg.metrics.focused import Compression, Length, RareWords, Relevance, Repetition
 from fastnlg.metrics.gleu import GLEU
@@ -37,6 +38,7 @@ from fastnlg.models.latent_space import LatentSpace
 from fastnlg.models.ngram_model import NgramModel
 from fastnlg.models.paraphrases import ParaphraseTable
 from fastnlg.models.reference_tables import CIDErTable, NISTTable
+from fastnlg.models.word_vectors import WordVectors
 from fastnlg.models.wordnet import WordNet
 
 __all__ = [
@@ -57,9 +59,11 @@ __all__ = [
     "Compression",
     "CrossEntropy",
     "Distinct",
+    "EmbeddingAverage",
     "Entropy",
     "Fluency",
     "FormatError",
+    "GreedyMatching",
     "InputWarning",
     "LatentSpace",
     "Length",
@@ -78,7 +82,9 @@ __all__ = [
     "TERPlus",
     "Tokenizer",
     "Tokens",
+    "VectorExtrema",
     "WordNet",
+    "WordVectors",
     "__version__",
     "compiled_metric",
     "metric",

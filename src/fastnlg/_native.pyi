@@ -208,3 +208,33 @@ class Projection(Model):
 
 class UserFunction(Model):
     def __init__(self, address: int, explain: Callable[..., object], /) -> None: ...
+
+# bindings/vectors.cpp
+
+MAX_VECTOR_DIMENSIONS: int
+MAX_VECTOR_VALUE: float
+
+class WordVectors(Model):
+    dimensions: int
+    def __init__(self, words: bytes, vectors: Buffer, dimensions: int, /) -> None: ...
+    def __len__(self) -> int: ...
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+    def packed_vocabulary(self) -> bytes: ...
+    def pairwise(
+        self,
+        tokenizer: Tokenizer,
+        extrema: bool,
+        skip_unknown: bool,
+        candidates: Texts,
+        others: Texts,
+        scores: Buffer,
+        threads: int,
+        /,
+    ) -> None: ...
+
+class VectorReader:
+    at_limit: bool
+    duplicates: int
+    def __init__(self, binary: bool, limit: int, file_size: int, threads: int, /) -> None: ...
+    def feed(self, chunk: bytes, /) -> None: ...
+    def finish(self) -> WordVectors: ...
