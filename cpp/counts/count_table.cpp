@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime/cancellation.hpp"
+#include "runtime/large_vector.hpp"
 #include "runtime/parallel.hpp"
 
 namespace fastnlg {
@@ -27,15 +28,23 @@ uint64_t hash_of(std::string_view word) {
 }  // namespace
 
 void CountShard::grow() {
-  const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(2 * slots_.size()));
+  const Span<const Slot> old(slots_, capacity());
+  const std::vector<Slot> kept = std::exchange(own_, std::vector<Slot>(2 * old.size()));
+  slots_ = own_.data();
   --shift_;
   for (const Slot& slot : old) {
     if (slot.ngram.count > 0) slots_[locate(slot.ngram.prefix, slot.ngram.word)] = slot;
   }
 }
 
+void CountShard::move_to(Slot* slots) {
+  std::uninitialized_copy_n(slots_, capacity(), slots);
+  slots_ = slots;
+  own_ = std::vector<Slot>();
+}
+
 void CountShard::list(CountedNgram* ngrams) const {
-  for (const Slot& slot : slots_) {
+  for (const Slot& slot : Span<const Slot>(slots_, capacity())) {
     if (slot.ngram.count > 0) ngrams[slot.number] = slot.ngram;
   }
 }
@@ -54,6 +63,18 @@ void CountTable::add_totals(uint64_t segments, uint64_t words) {
   }
   segments_ += segments;
   words_ += words;
+}
+
+// Scoring jumps between shards, so they go into one block, which huge pages can hold.
+void CountTable::gather(size_t threads) {
+  std::array<size_t, kShards + 1> starts{};
+  for (size_t at = 0; at < kShards; ++at) starts[at + 1] = starts[at] + shards_[at].capacity();
+  using Allocator = HugePageAllocator<CountShard::Slot>;
+  const auto release = [size = starts.back()](auto* slots) { Allocator().deallocate(slots, size); };
+  const auto old = std::exchange(block_, {Allocator().allocate(starts.back()), release});
+  parallel_for(kShards, 32, threads, [&](size_t begin, size_t end, size_t) {
+    for (size_t at = begin; at < end; ++at) shards_[at].move_to(block_.get() + starts[at]);
+  });
 }
 
 void CountTable::add(std::string_view vocabulary, Span<const CountedNgram> ngrams,
@@ -82,6 +103,7 @@ void CountTable::add(std::string_view vocabulary, Span<const CountedNgram> ngram
     slot.ngram.count += count;
     places[index] = {parent.shard, slot.number};
   }
+  gather(1);
 }
 
 std::vector<CountedNgram> CountTable::list() const {

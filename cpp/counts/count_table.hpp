@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -31,10 +32,25 @@ class CountShard {
     uint32_t number;
   };
 
-  size_t size() const { return size_; }
+  CountShard() = default;
+  CountShard(const CountShard& other)
+      : own_(other.slots_, other.slots_ + other.capacity()),
+        shift_(other.shift_),
+        size_(other.size_) {}
+  CountShard(CountShard&&) = default;
+  CountShard& operator=(CountShard&&) = default;
 
+  size_t size() const { return size_; }
+  size_t capacity() const { return size_t{1} << (kWordBits - shift_); }
+
+  // Leaves its own memory for capacity() slots of the caller's, until it next grows.
+  void move_to(Slot* slots);
+
+  // A probe often runs on into the next cache line.
   void prefetch(uint32_t prefix, uint32_t word) const {
-    fastnlg::prefetch(&slots_[home(prefix, word)]);
+    const size_t at = home(prefix, word);
+    fastnlg::prefetch(&slots_[at]);
+    fastnlg::prefetch(&slots_[(at + 2) & (SIZE_MAX >> shift_)]);
   }
 
   // An empty slot if the n-gram is absent.
@@ -42,7 +58,7 @@ class CountShard {
 
   // The caller must leave a count above 0 in the slot.
   Slot& add(uint32_t prefix, uint32_t word) {
-    if (3 * size_ >= 2 * slots_.size()) grow();
+    if (3 * size_ >= 2 * capacity()) grow();
     Slot& slot = slots_[locate(prefix, word)];
     if (slot.ngram.count == 0) slot = {{prefix, word, 0}, static_cast<uint32_t>(size_++)};
     return slot;
@@ -65,7 +81,8 @@ class CountShard {
 
   void grow();
 
-  std::vector<Slot> slots_ = std::vector<Slot>(4);
+  std::vector<Slot> own_ = std::vector<Slot>(4);
+  Slot* slots_ = own_.data();
   size_t shift_ = kWordBits - 2;
   size_t size_ = 0;
 };
@@ -106,12 +123,14 @@ class CountTable : public Model {
 
  private:
   void add_totals(uint64_t segments, uint64_t words);
+  void gather(size_t threads);
 
   size_t order_;
   uint64_t segments_ = 0;
   uint64_t words_ = 0;
   Vocabulary vocabulary_;
   std::array<CountShard, kShards> shards_;
+  std::shared_ptr<CountShard::Slot> block_;
 };
 
 }  // namespace fastnlg

@@ -36,6 +36,7 @@ class Piece {
         buffer.clear();
         tokenizer.tokenize(texts[index], buffer);
         const Sentence sentence = buffer[0];
+        for (size_t at = 0; at < sentence.size(); ++at) vocabulary_.prefetch(sentence.key(at));
         for (size_t at = 0; at < sentence.size(); ++at) {
           words_.push_back(vocabulary_.add(sentence.word(at), sentence.key(at)));
         }
@@ -141,6 +142,7 @@ CountTable CountTable::count(const Corpus& corpus, const Tokenizer& tokenizer, s
       piece.count(index, order, shard, by_segment ? &latest : nullptr);
     table.shards_[index] = std::move(shard);
   });
+  table.gather(threads);
   return table;
 }
 

@@ -1,6 +1,7 @@
 #include "counts/segment_ngrams.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "runtime/cancellation.hpp"
 
@@ -14,13 +15,15 @@ void SegmentNgrams::start(const Segment& segment, const CountTable& table) {
   tokens_.clear();
   const auto lay_out = [&](const Sentence& text) {
     tokens_.insert(tokens_.end(), text.ids.begin(), text.ids.end());
+    for (size_t at = 0; at < text.size(); ++at) table.vocabulary().prefetch(text.key(at));
     starts_.push_back(static_cast<uint32_t>(tokens_.size()));
   };
   lay_out(segment.hypothesis);
   for (const Sentence& reference : segment.references) lay_out(reference);
 
   const size_t size = tokens_.size();
-  names_.assign(size, 0);
+  names_.clear();
+  names_.resize(size);
   room_for(keys_, size);
   room_for(words_, size);
   room_for(found_, size);
@@ -34,7 +37,7 @@ void SegmentNgrams::next_order() {
   if (name_limit() > 10000) poll_cancellation();
   const unsigned bits = name_limit() <= 128 ? 10 : ceil_log2(4 * name_limit());
   const size_t last_slot = (size_t{1} << bits) - 1;
-  slots_.assign(last_slot + 1, UINT32_MAX);
+  std::memset(room_for(slots_, last_slot + 1), 0xFF, (last_slot + 1) * sizeof(uint32_t));
 
   const auto last = static_cast<uint32_t>(order_++);
   const uint32_t* tokens = tokens_.data();

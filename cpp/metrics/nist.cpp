@@ -49,14 +49,15 @@ class NistKernel : public Kernel {
     std::vector<double> information;  // Like `matches`.
     std::vector<uint32_t> clipped;    // For each match, its highest count against one reference.
     std::vector<double> earned;       // By reference.
-    std::vector<uint32_t> in_hypothesis, in_reference, shared;
+    std::vector<uint32_t> in_hypothesis, in_reference;
+    std::vector<uint8_t> shared;  // By name.
   };
 
   void find_matches(const Segment& segment, size_t order, Buffers& buffers) const {
     SegmentNgrams& ngrams = buffers.ngrams;
     ngrams.next_order();
     const size_t limit = ngrams.name_limit(), own = ngrams.of_hypothesis().size();
-    buffers.shared.assign(limit, 0);
+    buffers.shared.assign(limit, false);
     for (size_t index = 0; index < segment.references.size(); ++index) {
       for (const uint32_t name : ngrams.of_reference(index)) buffers.shared[name] = 1;
     }
