@@ -153,7 +153,7 @@ class ReferenceTable:
     def _as_tokenizer(cls, tokenize: Tokenize | Tokenizer | None) -> Tokenizer:
         if isinstance(tokenize, Tokenizer):
             return tokenize
-        return Tokenizer(cls.default_scheme if tokenize is None else split_again(tokenize))
+        return Tokenizer(cls.default_scheme if tokenize is None else tokenize)
 
     @classmethod
     def _count(cls, corpus: Corpus, order: int, tokenizer: Tokenizer, threads: int) -> Self:
@@ -186,6 +186,12 @@ class CIDErTable(ReferenceTable):
     by_segment = True
     default_order = 4
     default_scheme = "none"
+
+    @classmethod
+    def _as_tokenizer(cls, tokenize: Tokenize | Tokenizer | None) -> Tokenizer:
+        return super()._as_tokenizer(
+            split_again(tokenize) if isinstance(tokenize, str) else tokenize
+        )
 
 
 def split_again(tokenize: Tokenize) -> Tokenize:
