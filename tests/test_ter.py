@@ -24,6 +24,21 @@ def assert_equal_edits(pairs):
     assert edits.tolist() == [translation_edit_rate(*pair)[0] for pair in pairs]
 
 
+def test_a_long_reference_keeps_the_beam():
+    """Past 4,096 words another aligner takes over. Shared words at the end add no edits."""
+    generator, pairs = random.Random(1), []
+    for size in (20, 24, 25, 26, 30):
+        shared = generator.sample(range(100), 40)
+        pairs.append(([-1] * size + shared, shared + [-2] * size))
+    tail = list(range(100, 4400))
+
+    def edits(end):
+        columns = [Tokens([pair[side] + tail[:end] for pair in pairs]) for side in (0, 1)]
+        return np.asarray(TER().corpus(*columns).rows)[:, 0].tolist()
+
+    assert edits(4300) == edits(100)
+
+
 def test_segments_and_the_corpus_equal_sacrebleus():
     hypotheses, references = word_segments(200, lengths=[0, 1, 2, 3, 5, 9, 14])
     peer, result = sacrebleu.TER(), TER().corpus(hypotheses, references)

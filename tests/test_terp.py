@@ -198,3 +198,17 @@ def test_long_documents():
         hypothesis[at : at + 9] = hypothesis[at + 3 : at + 9] + hypothesis[at : at + 3]
     assert cost(TERPlus(), " ".join(hypothesis), " ".join(reference)) == 10 * SHIFT
     assert TERPlus().sentence("cars " * 100_000, "car " * 80_000) == pytest.approx(INSERTION / 4)
+
+
+def test_the_beam_follows_a_long_text_away_from_the_diagonal():
+    words = [f"w{index}" for index in range(2000)]
+    padded, cut = ["x"] * 300 + words, words[:1000] + words[1300:]
+    metric = TERPlus(**PLAIN)
+    for hypothesis, expected in [
+        (padded, 300 * INSERTION),
+        (cut, 300 * DELETION),
+        ([], 2000 * DELETION),
+    ]:
+        assert metric.sentence(" ".join(hypothesis), " ".join(words)) == pytest.approx(
+            expected / 2000
+        )

@@ -6,11 +6,12 @@
 #include <cstdint>
 #include <vector>
 
+#include "match/levenshtein.hpp"
+
 namespace fastnlg {
 
-// The cells of an edit-distance table that an alignment may visit: those near its diagonal. Cell
-// (i, j) lies after i words of the hypothesis and j of the reference. The bounds are sacrebleu's,
-// down to its rounding.
+// The cells of an edit-distance table that an alignment may visit. Cell (i, j) lies after i words
+// of the hypothesis and j of the reference. The first row is whole, and later ones only move right.
 class Beam {
  public:
   struct Row {
@@ -25,6 +26,7 @@ class Beam {
     return reference > 2 * width * hypothesis;
   }
 
+  // Round the diagonal. The bounds are sacrebleu's, down to its rounding.
   void lay_out(size_t hypothesis, size_t reference, size_t width) {
     rows_.resize(hypothesis + 1);
     rows_[0] = {0, reference + 1};
@@ -40,6 +42,19 @@ class Beam {
     rows_.back().end = reference + 1;
   }
 
+  // Round an alignment, since that of long texts drifts far from the diagonal.
+  void follow(Span<const Edit> script, size_t reference, size_t width) {
+    rows_.assign(1, {});
+    size_t j = 0;
+    for (const Edit edit : script) {
+      j += edit != kInsertion;
+      if (edit != kDeletion) rows_.push_back({j - std::min(j, width), 0});
+      rows_.back().end = std::min(reference + 1, j + width);
+    }
+    rows_[0] = {0, reference + 1};
+  }
+
+  size_t size() const { return rows_.size(); }
   const Row& operator[](size_t i) const { return rows_[i]; }
 
  private:

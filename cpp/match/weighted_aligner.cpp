@@ -24,14 +24,14 @@ bool occurs_at(Ids text, size_t at, Ids phrase) {
 
 }  // namespace
 
-void WeightedAligner::start(size_t hypothesis_size, Ids reference, size_t id_limit,
-                            const Prices& prices, const Equivalents& equivalents) {
+void WeightedAligner::start(Ids reference, size_t id_limit, const Prices& prices,
+                            const Equivalents& equivalents) {
   reference_ = reference;
   prices_ = prices;
   equivalents_ = &equivalents;
 
   // The first row is whole, so no later row's origin falls before the table.
-  beam_.lay_out(hypothesis_size, reference.size(), prices.beam_width);
+  const size_t hypothesis_size = beam_.size() - 1;
   origins_.resize(hypothesis_size + 1);
   size_t cells = 0;
   for (size_t i = 0; i <= hypothesis_size; ++i) {
@@ -46,7 +46,7 @@ void WeightedAligner::start(size_t hypothesis_size, Ids reference, size_t id_lim
   }
   forward_.resize(cells);
   room_for(savings_, id_limit);
-  room_for(pairings_, reference.size());
+  room_for(pairings_, reference.size() + 1)[reference.size()] = 0;
 }
 
 // Sets pairings_ from `begin` to `end`.
@@ -142,27 +142,28 @@ void WeightedAligner::fill_backward(Ids words, size_t begin, size_t end, Table& 
     if (i % 4096 == 4095) poll_cancellation();
     const Beam::Row here = beam_[i];
     int64_t* cells = row(table, i);
-    std::fill(cells + here.begin, cells + here.end, kUnreached);
     if (i == words.size()) {
-      cells[reference_.size()] = 0;
-    } else {
-      const Beam::Row next = beam_[i + 1];
-      const int64_t* below = later(i + 1);
-      for (size_t j = next.begin; j < std::min(here.end, next.end); ++j) {
-        cells[j] = below[j] + prices.insertion;
+      for (size_t j = here.begin; j < here.end; ++j) {
+        cells[j] = static_cast<int64_t>(reference_.size() - j) * prices.deletion;
       }
-      const size_t first = std::max(here.begin + 1, next.begin) - 1;
-      const size_t last = std::min(here.end, next.end - 1);
-      price(words[i], first, last);
-      for (size_t j = first; j < last; ++j) lower(cells[j], below[j + 1] + pairings_[j]);
-      for_each_phrase(words, i, here.begin, here.end, [&](size_t j, const auto& pair) {
-        const size_t to_i = i + pair.hypothesis.size(), to_j = j + pair.reference.size();
-        if (beam_[to_i].holds(to_j)) lower(cells[j], later(to_i)[to_j] + pair.cost);
-      });
+      continue;
     }
-    int64_t cost = kUnreached;
+    std::fill(cells + here.begin, cells + here.end, kUnreached);
+    for_each_phrase(words, i, here.begin, here.end, [&](size_t j, const auto& pair) {
+      const size_t to_i = i + pair.hypothesis.size(), to_j = j + pair.reference.size();
+      if (beam_[to_i].holds(to_j)) lower(cells[j], later(to_i)[to_j] + pair.cost);
+    });
+
+    const Beam::Row next = beam_[i + 1];
+    const int64_t *below = later(i + 1), *pairings = pairings_.data();
+    price(words[i], here.begin, std::min(here.end, reference_.size()));
+    int64_t right = kUnreached;
+    int64_t diagonal = next.holds(here.end) ? below[here.end] : kUnreached;
     for (size_t j = here.end; j-- > here.begin;) {
-      cells[j] = cost = std::min(cells[j], cost + prices.deletion);
+      const int64_t down = next.holds(j) ? below[j] : kUnreached;
+      const int64_t best = std::min({cells[j], down + prices.insertion, diagonal + pairings[j]});
+      cells[j] = right = std::min(best, right + prices.deletion);
+      diagonal = down;
     }
   }
 }

@@ -19,14 +19,15 @@ struct Prices {
   int64_t insertion;  // Of a word that only the hypothesis has.
   int64_t deletion;
   int64_t substitution;
-  size_t beam_width;
 };
 
 class WeightedAligner {
  public:
+  // Lay it out before start().
+  Beam& beam() { return beam_; }
+
   // Borrows the reference and the equivalents.
-  void start(size_t hypothesis_size, Ids reference, size_t id_limit, const Prices& prices,
-             const Equivalents& equivalents);
+  void start(Ids reference, size_t id_limit, const Prices& prices, const Equivalents& equivalents);
 
   int64_t align(Ids words, Alignment& alignment);
   int64_t cost_after(Ids words, size_t begin, size_t end);

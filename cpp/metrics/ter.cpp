@@ -47,8 +47,8 @@ class TerKernel : public Kernel {
     }
     const Equivalents none;
     words.assign(hypothesis.begin(), hypothesis.end());
-    weighted.start(words.size(), reference, segment.id_limit, {1, 1, 1, UnitAligner::kBeamWidth},
-                   none);
+    weighted.beam().lay_out(words.size(), reference.size(), UnitAligner::kBeamWidth);
+    weighted.start(reference, segment.id_limit, {1, 1, 1}, none);
     return search.run(weighted, words, kRules).cost;
   }
 };

@@ -14,6 +14,7 @@
 #include "lexicon/paraphrase_table.hpp"
 #include "lexicon/position_index.hpp"
 #include "lexicon/wordnet.hpp"
+#include "match/levenshtein.hpp"
 #include "match/shifts.hpp"
 #include "match/weighted_aligner.hpp"
 #include "text/porter.hpp"
@@ -57,7 +58,8 @@ class TerPlusKernel : public Kernel {
   explicit TerPlusKernel(const Options& options)
       : Kernel(2, {{options.tokenizer()}}),
         prices_{in_units(options.number("insertion")), in_units(options.number("deletion")),
-                in_units(options.number("substitution")), options.size("beam_width")},
+                in_units(options.number("substitution"))},
+        beam_width_(options.size("beam_width")),
         rules_{in_units(options.number("shift")), options.size("max_candidates"), true},
         use_stems_(options.flag("use_stems")),
         stem_cost_(in_units(options.number("stem"))),
@@ -83,8 +85,8 @@ class TerPlusKernel : public Kernel {
     for (const Sentence& reference : segment.references) {
       look_up(reference, seen, buffers.reference);
       pair_words(buffers);
-      if (table_) pair_phrases(segment, reference, buffers);
-      const ShiftedCost found = cost(segment.hypothesis.ids, reference.ids, segment, buffers);
+      if (table_) pair_phrases(task, reference, buffers);
+      const ShiftedCost found = cost(segment.hypothesis.ids, reference.ids, task);
       lowest = std::min(lowest, found.cost);
       cut_short |= found.cut_short;
       words += static_cast<double>(reference.size());
@@ -95,10 +97,18 @@ class TerPlusKernel : public Kernel {
   }
 
  private:
-  ShiftedCost cost(Ids hypothesis, Ids reference, const Segment& segment, Buffers& buffers) const {
+  ShiftedCost cost(Ids hypothesis, Ids reference, const Task& task) const {
+    Buffers& buffers = task.scratch.get<Buffers>();
+    const size_t id_limit = task.segment().id_limit;
+    Beam& beam = buffers.aligner.beam();
+    if (reference.size() > 2 * beam_width_) {
+      beam.follow(edit_script(hypothesis, reference, id_limit, task.scratch), reference.size(),
+                  beam_width_);
+    } else {
+      beam.lay_out(hypothesis.size(), reference.size(), beam_width_);
+    }
+    buffers.aligner.start(reference, id_limit, prices_, buffers.equivalents);
     buffers.words.assign(hypothesis.begin(), hypothesis.end());
-    buffers.aligner.start(hypothesis.size(), reference, segment.id_limit, prices_,
-                          buffers.equivalents);
     return buffers.search.run(buffers.aligner, buffers.words, rules_);
   }
 
@@ -167,15 +177,15 @@ class TerPlusKernel : public Kernel {
 
   // A paraphrase costs a share of what its words would cost without the table. The less likely it
   // is, the larger the share.
-  void pair_phrases(const Segment& segment, const Sentence& reference, Buffers& buffers) const {
+  void pair_phrases(const Task& task, const Sentence& reference, Buffers& buffers) const {
     find_phrases(reference, buffers.reference_phrases);
     std::vector<Equivalents::Phrases> pairs;
     for (const Phrase& phrase : buffers.reference_phrases.list) {
       table_->paraphrases_in(buffers.hypothesis_phrases, phrase, [&](Phrase other, double p) {
         if (p <= 0) return;
-        const Ids found = segment.hypothesis.ids.slice(other.begin, other.size);
+        const Ids found = task.segment().hypothesis.ids.slice(other.begin, other.size);
         const Ids expected = reference.ids.slice(phrase.begin, phrase.size);
-        const double edits = static_cast<double>(cost(found, expected, segment, buffers).cost);
+        const double edits = static_cast<double>(cost(found, expected, task).cost);
         const double share = weights_[1] * std::log10(p) + weights_[2] * p + weights_[3];
         const double price = std::max(0.0, weights_[0] + share * edits / kUnit);
         pairs.push_back({found, expected, in_units(price)});
@@ -185,6 +195,7 @@ class TerPlusKernel : public Kernel {
   }
 
   Prices prices_;
+  size_t beam_width_;
   ShiftRules rules_;
   bool use_stems_;
   int64_t stem_cost_, synonym_cost_;

@@ -45,7 +45,8 @@ class TERPlus(KernelMetric):
         paraphrase_weights: (a, b, c, d). A paraphrase of probability p, whose words would cost e
             without the table, costs a + e * (b * log10(p) + c * p + d), and at least 0.
         shift_stop_words: A block made only of these words is never shifted.
-        beam_width: How far from the diagonal an alignment may stray.
+        beam_width: How many words an alignment may stray from the diagonal or, for a
+            reference more than twice as long as that, from WER's alignment.
         max_shift_candidates: How many shifts to try for one reference.
         cap: Give at most 1.
         tokenize: A tokeniser's name, or a function.
