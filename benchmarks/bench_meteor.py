@@ -43,5 +43,5 @@ def test_meteor15(race, pairs):
         jar = Meteor()
         with_the_jar(["load"], ["data"])
     sample = [column[::10] for column in pairs]
-    peers = [Peer("pycocoevalcap", with_the_jar, every=10)]
+    peers = [Peer("pycocoevalcap", with_the_jar, every=4)]
     race("Meteor 1.5, a tenth of the corpus", sample, ours, peers, rounds=3)

@@ -87,6 +87,19 @@ def test_one_word_repeated(other):
     assert METEOR().sentence("car " * 100_000, f"{other} " * 100_000) == pytest.approx(1)
 
 
+def test_more_distinct_words_than_a_worker_remembers():
+    hypotheses = [f"cars x{n} y{n}s" for n in range(60_000)]
+    references = [f"auto z{n} y{n}" for n in range(60_000)]
+    segments = METEOR().corpus(hypotheses, references, threads=1).segments
+    np.testing.assert_allclose(segments, 1 / 3)
+
+
+def test_settings_do_not_mix_in_one_call():
+    metrics = [METEOR(), METEOR(name="a", use_stemmer=False), METEOR(name="b", use_synonyms=False)]
+    scores = fastnlg.score(["large", "cars"], ["big", "auto"], metrics)
+    assert [result.score for result in scores.values()] == [0.25, 0.5, 0]
+
+
 def test_tokens_are_lower_cased():
     hypothesis, reference = fastnlg.Tokens(["Big", "Cars"]), fastnlg.Tokens(["large", "car"])
     assert METEOR(use_stemmer=False).sentence(hypothesis, reference) == 1 - 0.5 / 8

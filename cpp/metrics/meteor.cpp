@@ -2,16 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <string>
+#include <map>
 #include <utility>
 #include <vector>
 
 #include "engine/formula.hpp"
 #include "engine/kernel.hpp"
 #include "lexicon/position_index.hpp"
-#include "lexicon/wordnet.hpp"
+#include "lexicon/stem_memo.hpp"
 #include "runtime/cancellation.hpp"
-#include "text/porter.hpp"
 
 namespace fastnlg {
 namespace {
@@ -24,58 +23,42 @@ class Aligner {
 
   void match_words(const Sentence& hypothesis, const Sentence& reference, size_t id_limit) {
     partners_.assign(hypothesis.size(), kNone);
-    hypothesis_.assign(hypothesis);
-    reference_.assign(reference);
+    for (auto [text, words] : {std::pair(&hypothesis, &hypothesis_), {&reference, &reference_}}) {
+      words->resize(text->size());
+      for (uint32_t at = 0; at < text->size(); ++at) (*words)[at] = {at, text->ids[at]};
+    }
     match_equal(id_limit);
   }
 
   // From here on the words are their stems, so NLTK looks up "automobil" in WordNet.
-  void match_stems() {
+  void match_stems(const Sentence& hypothesis, const Sentence& reference, StemMemo& memo) {
     if (finished()) return;
-    packed_.clear();
-    for (const Side* side : {&hypothesis_, &reference_}) {
-      for (const Word& word : side->words) packed_.append(side->text.word(word.token));
-    }
-    stems_.clear();
-    stems_.append({packed_.data(), packed_.size(), Text::Encoding::utf8});
-    size_t begin = 0;
-    for (const Side* side : {&hypothesis_, &reference_}) {
-      for (const Word& word : side->words) {
-        const size_t size = side->text.tokens[word.token].size();
-        stems_.add_token(begin, begin + porter_stem(stems_.data() + begin, size));
-        begin += size;
+    memo.forget_if_full();
+    for (auto [text, words] : {std::pair(&hypothesis, &hypothesis_), {&reference, &reference_}}) {
+      for (Word& word : *words) {
+        word.id = memo.stem_of(text->word(word.position), text->key(word.position));
       }
     }
-    stems_.intern();
-    uint32_t token = 0;
-    for (Side* side : {&hypothesis_, &reference_}) {
-      side->text = stems_[0];
-      for (Word& word : side->words) word.token = token++;
-    }
-    match_equal(token);
+    match_equal(memo.stem_count());
   }
 
-  // A word suits if one of the other's synsets lists it, unless it is a collocation.
-  void match_synonyms(const WordNet& wordnet) {
+  // A word of the reference suits if one of the other word's synsets lists it.
+  void match_synonyms(const StemMemo& memo) {
     if (finished()) return;
     stack_reference();
     by_synset_.clear();
-    for (uint32_t at = 0; at < reference_.words.size(); ++at) {
-      const std::string_view word = reference_.word(at);
-      if (below_[at] != 0 || word.find('_') != word.npos) continue;
-      synsets_.clear();
-      wordnet.add_synsets_listing(word, synsets_);
-      for (const uint32_t synset : synsets_) by_synset_.add(synset, reference_.id(at));
+    for (size_t at = 0; at < reference_.size(); ++at) {
+      if (below_[at] != 0) continue;
+      const uint32_t stem = reference_[at].id;
+      for (const uint32_t synset : memo.synsets_listing(stem)) by_synset_.add(synset, stem);
     }
     by_synset_.build();
 
-    for (size_t at = hypothesis_.words.size(); at-- > 0;) {
+    for (size_t at = hypothesis_.size(); at-- > 0;) {
       if (at % 4096 == 4095) poll_cancellation();
-      synsets_.clear();
-      wordnet.add_synsets(hypothesis_.word(at), synsets_);
       uint32_t last = 0;
-      for (const uint32_t synset : synsets_) {
-        by_synset_.find(synset, [&](uint32_t id) { last = std::max(last, tops_[id]); });
+      for (const uint32_t synset : memo.synsets(hypothesis_[at].id)) {
+        by_synset_.find(synset, [&](uint32_t stem) { last = std::max(last, tops_[stem]); });
       }
       if (last != 0) pair(at, last);
     }
@@ -88,67 +71,50 @@ class Aligner {
  private:
   struct Word {
     uint32_t position;  // kNone once it is matched.
-    uint32_t token;     // Of its side's text.
+    uint32_t id;
   };
 
-  // The unmatched words of one text.
-  struct Side {
-    Sentence text;
-    std::vector<Word> words;
-
-    void assign(const Sentence& sentence) {
-      text = sentence;
-      words.resize(text.size());
-      for (uint32_t at = 0; at < words.size(); ++at) words[at] = {at, at};
-    }
-    uint32_t id(size_t at) const { return text.ids[words[at].token]; }
-    std::string_view word(size_t at) const { return text.word(words[at].token); }
-  };
-
-  bool finished() const { return hypothesis_.words.empty() || reference_.words.empty(); }
+  bool finished() const { return hypothesis_.empty() || reference_.empty(); }
 
   void match_equal(size_t id_limit) {
     room_for(tops_, id_limit);
     stack_reference();
-    for (size_t at = hypothesis_.words.size(); at-- > 0;) {
-      if (const uint32_t last = tops_[hypothesis_.id(at)]) pair(at, last);
+    for (size_t at = hypothesis_.size(); at-- > 0;) {
+      if (const uint32_t last = tops_[hypothesis_[at].id]) pair(at, last);
     }
     drop_matched();
   }
 
   // Equal words of the reference form a stack. They are numbered from 1, and 0 is below them all.
   void stack_reference() {
-    below_.resize(reference_.words.size());
+    below_.resize(reference_.size());
     for (uint32_t at = 0; at < below_.size(); ++at) {
-      below_[at] = std::exchange(tops_[reference_.id(at)], at + 1);
+      below_[at] = std::exchange(tops_[reference_[at].id], at + 1);
     }
   }
 
   void pair(size_t at, uint32_t top) {
-    tops_[reference_.id(top - 1)] = below_[top - 1];
-    partners_[std::exchange(hypothesis_.words[at].position, kNone)] =
-        std::exchange(reference_.words[top - 1].position, kNone);
+    tops_[reference_[top - 1].id] = below_[top - 1];
+    partners_[std::exchange(hypothesis_[at].position, kNone)] =
+        std::exchange(reference_[top - 1].position, kNone);
   }
 
   void drop_matched() {
-    for (size_t at = 0; at < reference_.words.size(); ++at) tops_[reference_.id(at)] = 0;
-    for (Side* side : {&hypothesis_, &reference_}) {
+    for (const Word word : reference_) tops_[word.id] = 0;
+    for (std::vector<Word>* words : {&hypothesis_, &reference_}) {
       size_t kept = 0;
-      for (const Word word : side->words) {
-        side->words[kept] = word;
+      for (const Word word : *words) {
+        (*words)[kept] = word;
         kept += word.position != kNone;
       }
-      side->words.resize(kept);
+      words->resize(kept);
     }
   }
 
-  Side hypothesis_, reference_;
+  std::vector<Word> hypothesis_, reference_;  // The unmatched words.
   std::vector<uint32_t> partners_;
   std::vector<uint32_t> tops_;  // By id; all zero between stages.
   std::vector<uint32_t> below_;
-  std::string packed_;
-  TokenBuffer stems_;
-  std::vector<uint32_t> synsets_;
   PositionIndex by_synset_;
 };
 
@@ -185,8 +151,12 @@ class Meteor : public Kernel {
     const Sentence& hypothesis = task.segment().hypothesis;
     Aligner& aligner = task.scratch.get<Aligner>();
     aligner.match_words(hypothesis, reference, task.segment().id_limit);
-    if (stem_) aligner.match_stems();
-    if (wordnet_) aligner.match_synonyms(*wordnet_);
+    if (stem_ || wordnet_) {
+      auto& memos = task.scratch.get<std::map<const Meteor*, StemMemo>>();
+      StemMemo& memo = memos.try_emplace(this, stem_, wordnet_.get()).first->second;
+      aligner.match_stems(hypothesis, reference, memo);
+      if (wordnet_) aligner.match_synonyms(memo);
+    }
 
     size_t matches = 0, chunks = 0;
     uint32_t previous = Aligner::kNone;
