@@ -87,12 +87,15 @@ def test_an_error_in_a_worker_reaches_the_caller():
         fastnlg.ROUGE().corpus([*HYPOTHESES, text], [*REFERENCES, text], threads=3)
 
 
-def test_the_scalar_code_gives_the_same_tokens():
+def test_the_scalar_code_gives_the_same_tokens_and_counts():
     program = """
         import fastnlg, strategies, zlib
         texts = strategies.awkward_texts(2000)
-        tokens = [fastnlg.Tokenizer(name, True).batch(texts) for name in fastnlg._native.scheme_names()]
-        print(fastnlg._native.simd_level(), zlib.crc32(ascii(tokens).encode()))
+        schemes = fastnlg._native.scheme_names()
+        tokens = [fastnlg.Tokenizer(name, lowercase=True).batch(texts) for name in schemes]
+        scores = fastnlg.score(*strategies.word_segments(500), ["bleu", "chrf++"])
+        totals = [result.statistics.totals for result in scores.values()]
+        print(fastnlg._native.simd_level(), zlib.crc32(ascii([tokens, totals]).encode()))
     """
     level, checksum = output_of(program, FASTNLG_SIMD="scalar").split()
     assert level == "scalar"

@@ -10,7 +10,6 @@
 #include "bindings/buffers.hpp"
 #include "bindings/strings.hpp"
 #include "engine/measure.hpp"
-#include "engine/pairwise.hpp"
 #include "match/clipping.hpp"
 
 namespace fastnlg {
@@ -116,12 +115,6 @@ py::list measure_corpus(const Plan& plan, const Corpus& corpus, size_t threads,
   return results;
 }
 
-void check_fit(const Formula& formula, size_t width, size_t output) {
-  if (width != formula.columns().size() || output > formula.parts().size()) {
-    throw py::value_error("these statistics belong to another formula");
-  }
-}
-
 Rows copy_rows(const py::buffer& buffer, size_t width) {
   const py::buffer_info info = buffer.request();
   const Span<const int64_t> values = as_span<const int64_t>(info);
@@ -161,17 +154,17 @@ void bind_formula(py::module_& module) {
       .def("corpus",
            [](const Formula& formula, const std::vector<double>& totals, double count,
               size_t output) {
-             check_fit(formula, totals.size(), output);
+             formula.check_fits(totals.size(), output);
              return formula.corpus(totals.data(), count, output);
            })
       .def("segment",
            [](const Formula& formula, const std::vector<double>& row, size_t output) {
-             check_fit(formula, row.size(), output);
+             formula.check_fits(row.size(), output);
              return formula.segment(row.data(), output);
            })
       .def("segments", [](const Formula& formula, const Rows& rows, size_t output,
                           const py::buffer& scores, size_t threads) {
-        check_fit(formula, rows.width(), output);
+        formula.check_fits(rows.width(), output);
         const py::buffer_info info = scores.request(true);
         double* out = as_span<double>(info, rows.size()).data();
         const WithoutGil unlocked(rows.size());
@@ -180,17 +173,7 @@ void bind_formula(py::module_& module) {
 }
 
 void bind_kernel(py::module_& module) {
-  py::class_<Kernel, std::shared_ptr<Kernel>>(module, "Kernel")
-      .def(py::init(&make<Kernel>))
-      .def("pairwise",
-           [](const Kernel& kernel, const Formula& formula, size_t output, const Texts& hypotheses,
-              const Texts& references, const py::buffer& scores, size_t threads) {
-             check_fit(formula, kernel.width(), output);
-             const py::buffer_info info = scores.request(true);
-             double* out = as_span<double>(info, hypotheses.size() * references.size()).data();
-             const WithoutGil unlocked;
-             pairwise(kernel, formula, output, hypotheses, references, out, threads);
-           });
+  py::class_<Kernel, std::shared_ptr<Kernel>>(module, "Kernel").def(py::init(&make<Kernel>));
 
   py::class_<Plan>(module, "Plan")
       .def(py::init([](const std::vector<std::shared_ptr<Kernel>>& kernels) {

@@ -26,9 +26,7 @@ class SentenceScorer {
  public:
   SentenceScorer(std::shared_ptr<Kernel> kernel, std::shared_ptr<Formula> formula, size_t output)
       : plan_({kernel}), formula_(std::move(formula)), output_(output) {
-    if (kernel->width() != formula_->columns().size() || output > formula_->parts().size()) {
-      throw py::value_error("this kernel belongs to another formula");
-    }
+    formula_->check_fits(kernel->width(), output);
     for (const Reading& reading : plan_.readings()) {
       direct_ = direct_ && !reading.tokenizer.preparation();
       needs_references_ |= reading.references;

@@ -35,6 +35,12 @@ class Formula {
   const std::vector<std::string>& columns() const { return columns_; }
   const std::vector<std::string>& parts() const { return parts_; }
 
+  void check_fits(size_t width, size_t output) const {
+    if (width != columns_.size() || output > parts_.size()) {
+      throw std::invalid_argument("these statistics belong to another formula");
+    }
+  }
+
   // Output 0 is the score and output i is parts()[i - 1]. Never NaN, whatever the totals.
   virtual double corpus(const double* totals, double segments, size_t output) const = 0;
 

@@ -15,8 +15,9 @@ const Texts& column_if(bool needed, const Texts& column) {
   return needed ? column : none;
 }
 
-// What is suspicious under any metric. It is judged under the kernel's first reading.
-void inspect(const Segment& segment, const Reading& reading, Notices& notices) {
+}  // namespace
+
+void notice_oddities(const Segment& segment, const Reading& reading, Notices& notices) {
   Traits any = segment.hypothesis.traits;
   bool empty_reference = false, mixed_forms = false;
   if (reading.references) {
@@ -34,8 +35,6 @@ void inspect(const Segment& segment, const Reading& reading, Notices& notices) {
   if (empty_reference) notices.add("empty_reference");
   if (mixed_forms && !reading.tokenizer.preparation()) notices.add("combining_marks");
 }
-
-}  // namespace
 
 Plan::Plan(std::vector<std::shared_ptr<const Kernel>> kernels) : kernels_(std::move(kernels)) {
   for (const auto& kernel : kernels_) {
@@ -105,7 +104,7 @@ void Worker::fill(const Plan& plan, size_t index, int64_t* row, Notices& notices
   for (const size_t reading : plan.readings_of(index)) {
     segments_.push_back(&tokenized_[reading].segment);
   }
-  inspect(*segments_[0], kernel.readings()[0], notices);
+  notice_oddities(*segments_[0], kernel.readings()[0], notices);
   kernel.fill({segments_.data(), scratch_, notices}, row);
 }
 

@@ -10,6 +10,9 @@
 
 namespace fastnlg {
 
+// Notes what is suspicious under any metric. A kernel's first reading is the one to judge by.
+void notice_oddities(const Segment& segment, const Reading& reading, Notices& notices);
+
 // Kernels that run together, with the readings of equal tokenisers merged into one.
 class Plan {
  public:

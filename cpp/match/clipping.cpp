@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "match/match_masks.hpp"
+#include "match/wide_clipping.hpp"
 #include "runtime/bits.hpp"
 #include "runtime/cancellation.hpp"
 
@@ -125,6 +126,7 @@ class ClipByName {
 void clipped_matches(const Sentence& hypothesis, Span<const Sentence> references, size_t id_limit,
                      Span<int64_t> matches, Scratch& scratch) {
   if (hypothesis.size() > kWordBits) {
+    if (clip_with_wide_masks(hypothesis.ids, references, id_limit, matches, scratch)) return;
     return scratch.get<ClipByName>().run(hypothesis.ids, references, matches);
   }
   constexpr std::array kByOrders = {clip_with_masks<kMaxOrder>, clip_with_masks<1>,

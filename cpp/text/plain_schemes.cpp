@@ -9,12 +9,6 @@
 namespace fastnlg {
 namespace {
 
-// Python's str.split.
-struct WhiteSpace : BasicRules {
-  static constexpr bool kWordsAboveAscii = true;
-  static Role role(char32_t c) { return unicode::is_space(c) ? Role::space : Role::word; }
-};
-
 // KenLM's, under which a no-break space is part of a word.
 struct AsciiSpace : BasicRules {
   static constexpr bool kWordsAboveAscii = true;

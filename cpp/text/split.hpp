@@ -35,6 +35,12 @@ struct BasicRules {
   static Role resolve(std::string_view, const char*) { return Role::word; }
 };
 
+// Python's str.split.
+struct WhiteSpace : BasicRules {
+  static constexpr bool kWordsAboveAscii = true;
+  static Role role(char32_t c) { return unicode::is_space(c) ? Role::space : Role::word; }
+};
+
 template <class Rules>
 ByteClasses byte_classes_of() {
   ByteClasses classes;

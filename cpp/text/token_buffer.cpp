@@ -70,9 +70,18 @@ void TokenBuffer::intern() {
     return std::min(slots[slot] - epoch, index);
   };
 
+  // Where tokens are characters, most are one byte, and a table by that byte does for them.
+  const bool by_byte = count > 0 && tokens[count - 1].end < 2 * size_t{count};
+  uint32_t first_by_byte[256];
+  if (by_byte) std::fill_n(first_by_byte, 256, UINT32_MAX);
+
   for (uint32_t index = 0; index < count; ++index) {
-    // This inner loop takes nearly all tokens, and is kept free of calls.
-    for (; index < count && tokens[index].size() <= WordKey::kExactSize; ++index) {
+    // One of these inner loops takes nearly all tokens, and they are kept free of calls.
+    for (; by_byte && index < count && tokens[index].size() == 1; ++index) {
+      uint32_t& first = first_by_byte[static_cast<uint8_t>(bytes[tokens[index].begin])];
+      ids[index] = first = std::min(first, index);
+    }
+    for (; !by_byte && index < count && tokens[index].size() <= WordKey::kExactSize; ++index) {
       const WordKey key = keys[index] = WordKey::of_padded(word(index));
       const size_t slot = key.hash() >> shift;
       const uint32_t first = first_in(slot, index);
@@ -90,6 +99,14 @@ void TokenBuffer::intern() {
   }
   epoch_ += count;
   interned_ = true;
+}
+
+size_t TokenBuffer::compact_ids() {
+  uint32_t count = 0;
+  for (size_t index = 0; index < token_count_; ++index) {
+    ids_[index] = ids_[index] == index ? count++ : ids_[ids_[index]];
+  }
+  return count;
 }
 
 }  // namespace fastnlg

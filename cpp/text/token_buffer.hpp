@@ -28,6 +28,10 @@ class TokenBuffer {
   // Gives every token its id. Call it once, after the last text.
   void intern();
 
+  // Renumbers the ids from 0 without gaps, and returns how many there are. Tables by id then stay
+  // small however many texts the buffer holds.
+  size_t compact_ids();
+
   size_t size() const { return texts_.size(); }
   size_t token_count() const { return token_count_; }
 

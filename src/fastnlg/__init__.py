@@ -18,6 +18,7 @@ from fastnlg.core.tokenizer import Tokenizer
 from fastnlg.core.version import __version__
 from fastnlg.metrics.amfm import AMFM
 from fastnlg.metrics.bleu import BLEU
+from fastnlg.metrics.chrf import ChrF
 from fastnlg.metrics.cider import CIDEr
 from fastnlg.metrics.coco import CocoBLEU
 from fastnlg.metrics.compiled import CompiledMetric, compiled_metric
@@ -40,6 +41,8 @@ from fastnlg.models.paraphrases import ParaphraseTable
 from fastnlg.models.reference_tables import CIDErTable, NISTTable
 from fastnlg.models.word_vectors import WordVectors
 from fastnlg.models.wordnet import WordNet
+from fastnlg.training.duplicates import near_duplicates
+from fastnlg.training.mbr import Selection, select_mbr
 
 __all__ = [
     "AMFM",
@@ -54,6 +57,7 @@ __all__ = [
     "WER",
     "CIDEr",
     "CIDErTable",
+    "ChrF",
     "CocoBLEU",
     "CompiledMetric",
     "Compression",
@@ -76,6 +80,7 @@ __all__ = [
     "Relevance",
     "Repetition",
     "Score",
+    "Selection",
     "SelfBLEU",
     "Statistics",
     "Style",
@@ -89,7 +94,9 @@ __all__ = [
     "compiled_metric",
     "metric",
     "metric_names",
+    "near_duplicates",
     "read_lines",
     "score",
     "score_systems",
+    "select_mbr",
 ]

@@ -64,16 +64,6 @@ class Formula:
 
 class Kernel:
     def __init__(self, name: str, /, **options: object) -> None: ...
-    def pairwise(
-        self,
-        formula: Formula,
-        output: int,
-        hypotheses: Texts,
-        references: Texts,
-        scores: Buffer,
-        threads: int,
-        /,
-    ) -> None: ...
 
 class Plan:
     def __init__(self, kernels: Sequence[Kernel], /) -> None: ...
@@ -171,6 +161,28 @@ class TokenPool(Model):
     def variety(self, order: int, entropy: bool, threads: int, /) -> tuple[Rows, float]: ...
     def distinct_ngrams(self, order: int, threads: int, /) -> TokenPool: ...
     def self_bleu_rows(self, order: int, threads: int, /) -> Rows: ...
+
+# bindings/pairs.cpp
+
+class PairScorer:
+    def __init__(self, kernel: Kernel, formula: Formula, output: int, /) -> None: ...
+    def matrix(
+        self, hypotheses: Texts, references: Texts, scores: Buffer, threads: int, /
+    ) -> dict[str, int]: ...
+    def means(
+        self,
+        hypotheses: Texts,
+        hypothesis_starts: Buffer,
+        references: Texts,
+        reference_starts: Buffer,
+        means: Buffer,
+        threads: int,
+        /,
+    ) -> dict[str, int]: ...
+
+def find_near_duplicates(
+    tokenizer: Tokenizer, texts: Texts, threshold: float, originals: Buffer, threads: int, /
+) -> None: ...
 
 # bindings/sentence.cpp
 

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import product
 from typing import TYPE_CHECKING
 
 from fastnlg import _native
@@ -57,6 +58,11 @@ class Metric(Described, ABC):
     @property
     def needs_sources(self) -> bool:
         return False
+
+    @property
+    def takes_tokens(self) -> bool:
+        """Whether input may come as Tokens."""
+        return True
 
     @property
     def needs_fitting(self) -> bool:
@@ -117,11 +123,9 @@ class Metric(Described, ABC):
 
         `others` defaults to the candidates.
         """
-        self._refuse_unfitted("one matrix")
-        if self.needs_sources or not self.needs_references:
-            raise ValueError(f"{self.name} does not compare two texts; use corpus() instead")
         rows = as_texts(candidates, "candidates")
         columns = rows if others is None else as_texts(others, "others")
+        self._check_pairs(rows, columns)
         if len(rows) * len(columns) > MAX_PAIRS:
             raise ValueError(
                 f"a matrix of {len(rows)} x {len(columns)} exceeds the limit of {MAX_PAIRS} pairs "
@@ -190,6 +194,17 @@ class Metric(Described, ABC):
             raise ValueError(f"{self.name} needs references; pass them{unless}")
         if self.needs_sources and not corpus.sources:
             raise ValueError(f"{self.name} needs sources; pass one per hypothesis")
+        self._check_texts(corpus.hypotheses, corpus.references)
+
+    def _check_pairs(self, candidates: _native.Texts, others: _native.Texts) -> None:
+        self._refuse_unfitted("one matrix")
+        if self.needs_sources or not self.needs_references:
+            raise ValueError(f"{self.name} does not compare two texts; use corpus() instead")
+        self._check_texts(candidates, others)
+
+    def _check_texts(self, *columns: _native.Texts) -> None:
+        if not self.takes_tokens and any(column.count_tokenized() for column in columns):
+            raise ValueError(f"{self.name} compares characters, not Tokens; pass it strings")
 
     def _refuse_unfitted(self, what: str) -> None:
         if self.needs_fitting:
@@ -237,11 +252,13 @@ class KernelMetric(Metric):
         import numpy as np
 
         scores = np.empty((len(candidates), len(others)))
-        formula = self._formula()
-        self._kernel().pairwise(
-            formula.native, formula.output, candidates, others, scores.data, threads
-        )
+        notices = self._pair_scorer().matrix(candidates, others, scores.data, threads)
+        report_notices([(self.name, notices)], scores.size, "pairs")
         return scores
+
+    def _pair_scorer(self) -> _native.PairScorer:
+        formula = self._formula()
+        return _native.PairScorer(self._kernel(), formula.native, formula.output)
 
     def _rows(self, corpus: Corpus, threads: int) -> _native.Rows:
         return _native.Plan([self._kernel()]).measure(corpus, threads, None)[0][0]
@@ -257,8 +274,8 @@ def evaluate(
     metrics: Sequence[Metric], corpora: Sequence[Corpus], threads: int
 ) -> list[list[Score]]:
     """Each corpus's scores. The corpora share their references, so any fitting is done once."""
-    for metric in metrics:
-        metric._check_columns(corpora[0])
+    for metric, corpus in product(metrics, corpora):
+        metric._check_columns(corpus)
     ready = [m._fit(corpora[0], threads) if m.needs_fitting else m for m in metrics]
     compiled = [metric for metric in ready if isinstance(metric, KernelMetric)]
     plan = _native.Plan([metric._kernel() for metric in compiled])

@@ -39,13 +39,15 @@ NOTICES = {
 }
 
 
-def report_notices(found: Iterable[tuple[str, Mapping[str, int]]], segments: int) -> None:
+def report_notices(
+    found: Iterable[tuple[str, Mapping[str, int]]], total: int, unit: str = "segments"
+) -> None:
     """Give one warning per kind, from each metric's name and its count of segments by kind."""
     by_kind: dict[str, dict[str, int]] = {}
     for name, counts in found:
         for kind, count in counts.items():
-            if count > NOTICES[kind].share * segments:
+            if count > NOTICES[kind].share * total:
                 by_kind.setdefault(kind, {})[name] = count
     for kind, by_name in by_kind.items():
         names, count = ", ".join(by_name), max(by_name.values())
-        warn(f"{names}: {count} of {segments} segments {NOTICES[kind].message}")
+        warn(f"{names}: {count} of {total} {unit} {NOTICES[kind].message}")

@@ -1,0 +1,84 @@
+"""chrF and chrF++. The kernel and the formula are in cpp/metrics/chrf.cpp."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+from fastnlg import _native
+from fastnlg.core.formula import Formula
+from fastnlg.core.metric import KernelMetric
+from fastnlg.core.registry import register
+from fastnlg.core.settings import check_flag, check_integer, check_number
+from fastnlg.core.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChrF(KernelMetric):
+    """F-score of character n-grams, and for chrF++ of word n-grams too, as sacrebleu.
+
+    chrF = (1 + beta^2) P R / (beta^2 P + R), where precision P and recall R, the two parts, are
+    means over the orders that both texts are long enough to have. Each segment takes the
+    reference that scores best.
+
+    Args:
+        char_order: The longest character n-grams.
+        word_order: The longest word n-grams: 0 for chrF, 2 for chrF++.
+        beta: How many times more recall matters than precision.
+        lowercase: Ignore letter case.
+        whitespace: Count white space as characters.
+        eps_smoothing: Average each order's F-score instead, with 1e-16 for an order that is
+            missing, as the original script and NLTK do.
+        normalize: A Unicode normal form, such as "NFC".
+
+    >>> round(ChrF().sentence("the ferries leave", "the ferry leaves"), 2)
+    61.87
+    """
+
+    char_order: int = 6
+    word_order: int = 0
+    beta: float = 2
+    lowercase: bool = False
+    whitespace: bool = False
+    eps_smoothing: bool = False
+    normalize: str | None = None
+
+    range = (0.0, 100.0)
+    takes_tokens = False
+
+    def __post_init__(self) -> None:
+        check_integer("word_order", self.word_order, 0, _native.MAX_ORDER)
+        check_integer("char_order", self.char_order, 0 if self.word_order else 1, _native.MAX_ORDER)
+        check_number("beta", self.beta, 0, 1e9)
+        check_flag("whitespace", self.whitespace)
+        check_flag("eps_smoothing", self.eps_smoothing)
+        self._tokenizer("char")
+        super().__post_init__()
+
+    def _default_name(self) -> str:
+        return "chrf" + "+" * self.word_order
+
+    def _tokenizer(self, scheme: str) -> _native.Tokenizer:
+        return Tokenizer(scheme, self.lowercase, self.normalize).native
+
+    def _kernel(self) -> _native.Kernel:
+        # The kernel needs the formula's settings too, to choose among references.
+        return _native.Kernel(
+            "chrf",
+            characters=self._tokenizer("char+space" if self.whitespace else "char"),
+            words=self._tokenizer("chrf++"),
+            **self._settings(),
+        )
+
+    def _formula(self) -> Formula:
+        return Formula(
+            "chrf",
+            char_order=self.char_order,
+            word_order=self.word_order,
+            beta=self.beta,
+            eps_smoothing=self.eps_smoothing,
+        )
+
+
+register("chrf", ChrF)
+register("chrf++", partial(ChrF, word_order=2))

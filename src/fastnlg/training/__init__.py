@@ -1,0 +1,1 @@
+"""Metrics at work in training and decoding."""

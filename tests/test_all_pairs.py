@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+from strategies import H, R, word_segments
+
+import fastnlg
+from fastnlg import BLEU, ROUGE, InputWarning, Tokens, near_duplicates, select_mbr
+
+
+def test_pairwise_defaults_to_the_candidates_and_allows_empty_sides():
+    assert BLEU().pairwise(H).tolist() == BLEU().pairwise(H, H).tolist()
+    assert BLEU().pairwise(H, []).shape == (3, 0)
+    assert BLEU().pairwise([], H).shape == (0, 3)
+
+
+def test_pairwise_tokenises_each_text_once():
+    seen = []
+    ROUGE(tokenize=lambda text: seen.append(text) or text).pairwise(H, R)
+    assert seen == H + R
+
+
+def test_pairwise_warns_once():
+    with pytest.warns(InputWarning, match="9 of 9 pairs") as caught:
+        BLEU().pairwise(["渡轮中午从北码头出发"] * 3)
+    assert len(caught) == 1
+
+
+def test_a_huge_matrix_is_refused():
+    with pytest.raises(ValueError, match="in blocks"):
+        BLEU().pairwise(["tide"] * 50_000)
+
+
+@pytest.mark.parametrize("own_references", [False, True])
+@pytest.mark.parametrize("name", ["chrf++", "rougeL"])
+def test_mbr_takes_the_best_row_mean(name, own_references):
+    # Enough texts for several batches.
+    _, lists = word_segments(700, max_references=9, lengths=[1, 3, 8])
+    references = lists[::-1] if own_references else lists
+    selection = select_mbr(
+        lists, name, references=references if own_references else None, threads=3
+    )
+    metric = fastnlg.metric(name)
+    for index, (candidates, others) in enumerate(zip(lists, references, strict=True)):
+        means = selection.expected_scores[index]
+        assert means == pytest.approx(metric.pairwise(candidates, others).mean(axis=1))
+        assert selection.indices[index] == means.argmax()
+        assert selection.texts[index] == candidates[means.argmax()]
+
+
+def test_mbr_takes_token_ids():
+    samples = np.array([[[1, 2, 3], [4, 2, 3], [4, 2, 9]]])
+    assert select_mbr(Tokens(samples), "rouge1").texts == [[4, 2, 3]]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"candidates": H}, "one list of texts per input"),
+        ({"candidates": []}, "at least one list"),
+        ({"candidates": [H, []]}, r"candidates\[1\] is empty"),
+        ({"candidates": [["a", None]]}, "missing"),
+        ({"candidates": [H], "references": [R, R]}, "1 lists of candidates but 2"),
+        ({"candidates": [H], "metric": "amfm"}, "no model"),
+    ],
+)
+def test_mbr_refuses_wrong_shapes(keywords, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        select_mbr(**keywords)
+
+
+@pytest.mark.parametrize("threshold", [0.05, 0.5, 0.7, 0.9, 1])
+def test_near_duplicates_equal_a_pass_over_the_matrix(threshold):
+    texts = [group[0] for group in word_segments(2300, lengths=[0, 1, 2, 3, 5, 7, 10, 13, 70])[1]]
+    with pytest.warns(InputWarning, match="empty reference"):
+        close = ROUGE("L").pairwise(texts) >= threshold - 1e-11
+    kept, expected = np.zeros(len(texts), bool), []
+    for index, row in enumerate(close):
+        originals = np.flatnonzero(row & kept)
+        kept[index] = len(originals) == 0
+        expected.append(-1 if kept[index] else originals[0])
+    assert near_duplicates(texts, threshold, threads=3).tolist() == expected
+
+
+@pytest.mark.parametrize("threshold", [0, 70, float("nan")])
+def test_a_threshold_outside_the_range_is_refused(threshold):
+    with pytest.raises(ValueError, match="threshold"):
+        near_duplicates(H, threshold)
