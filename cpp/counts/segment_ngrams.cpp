@@ -15,7 +15,6 @@ void SegmentNgrams::start(const Segment& segment, const CountTable& table) {
   tokens_.clear();
   const auto lay_out = [&](const Sentence& text) {
     tokens_.insert(tokens_.end(), text.ids.begin(), text.ids.end());
-    for (size_t at = 0; at < text.size(); ++at) table.vocabulary().prefetch(text.key(at));
     starts_.push_back(static_cast<uint32_t>(tokens_.size()));
   };
   lay_out(segment.hypothesis);
@@ -35,7 +34,7 @@ void SegmentNgrams::start(const Segment& segment, const CountTable& table) {
 // As in TokenBuffer::intern, a sparse table lets new and known n-grams share one path.
 void SegmentNgrams::next_order() {
   if (name_limit() > 10000) poll_cancellation();
-  const unsigned bits = name_limit() <= 128 ? 10 : ceil_log2(4 * name_limit());
+  const unsigned bits = ceil_log2(name_limit() <= 256 ? 8 * name_limit() + 2 : 4 * name_limit());
   const size_t last_slot = (size_t{1} << bits) - 1;
   std::memset(room_for(slots_, last_slot + 1), 0xFF, (last_slot + 1) * sizeof(uint32_t));
 
@@ -61,17 +60,22 @@ void SegmentNgrams::next_order() {
 }
 
 void SegmentNgrams::look_up_words(Ids names) {
+  const Vocabulary& vocabulary = table_->vocabulary();
+  spellings_.clear();
   size_t text = 0;
   for (const uint32_t name : names) {
     while (name >= starts_[text + 1]) ++text;
     const Sentence& sentence = text == 0 ? segment_->hypothesis : segment_->references[text - 1];
     const size_t at = name - starts_[text];
-    words_[name] = table_->vocabulary().find(sentence.word(at), sentence.key(at));
+    vocabulary.prefetch(spellings_.emplace_back(sentence.word(at), sentence.key(at)).second);
+  }
+  for (size_t index = 0; index < names.size(); ++index) {
+    words_[names[index]] = vocabulary.find(spellings_[index].first, spellings_[index].second);
   }
 }
 
 // All cache misses are started before the first is waited for.
-void SegmentNgrams::look_up(Ids names, uint32_t floor) {
+void SegmentNgrams::look_up(Ids names) {
   if (order_ == 1) look_up_words(names);
   const auto before = [&](uint32_t name) {
     return order_ == 1 ? Found{UINT32_MAX, CountedNgram::kNoPrefix} : found_before_[prefix(name)];
@@ -82,7 +86,7 @@ void SegmentNgrams::look_up(Ids names, uint32_t floor) {
   for (const uint32_t name : names) {
     found_[name] = {0, 0};
     sought_[count] = name;
-    count += before(name).count > floor;
+    count += before(name).count > 1;
   }
   const Ids sought(sought_.data(), count);
   for (const uint32_t name : sought) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "counts/count_table.hpp"
@@ -26,8 +28,8 @@ class SegmentNgrams {
   Ids distinct() const { return {distinct_.data(), distinct_count_}; }
 
   // Finds these n-grams, in rising order of name. Their words and prefixes must have been found.
-  // One whose prefix has a count of at most `floor` is taken to be absent, without a look.
-  void look_up(Ids names, uint32_t floor = 0);
+  // To both metrics a count of 0 is as 1, so one whose prefix is that rare gets 0 without a look.
+  void look_up(Ids names);
 
   // These are for n-grams that have been looked up. Unigrams have no prefix.
   uint32_t count(uint32_t name) const { return found_[name].count; }
@@ -61,6 +63,7 @@ class SegmentNgrams {
   std::vector<uint32_t> words_;  // A unigram's id in the table.
   std::vector<Found> found_, found_before_;
 
+  std::vector<std::pair<std::string_view, WordKey>> spellings_;
   std::vector<uint32_t> distinct_, sought_, slots_;
   size_t distinct_count_ = 0;
 };

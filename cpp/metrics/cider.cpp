@@ -71,7 +71,7 @@ class CiderKernel : public Kernel {
   double next_similarity(Buffers& buffers) const {
     SegmentNgrams& ngrams = buffers.ngrams;
     ngrams.next_order();
-    ngrams.look_up(ngrams.distinct(), /*floor=*/1);
+    ngrams.look_up(ngrams.distinct());
     double* weights = room_for(buffers.weights, ngrams.name_limit());
     for (const uint32_t name : ngrams.distinct()) {
       const uint32_t count = ngrams.count(name);
