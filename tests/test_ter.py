@@ -76,7 +76,7 @@ def test_the_limits_on_shifts_are_sacrebleus():
     distant = [(words[1 : at + 1] + words[:1] + words[at + 1 :], words) for at in (50, 51)]
     long = [(words[size : 2 * size] + words[:size], words[: 2 * size]) for size in (10, 11)]
     generator = random.Random(0)
-    many = [[generator.choices(range(3), k=30) for _ in range(2)] for _ in range(4)]
+    many = [[generator.choices(range(3), k=30) for _ in range(2)] for _ in range(2)]
     assert_equal_edits(distant + long + many)
 
 

@@ -12,14 +12,17 @@
 //   void for_each_block(Ids words, size_t start, size_t begin, size_t end, Visit visit);
 //       visit(length, other, other_length) for each run of up to kMaxShiftLength words at `start`
 //       that matches a run of the reference at a position `other` in [begin, end).
+//       That run is shorter than kWordBits.
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "match/beam.hpp"
+#include "runtime/bits.hpp"
 #include "runtime/cancellation.hpp"
 #include "text/sentence.hpp"
 
@@ -120,7 +123,7 @@ class ShiftSearch {
       if (start % kLongText == kLongText - 1) poll_cancellation();
       if (!alignment_.hypothesis_errs(start, kMaxShiftLength)) continue;
       const auto [begin, end] = reach(start, rules);
-      if (begin >= end) continue;
+      if (begin >= end || !alignment_.reference_errs(begin, end - begin + kWordBits)) continue;
       aligner.for_each_block(words, start, begin, end,
                              [&](size_t length, size_t other, size_t other_length) {
                                if (!alignment_.hypothesis_errs(start, length)) return;
