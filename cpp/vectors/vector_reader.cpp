@@ -75,6 +75,9 @@ void VectorReader::take_start(std::string_view& bytes) {
   const std::optional<Line> line = take_line(bytes);
   if (!line) return;
   std::string_view rest = line->text;
+  if (rest.find('\r') != rest.npos) {
+    fail(line->number, "CR alone ends no line; save the file with LF or CRLF");
+  }
   const std::optional<size_t> words = parse_count(take_field(rest)), size = parse_count(rest);
   if (words && size) {
     declared_ = words;
