@@ -6,7 +6,7 @@ import json
 import mmap
 import os
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -74,9 +74,9 @@ def save(stored: Stored, path: FilePath) -> None:
 
 
 @contextmanager
-def loading(path: FilePath) -> Iterator[Stored]:
+def loading(path: FilePath, blocks: Iterable[bytes] | None = None) -> Iterator[Stored]:
     """Map and verify a file. What goes wrong in the block is a FormatError that names the file."""
-    data = _map(path)
+    data = map_file(path, blocks)
     try:
         yield _parse(data)
     except FormatError as error:
@@ -85,6 +85,14 @@ def loading(path: FilePath) -> Iterator[Stored]:
         raise FormatError(
             f"cannot load {os.fspath(path)}: its contents are inconsistent ({error}); save it again"
         ) from error
+
+
+def map_file(path: FilePath, blocks: Iterable[bytes] | None = None) -> memoryview:
+    """A file's bytes, in place if possible. Pass `blocks` once reading began, for a pipe's sake."""
+    if compressor_of(path) or not os.path.isfile(path) or os.path.getsize(path) == 0:
+        return memoryview(b"".join(read_blocks(path) if blocks is None else blocks))
+    with open(path, "rb") as file:
+        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
 def _raw(data: Buffer) -> memoryview:
@@ -106,13 +114,6 @@ def _lay_out(stored: Stored, body: list[memoryview]) -> dict[str, Any]:
         "sections": places,
         "children": {name: _lay_out(child, body) for name, child in stored.children.items()},
     }
-
-
-def _map(path: FilePath) -> memoryview:
-    if compressor_of(path) or not os.path.isfile(path) or os.path.getsize(path) == 0:
-        return memoryview(b"".join(read_blocks(path)))
-    with open(path, "rb") as file:
-        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
 def _parse(data: memoryview) -> Stored:
