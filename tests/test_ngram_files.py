@@ -122,6 +122,8 @@ def test_faults_name_the_file_and_the_line(load, old, new, message):
     [
         (b"", "not an ARPA model"),
         (b"mmap lm http://kheafield.com/code format version 5\n\0", "KenLM binary"),
+        (ARPA.replace("\n", "\r"), "CR alone"),
+        (ARPA.replace("\n", "\r") + "\n", "CR alone"),
         (b"\x1f\x8b\x08", "suffix .gz"),
         (ARPA.encode("utf-16"), "UTF-16"),
     ],

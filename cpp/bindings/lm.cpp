@@ -10,6 +10,7 @@
 #include "lm/arpa_reader.hpp"
 #include "lm/arpa_writer.hpp"
 #include "lm/corpus_scores.hpp"
+#include "lm/kenlm_file.hpp"
 #include "lm/kneser_ney.hpp"
 #include "lm/probing_table.hpp"
 
@@ -26,13 +27,27 @@ py::bytearray to_bytearray(const std::vector<T>& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
 }
 
+py::buffer_info to_buffer(std::string_view bytes) {
+  return {reinterpret_cast<const uint8_t*>(bytes.data()), static_cast<py::ssize_t>(bytes.size())};
+}
+
+std::shared_ptr<py::buffer_info> keep(const py::buffer& buffer) {
+  return {new py::buffer_info(buffer.request()), [](py::buffer_info* info) {
+            const py::gil_scoped_acquire gil;
+            delete info;
+          }};
+}
+
+std::shared_ptr<KenlmTable> map_kenlm(const py::buffer& file) {
+  const auto kept = keep(file);
+  const std::string_view bytes = as_bytes(*kept);
+  const WithoutGil unlocked;
+  return KenlmTable::open(bytes, kept);
+}
+
 std::shared_ptr<ProbingTable> map_table(const py::buffer& vocabulary, std::vector<size_t> counts,
                                         const py::buffer& block) {
-  const std::shared_ptr<py::buffer_info> kept(new py::buffer_info(block.request()),
-                                              [](py::buffer_info* info) {
-                                                const py::gil_scoped_acquire gil;
-                                                delete info;
-                                              });
+  const auto kept = keep(block);
   const py::buffer_info words = vocabulary.request();
   const std::string_view packed = as_bytes(words), bytes = as_bytes(*kept);
   const WithoutGil unlocked;
@@ -61,6 +76,7 @@ void bind_tables(py::module_& module) {
 
   py::class_<NgramTable, Model, std::shared_ptr<NgramTable>>(module, "NgramTable")
       .def_property_readonly("order", [](const NgramTable& table) { return table.order(); })
+      .def_property_readonly("counts", &NgramTable::counts)
       .def("score", [](const NgramTable& table, const Tokenizer& tokenizer, const Texts& texts,
                        bool per_token, size_t threads) {
         const WithoutGil unlocked(texts.units() + texts.size());
@@ -70,15 +86,16 @@ void bind_tables(py::module_& module) {
   py::class_<ProbingTable, NgramTable, std::shared_ptr<ProbingTable>>(module, "ProbingTable",
                                                                       py::buffer_protocol())
       .def(py::init(&map_table))
-      .def_buffer([](const ProbingTable& table) {
-        return py::buffer_info(reinterpret_cast<const uint8_t*>(table.block().data()),
-                               static_cast<py::ssize_t>(table.block().size()));
-      })
-      .def_property_readonly("counts", &ProbingTable::counts)
+      .def_buffer([](const ProbingTable& table) { return to_buffer(table.block()); })
       .def_property_readonly("fingerprint", &ProbingTable::fingerprint)
       .def("packed_vocabulary",
            [](const ProbingTable& table) { return py::bytes(table.vocabulary().packed()); })
       .def("write_arpa", &save_arpa);
+
+  py::class_<KenlmTable, NgramTable, std::shared_ptr<KenlmTable>>(module, "KenlmTable",
+                                                                  py::buffer_protocol())
+      .def(py::init(&map_kenlm))
+      .def_buffer([](const KenlmTable& table) { return to_buffer(table.bytes()); });
 }
 
 // A counter or a reader serves one call of NgramModel.train or load, and is spent when it finishes.

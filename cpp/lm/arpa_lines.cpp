@@ -11,10 +11,6 @@
 namespace fastnlg {
 namespace {
 
-// ARPA's customary stand-in for the logarithm of 0. It also replaces -inf and its like.
-constexpr float kLogZero = -99;
-constexpr double kLargestWeight = 1e6;
-
 bool is_blank(char byte) { return byte == ' ' || byte == '\t' || byte == '\r'; }
 
 float parse_weight(std::string_view field, const char* expected) {

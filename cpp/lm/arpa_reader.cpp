@@ -48,6 +48,13 @@ void ArpaReader::fail(const std::string& fault) const {
   throw std::invalid_argument("line " + std::to_string(std::max<size_t>(line_, 1)) + ": " + fault);
 }
 
+// Where CR alone ends lines, the whole model is one line to us.
+void ArpaReader::refuse_bare_returns(std::string_view line) const {
+  if (line.find('\r') != line.npos && squeezed(line).find("\\data\\ngram") != line.npos) {
+    fail("its lines end in CR alone; save the file with LF or CRLF line ends");
+  }
+}
+
 // Lines are read in place, but for those at the two ends, where the chunk lends them no padding.
 void ArpaReader::feed(std::string_view chunk) {
   const size_t last =
@@ -62,6 +69,7 @@ void ArpaReader::feed(std::string_view chunk) {
   }
   if (unfinished_.append(chunk).size() > kMaxLineSize) {
     ++line_;
+    refuse_bare_returns(unfinished_);
     fail("the line is longer than 64 MB, so this is not an ARPA file");
   }
 }
@@ -95,6 +103,7 @@ void ArpaReader::read_structure(std::string_view line) {
   const std::string text = squeezed(line);
   if (text.empty()) return;
   if (part_ == Part::preamble) {
+    refuse_bare_returns(line);
     if (text == "\\data\\") part_ = Part::counts;
   } else if (part_ == Part::end) {
     fail("text follows \\end\\: " + quote(line));

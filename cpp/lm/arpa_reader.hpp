@@ -47,6 +47,7 @@ class ArpaReader {
   void read_words(std::string_view text);
   void read_ngrams(std::string_view text);
   void parse(Piece& piece, std::vector<std::string_view>& words) const;
+  void refuse_bare_returns(std::string_view line) const;
   [[noreturn]] void fail(const std::string& fault) const;
 
   size_t file_size_;

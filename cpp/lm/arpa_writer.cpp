@@ -36,7 +36,7 @@ void append_line(std::string& text, const Ngrams& ngrams, size_t n, size_t numbe
     number = key.suffix;
   }
   text.append(ngrams.vocabulary.word(static_cast<uint32_t>(number)));
-  if (n < ngrams.levels.size()) append_number(text += '\t', weights.backoff);
+  if (n < ngrams.levels.size()) append_number(text += '\t', weights.backoff + 0.0f);  // No -0.
   text += '\n';
 }
 

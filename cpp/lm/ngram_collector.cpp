@@ -26,7 +26,9 @@ std::string storable(std::string_view word) {
 }  // namespace
 
 NgramCollector::NgramCollector(size_t order)
-    : ngrams_{marker_vocabulary(), std::vector<Ngrams::Level>(order)}, indexes_(order) {
+    : ngrams_{marker_vocabulary(), std::vector<Ngrams::Level>(order)},
+      indexes_(order),
+      is_context_(order) {
   ngrams_.levels[0].weights.assign(kEndWord + 1, {kMissingUnknown, 0});
 }
 
@@ -99,13 +101,12 @@ void NgramCollector::find_all(size_t length, const uint32_t* words, size_t strid
 // A suffix is left absent if the context is, which sends the n-gram down the slow path of add().
 void NgramCollector::resolve(size_t n, NgramRun& run) const {
   const size_t count = run.weights.size();
-  std::vector<uint32_t> contexts;
   if (count > 0) {
-    find_all(n - 1, run.words.data(), n, count, contexts);
+    find_all(n - 1, run.words.data(), n, count, run.contexts);
     find_all(n - 1, run.words.data() + 1, n, count, run.suffixes);
   }
   for (size_t i = 0; i < count; ++i) {
-    if (contexts[i] == kAbsent) run.suffixes[i] = kAbsent;
+    if (run.contexts[i] == kAbsent) run.suffixes[i] = kAbsent;
   }
 }
 
@@ -117,10 +118,12 @@ void NgramCollector::add(size_t n, const NgramRun& run) {
       [&](size_t i) {
         const uint32_t* words = &run.words[i * n];
         NgramKey key{run.suffixes[i], words[0]};
+        uint32_t context = run.contexts[i];
         if (key.suffix == kAbsent) {
-          find_or_restore(n - 1, words);
+          context = find_or_restore(n - 1, words);
           key.suffix = find_or_restore(n - 1, words + 1);
         }
+        mark_context(n - 1, context);
         if (index.add(key).second) {
           level.keys.push_back(key);
           level.weights.push_back(run.weights[i]);
@@ -138,6 +141,7 @@ uint32_t NgramCollector::find_or_restore(size_t n, const uint32_t* words) {
     const auto [found, is_new] = indexes_[length - 1].add(key);
     if (is_new) {
       const uint32_t context = find_or_restore(length - 1, first);
+      mark_context(length - 1, context);
       const LargeVector<Weights>& shorter = ngrams_.levels[length - 2].weights;
       ngrams_.levels[length - 1].keys.push_back(key);
       ngrams_.levels[length - 1].weights.push_back(
@@ -148,8 +152,22 @@ uint32_t NgramCollector::find_or_restore(size_t n, const uint32_t* words) {
   return number;
 }
 
+void NgramCollector::mark_context(size_t n, uint32_t number) {
+  std::vector<bool>& marks = is_context_[n - 1];
+  if (number >= marks.size()) marks.resize(ngrams_.levels[n - 1].weights.size());
+  marks[number] = true;
+}
+
 Ngrams NgramCollector::finish() && {
   indexes_.clear();
+  if (!has_unknown_word()) mark_context(1, kUnknownWord);  // KenLM keeps its stand-in in states.
+  for (size_t n = 1; n < ngrams_.levels.size(); ++n) {
+    LargeVector<Weights>& weights = ngrams_.levels[n - 1].weights;
+    is_context_[n - 1].resize(weights.size());
+    for (size_t i = 0; i < weights.size(); ++i) {
+      if (weights[i].backoff == 0 && !is_context_[n - 1][i]) weights[i].backoff = kDeadEnd;
+    }
+  }
   return std::move(ngrams_);
 }
 

@@ -13,7 +13,8 @@ namespace fastnlg {
 struct NgramRun {
   std::vector<uint32_t> words;  // n for each n-gram.
   std::vector<Weights> weights;
-  std::vector<uint32_t> suffixes;  // From NgramCollector::resolve.
+  std::vector<uint32_t> suffixes;  // These two are from NgramCollector::resolve.
+  std::vector<uint32_t> contexts;
 };
 
 // Builds a model from n-grams that come with their weights, lowest order first.
@@ -49,8 +50,11 @@ class NgramCollector {
                 std::vector<uint32_t>& numbers) const;
   uint32_t find_or_restore(size_t n, const uint32_t* words);
 
+  void mark_context(size_t n, uint32_t number);
+
   Ngrams ngrams_;
   std::vector<NgramIndex> indexes_;
+  std::vector<std::vector<bool>> is_context_;  // By order and number, as far as any is.
   bool listed_[kEndWord + 1] = {};
   size_t duplicates_ = 0;
 };

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
+#include <stdexcept>
+#include <string_view>
+#include <vector>
 
 #include "lm/language_model.hpp"
 #include "lm/ngrams.hpp"
@@ -18,6 +22,18 @@ struct Lookup {
   Weights weights;    // Set on the way out, if the n-gram is there.
 };
 
+// A word before the one to be scored, and the back-off of the context that begins with it.
+struct ContextWord {
+  uint32_t word;
+  float backoff;
+};
+
+inline void check_finite(double log10_prob) {
+  if (!std::isfinite(log10_prob)) {
+    throw std::invalid_argument("the language model is damaged: a weight is not a finite number");
+  }
+}
+
 // What scoring needs of a model's storage. Look-ups come in batches, so that a table can overlap
 // their cache misses. A table holds the suffix and the context of each of its n-grams.
 class NgramTable : public LanguageModel {
@@ -29,12 +45,19 @@ class NgramTable : public LanguageModel {
   };
 
   virtual Markers markers() const = 0;
+  virtual const std::vector<size_t>& counts() const = 0;
 
   // Writes the id of each word, or kUnknownWord.
   virtual void find_words(const Sentence& sentence, uint32_t* ids) const = 0;
 
   // Looks up n-grams of order `n`. Unigrams have no suffix, and are never missing.
   virtual void find(size_t n, Span<Lookup> lookups) const = 0;
+
+  // The same for one word, where there is no batch to wait for. `match` writes the weights of the
+  // n-grams that end in `word`, shortest first, and returns how many there are. The context has the
+  // newest word first and is shorter than the order. Its ids may be those of another model.
+  virtual uint32_t find_word(std::string_view word) const = 0;
+  virtual size_t match(uint32_t word, Span<const ContextWord> context, Weights* weights) const = 0;
 
   SentenceScore score(const Sentence& sentence, Scratch& scratch) const final;
 };

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "runtime/bits.hpp"
 #include "runtime/cancellation.hpp"
 #include "runtime/large_vector.hpp"
 #include "text/vocabulary.hpp"
@@ -27,6 +28,15 @@ struct Weights {
   float log10_prob = 0;
   float backoff = 0;  // Added when the n-gram is the context and the next word does not extend it.
 };
+
+// ARPA's customary stand-in for the logarithm of 0. It also replaces -inf and its like.
+constexpr float kLogZero = -99;
+constexpr float kLargestWeight = 1e6;
+
+// A back-off of -0 says, as in KenLM, that the n-gram is the context of no other, so that it cannot
+// change a later score. With +0 it may be one.
+constexpr float kDeadEnd = -0.0f;
+inline bool is_dead_end(float backoff) { return load<uint32_t>(&backoff) == uint32_t{1} << 31; }
 
 // An n-gram is its first word and the number of its suffix, the (n-1)-gram that follows. The number
 // of a unigram is its word's id.

@@ -36,6 +36,12 @@ uint64_t mix(uint64_t first, uint64_t second) {
   return (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93;
 }
 
+// The sign of a zero changes no score, and is no part of the fingerprint.
+uint64_t bits_of(Weights weights) {
+  weights.backoff += 0.0f;
+  return load<uint64_t>(&weights);
+}
+
 uint32_t insert(Span<Bucket> buckets, NgramKey key, Weights weights) {
   size_t at = hash_to_range(key.hash(), buckets.size());
   for (size_t run = 0; run < kMaxRun; ++run) {
@@ -82,7 +88,7 @@ ProbingTable::ProbingTable(Ngrams ngrams) : vocabulary_(std::move(ngrams.vocabul
     uint64_t spelling = 0;
     for (const char byte : vocabulary_.word(id)) spelling = mix(spelling, 256 + uint8_t(byte));
     words[id] = {id, static_cast<uint32_t>(spelling >> 32)};
-    header.fingerprint += mix(spelling, load<uint64_t>(&unigrams()[id]));
+    header.fingerprint += mix(spelling, bits_of(unigrams()[id]));
   }
 
   LargeVector<Placement> placed = words;
@@ -99,7 +105,7 @@ ProbingTable::ProbingTable(Ngrams ngrams) : vocabulary_(std::move(ngrams.vocabul
               keys[i].word == kUnknownWord || (n == 2 && suffix.slot == kUnknownWord);
           keys[i].suffix = suffix.slot;
           placed[i].spelling = static_cast<uint32_t>(spelling >> 32);
-          header.fingerprint += mix(spelling, load<uint64_t>(&level.weights[i]));
+          header.fingerprint += mix(spelling, bits_of(level.weights[i]));
         });
     memory->resize(offsets_[n] / kLine);
     const Span<Bucket> table(memory->data() + offsets_[n - 1] / kLine, buckets(n).size());
@@ -189,6 +195,30 @@ void ProbingTable::find(size_t n, Span<Lookup> lookups) const {
       }
     }
   }
+}
+
+uint32_t ProbingTable::find_word(std::string_view word) const {
+  const uint32_t id = vocabulary_.find(word);
+  return id == Vocabulary::kAbsent ? kUnknownWord : id;
+}
+
+size_t ProbingTable::match(uint32_t word, Span<const ContextWord> context, Weights* weights) const {
+  weights[0] = unigrams()[word];
+  if (word == kUnknownWord && !header().unknown_in_ngrams) return 1;
+  uint32_t suffix = word;
+  for (size_t n = 1; n <= context.size(); ++n) {
+    const Span<const Bucket> table = buckets(n + 1);
+    const NgramKey key{suffix, context[n - 1].word};
+    size_t at = hash_to_range(key.hash(), table.size()), lane;
+    for (size_t run = 1; (lane = table[at].find(key)) == kLanes; ++run) {
+      if (!table[at].may_have_passed_on(key)) return n;
+      if (run == kMaxRun) throw_damaged();
+      if (++at == table.size()) at = 0;
+    }
+    weights[n] = table[at].weights(lane);
+    suffix = static_cast<uint32_t>(at * kLanes + lane);
+  }
+  return context.size() + 1;
 }
 
 // A counting sort on the suffix's rank, then a sort of each suffix's few n-grams on the word.

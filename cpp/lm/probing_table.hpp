@@ -32,9 +32,11 @@ class ProbingTable final : public NgramTable {
   }
   void find_words(const Sentence& sentence, uint32_t* ids) const override;
   void find(size_t n, Span<Lookup> lookups) const override;
+  uint32_t find_word(std::string_view word) const override;
+  size_t match(uint32_t word, Span<const ContextWord> context, Weights* weights) const override;
 
   const Vocabulary& vocabulary() const { return vocabulary_; }
-  const std::vector<size_t>& counts() const { return counts_; }
+  const std::vector<size_t>& counts() const override { return counts_; }
   std::string_view block() const { return block_; }
 
   // A hash of the n-grams' words and weights, whatever order they came in.

@@ -5,9 +5,6 @@
 // adds them, so a word's score equals KenLM's bit for bit.
 #include "lm/sentence_batch.hpp"
 
-#include <cmath>
-#include <stdexcept>
-
 #include "runtime/cancellation.hpp"
 
 namespace fastnlg {
@@ -94,13 +91,11 @@ size_t SentenceBatch::advance(size_t n, size_t count) {
 SentenceScore SentenceBatch::total(size_t sentence) const {
   SentenceScore score;
   for (const float log10_prob : log10_probs(sentence)) score.log10_prob += log10_prob;
-  if (!std::isfinite(score.log10_prob)) {
-    throw std::invalid_argument("the language model is damaged: a weight is not a finite number");
-  }
+  check_finite(score.log10_prob);
   const Span<const uint32_t> words = predicted(words_, sentence);
   for (const uint32_t word : words.slice(0, words.size() - 1)) {
     score.unknown += word == kUnknownWord;
-    score.markers |= (word == markers_.begin) | (word == markers_.end);
+    score.markers |= (word != kUnknownWord) & ((word == markers_.begin) | (word == markers_.end));
   }
   return score;
 }

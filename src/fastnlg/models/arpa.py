@@ -11,15 +11,13 @@ from fastnlg.core.files import FilePath, name_of, writing
 from fastnlg.core.progress import progress
 from fastnlg.models.model_files import checked_blocks, is_utf8, naming_faults
 
-_LOOKALIKES = {b"mmap lm ": "is a KenLM binary; load the ARPA file that it was built from"}
-
 
 def read_arpa(path: FilePath, blocks: Iterable[bytes], threads: int) -> _native.ProbingTable:
     """The model in `blocks`, which are the bytes of the file at `path`."""
     name = name_of(path)
     reader = _native.ArpaReader(os.path.getsize(path) if os.path.isfile(path) else 0, threads)
     with naming_faults(name):
-        for block in checked_blocks(name, blocks, _LOOKALIKES):
+        for block in checked_blocks(name, blocks, {}):
             reader.feed(block)
         table, clamped, duplicates, has_unknown_word = reader.finish()
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from fastnlg import _native
 from fastnlg.core import storage
-from fastnlg.core.errors import warn
-from fastnlg.core.files import FilePath, read_blocks, suffix_of
+from fastnlg.core.errors import FormatError, warn
+from fastnlg.core.files import FilePath, name_of, read_blocks, suffix_of
 from fastnlg.core.inputs import Column, as_texts
 from fastnlg.core.notices import NOTICES, Notice, report_notices
 from fastnlg.core.settings import check_number, thread_count
@@ -23,9 +24,11 @@ from fastnlg.models.ngram_training import estimate
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+    from typing_extensions import Buffer
 
 KIND = "an n-gram model"
 FORMAT_VERSION = 1
+KENLM_MAGIC = b"mmap lm "
 KENLM_TOKENIZER = Tokenizer("space")
 
 NOTICES["sentence_markers"] = Notice(
@@ -45,7 +48,7 @@ class NgramModel:
     array([-2.14, -4.1 ])
     """
 
-    native: _native.ProbingTable
+    native: _native.ProbingTable | _native.KenlmTable
     tokenizer: Tokenizer = KENLM_TOKENIZER
 
     def __post_init__(self) -> None:
@@ -92,24 +95,32 @@ class NgramModel:
         tokenize: Tokenize | Tokenizer | None = None,
         threads: int | None = None,
     ) -> NgramModel:
-        """Read an ARPA file, or map a file of our own format; either may be compressed.
+        """Read an ARPA file, or map a KenLM binary or a file of our own; any may be compressed.
 
-        `tokenize` replaces the stored tokeniser. ARPA stores none, and gets "space" by default.
+        `tokenize` replaces the tokeniser that our own format stores. The others get "space".
         """
         tokenizer = None if tokenize is None else as_tokenizer(tokenize)
         blocks = read_blocks(path)
         first = next(blocks, b"")
+        blocks = chain([first], blocks)
         if first.startswith(storage.MAGIC[:-1]):
-            with storage.loading(path) as stored:
+            with storage.loading(path, blocks) as stored:
                 return cls.from_stored(stored, tokenizer)
-        table = read_arpa(path, chain([first], blocks), thread_count(threads))
-        return cls(table, tokenizer or KENLM_TOKENIZER)
+        tokenizer = tokenizer or KENLM_TOKENIZER
+        if not first.startswith(KENLM_MAGIC):
+            return cls(read_arpa(path, blocks, thread_count(threads)), tokenizer)
+        return cls(_kenlm_table(storage.map_file(path, blocks), name_of(path)), tokenizer)
 
     def save(self, path: FilePath, *, threads: int | None = None) -> None:
         """Write ARPA if the name ends in .arpa, .arpa.gz or the like, and else our own format."""
         if suffix_of(path) != ".arpa":
             storage.save(self.to_stored(), path)
             return
+        if isinstance(self.native, _native.KenlmTable):
+            raise ValueError(
+                "a model from a KenLM binary cannot be saved as ARPA; use the ARPA file that it "
+                "was built from, or save it under another suffix, such as .fastnlg"
+            )
         write_arpa(self.native, path, thread_count(threads))
         if self.tokenizer != KENLM_TOKENIZER:
             warn(
@@ -128,8 +139,8 @@ class NgramModel:
 
     @property
     def signature(self) -> str:
-        """The order, the tokeniser, and a hash of the n-grams that is the same in every format."""
-        return f"{self.order}gram-{self.native.fingerprint >> 16:012x}+{self.tokenizer.signature}"
+        """The order, a hash of the n-grams (for a KenLM binary, of the file) and the tokeniser."""
+        return f"{self.order}gram-{self._fingerprint >> 16:012x}+{self.tokenizer.signature}"
 
     def log10_probs(self, sentences: Column, *, threads: int | None = None) -> NDArray[np.float64]:
         """The log10 probability of each sentence: that of its words and </s>, given <s>."""
@@ -185,6 +196,8 @@ class NgramModel:
             "counts": self.counts,
             "tokenizer": self.tokenizer.to_stored(),
         }
+        if isinstance(self.native, _native.KenlmTable):
+            return Stored(KIND, FORMAT_VERSION, values, {"kenlm": memoryview(self.native)})
         sections = {
             "vocabulary": memoryview(self.native.packed_vocabulary()),
             "tables": memoryview(self.native),
@@ -196,8 +209,11 @@ class NgramModel:
         """The inverse of `to_stored`. The tables are used in place."""
         stored.expect(KIND, FORMAT_VERSION)
         values, sections = stored.values, stored.sections
+        tokenizer = tokenizer or Tokenizer.from_stored(values["tokenizer"])
+        if "kenlm" in sections:
+            return cls(_kenlm_table(sections["kenlm"], "the model in it"), tokenizer)
         table = _native.ProbingTable(sections["vocabulary"], values["counts"], sections["tables"])
-        return cls(table, tokenizer or Tokenizer.from_stored(values["tokenizer"]))
+        return cls(table, tokenizer)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.from_stored, (self.to_stored(), self.tokenizer)
@@ -211,8 +227,14 @@ class NgramModel:
     def __repr__(self) -> str:
         return f"<NgramModel {self.signature}, {sum(self.counts):,} n-grams>"
 
+    @cached_property
+    def _fingerprint(self) -> int:
+        if isinstance(self.native, _native.KenlmTable):
+            return int(storage.fingerprint(memoryview(self.native)), 16) << 16
+        return self.native.fingerprint
+
     def _identity(self) -> tuple[int, Tokenizer]:
-        return self.native.fingerprint, self.tokenizer
+        return self._fingerprint, self.tokenizer
 
     def _score(
         self, sentences: Column, threads: int | None, per_token: bool = False
@@ -223,6 +245,13 @@ class NgramModel:
         scores = self.native.score(self.tokenizer.native, texts, per_token, thread_count(threads))
         report_notices([("NgramModel", scores.notices())], len(texts))
         return scores
+
+
+def _kenlm_table(data: Buffer, name: str) -> _native.KenlmTable:
+    try:
+        return _native.KenlmTable(data)
+    except ValueError as error:
+        raise FormatError(f"{name} {error}") from None
 
 
 def _array(values: bytearray, dtype: str) -> NDArray[Any]:
