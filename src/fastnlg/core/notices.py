@@ -24,7 +24,8 @@ NOTICES = {
         "equal may not match; pass normalize='NFC'"
     ),
     "dropped_letters": Notice(
-        "have letters outside a-z, which the 'ascii' tokeniser drops; use tokenize='unicode'"
+        "have letters outside a-z, which rouge-score's 'ascii' tokeniser drops; "
+        "fastnlg.ROUGE keeps them by default"
     ),
     "empty_reference": Notice(
         "have an empty reference, which nothing can match and which switches off BLEU's brevity "

@@ -1,0 +1,1 @@
+"""On the PYTHONPATH of child processes while the aliases are installed."""

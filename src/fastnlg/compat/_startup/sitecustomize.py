@@ -1,0 +1,22 @@
+"""Installs the aliases as a child process starts, then runs the sitecustomize that it hides."""
+
+import os
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+
+def _start() -> None:
+    here = os.path.dirname(__file__)
+    sys.path[:] = [folder for folder in sys.path if folder != here]
+
+    mode, _, prefix = os.environ.get("FASTNLG_COMPAT", "").partition(":")
+    if prefix == sys.prefix:
+        import_module("fastnlg.compat").install(strict=mode == "strict")
+
+    this = sys.modules.pop(__name__)
+    sys.modules[__name__] = import_module(__name__) if find_spec(__name__) else this
+
+
+if __name__ == "sitecustomize":
+    _start()

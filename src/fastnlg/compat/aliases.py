@@ -1,0 +1,145 @@
+"""Makes the originals' import names give the drop-ins, here and in child processes."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from types import FunctionType, ModuleType
+
+from fastnlg.compat import strictness
+from fastnlg.compat.names import REPLACEMENTS, STAND_INS, replacement_of, stand_in_for
+from fastnlg.compat.originals import hidden, is_ours, missing, original_spec
+
+# A child of the same environment finds a sitecustomize in this folder, which reads the variable.
+_STARTUP = os.path.join(os.path.dirname(__file__), "_startup")
+_VARIABLE = "FASTNLG_COMPAT"
+
+
+class _Aliases:
+    """A finder and loader for `sys.meta_path`."""
+
+    finds_aliases = True
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        own = replacement_of(name)
+        if own is None and name in STAND_INS and original_spec(name) is None:
+            own = stand_in_for(name)
+        if own is not None:
+            alias = ModuleSpec(name, self, origin=own.origin, loader_state=own)  # type: ignore[arg-type]
+            alias.submodule_search_locations = own.submodule_search_locations
+            return alias
+        if not is_ours(sys.modules.get(name.rpartition(".")[0])):
+            return None
+        # The parent's path is ours, so only we can find the original's other submodules.
+        if (spec := original_spec(name)) is None:
+            raise ModuleNotFoundError(missing(name, name), name=name)
+        return spec
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        # An import returns whatever is in sys.modules afterwards.
+        assert module.__spec__ is not None
+        sys.modules[module.__name__] = import_module(module.__spec__.loader_state.name)
+
+    def get_code(self, name: str) -> object:
+        """For `python -m sacrebleu`."""
+        own = replacement_of(name)
+        return own and own.loader.get_code(own.name)  # type: ignore[union-attr]
+
+
+_aliases = _Aliases()
+# The attributes of NLTK's packages that were pointed at ours, with their old values.
+_patched: list[tuple[ModuleType, str, object]] = []
+_displaced: dict[str, ModuleType] = {}
+
+
+def installed() -> bool:
+    """Whether `install` is in force."""
+    return _aliases in sys.meta_path
+
+
+def install(strict: bool = True) -> None:
+    """Make `import sacrebleu` and the others give the drop-ins, in child processes too.
+
+    Names that were imported from the originals earlier stay as they are, so call this first.
+
+    Args:
+        strict: Refuse arguments on which an original silently scores the wrong data. Otherwise
+            they get the original's number, and a warning.
+
+    >>> install()
+    >>> from rouge_score import rouge_scorer
+    >>> rouge_scorer.__name__
+    'fastnlg.compat.rouge_score.rouge_scorer'
+    >>> uninstall()
+    """
+    strictness.set_strict(strict)
+    os.environ[_VARIABLE] = f"{'strict' if strict else 'lenient'}:{sys.prefix}"
+    _set_python_path([_STARTUP, *_python_path()])
+    if installed():
+        return
+    sys.meta_path.insert(0, _aliases)
+    _displaced.update({name: sys.modules.pop(name) for name in _covered_modules()})
+    hidden.update(_displaced)
+    for name in REPLACEMENTS:
+        if "." in name and name in _displaced:
+            _repoint_parents(name)
+
+
+def uninstall() -> None:
+    """Undo `install`. What was imported meanwhile stays a drop-in."""
+    strictness.set_strict(True)
+    if not installed():
+        return
+    sys.meta_path.remove(_aliases)
+    os.environ.pop(_VARIABLE, None)
+    _set_python_path(_python_path())
+    aliased = {*_covered_modules(), *(n for n in STAND_INS if is_ours(sys.modules.get(n)))}
+    for name in aliased:
+        del sys.modules[name]
+    sys.modules.update(_displaced)
+    for parent, attribute, value in reversed(_patched):
+        setattr(parent, attribute, value)
+    for kept in (_displaced, hidden, _patched):
+        kept.clear()
+
+
+def _covered_modules() -> list[str]:
+    prefixes = tuple(f"{name}." for name in REPLACEMENTS)
+    return [name for name in list(sys.modules) if f"{name}.".startswith(prefixes)]
+
+
+def _repoint_parents(name: str) -> None:
+    """`nltk` and `nltk.translate` hold the module that is replaced, and re-export its functions."""
+    ours, parts = import_module(name), name.split(".")
+    for depth in range(1, len(parts)):
+        parent = sys.modules[".".join(parts[:depth])]
+        for attribute, value in list(vars(parent).items()):
+            if value is _displaced[name]:
+                replacement = ours
+            # Not isinstance, which would make NLTK's lazy modules load.
+            elif type(value) in (FunctionType, type) and value.__module__ == name:
+                replacement = getattr(ours, value.__name__)
+            else:
+                continue
+            _patched.append((parent, attribute, value))
+            setattr(parent, attribute, replacement)
+
+
+def _python_path() -> list[str]:
+    folders = os.environ.get("PYTHONPATH")
+    return [folder for folder in folders.split(os.pathsep) if folder != _STARTUP] if folders else []
+
+
+def _set_python_path(folders: list[str]) -> None:
+    if folders:
+        os.environ["PYTHONPATH"] = os.pathsep.join(folders)
+    else:
+        os.environ.pop("PYTHONPATH", None)

@@ -1,0 +1,128 @@
+"""In place of `rouge_score.rouge_scorer`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
+from itertools import chain
+from typing import Any
+
+from fastnlg.compat.originals import fall_through, original
+from fastnlg.compat.rouge_score import scoring, tokenizers
+from fastnlg.compat.rouge_score.scoring import Score, fmeasure
+from fastnlg.compat.segment_counter import SegmentCounter
+from fastnlg.compat.strictness import refuse
+from fastnlg.metrics.rouge import ROUGE
+
+_LSUM = "rougeLsum"
+
+
+class RougeScorer(scoring.BaseScorer):
+    """ROUGE of one prediction at a time. The reference comes first.
+
+    >>> RougeScorer(["rouge1"]).score("the ferry leaves today", "the ferry")
+    {'rouge1': Score(precision=1.0, recall=0.5, fmeasure=0.6666666666666666)}
+    """
+
+    def __init__(
+        self,
+        rouge_types: Sequence[str],
+        use_stemmer: bool = False,
+        split_summaries: bool = False,
+        tokenizer: Any = None,
+    ) -> None:
+        self.rouge_types = rouge_types
+        self._tokenizer = tokenizer or tokenizers.DefaultTokenizer(use_stemmer)
+        self._split_summaries = split_summaries
+
+    def score(self, target: str, prediction: str) -> dict[str, Score]:
+        return self._best((target,), prediction)
+
+    def score_multi(self, targets: Iterable[str], prediction: str) -> dict[str, Score]:
+        """For each type, the scores against the target with the highest F-measure."""
+        if isinstance(targets, str):
+            refuse(TypeError, "targets is one string, so each character is a target; pass a list")
+        return self._best(tuple(targets), prediction)
+
+    def _best(self, targets: tuple[Any, ...], prediction: Any) -> dict[str, Score]:
+        plain = type(self._tokenizer) is tokenizers.DefaultTokenizer and not self._split_summaries
+        if plain and type(prediction) is str and bytes not in map(type, targets):
+            rows = self._counter.count(prediction, targets)
+        else:
+            rows = self._count_tokens(targets, prediction)
+        return dict(zip(self.rouge_types, map(_from_counts, rows), strict=True))
+
+    @cached_property
+    def _counter(self) -> SegmentCounter:
+        plain = type(self._tokenizer) is tokenizers.DefaultTokenizer
+        stem = plain and self._tokenizer._words.stem
+        return SegmentCounter([_metric(name, stem) for name in self.rouge_types], warn_once=True)
+
+    @cached_property
+    def _token_counters(self) -> dict[str, SegmentCounter]:
+        return {name: SegmentCounter([_metric(name)], warn_once=True) for name in self.rouge_types}
+
+    def _count_tokens(self, targets: tuple[Any, ...], prediction: Any) -> list[tuple[int, ...]]:
+        """With the user's tokeniser, which sees whole texts, and for rougeLsum their sentences."""
+        texts = (prediction, *targets)
+        tokens = {
+            by_sentence: list(
+                map(self._sentences if by_sentence else self._tokenizer.tokenize, texts)
+            )
+            for by_sentence in {name == _LSUM for name in self.rouge_types}
+        }
+        rows: list[tuple[int, ...]] = []
+        for name in self.rouge_types:
+            first, *others = tokens[name == _LSUM]
+            rows += self._token_counters[name].count(first, others, tokenized=True)
+        return rows
+
+    def _sentences(self, text: str | bytes) -> list[str]:
+        text = text.decode() if isinstance(text, bytes) else text
+        if self._split_summaries:
+            lines = original("nltk", "the sentence splitter of split_summaries").sent_tokenize(text)
+        else:
+            lines = text.split("\n")
+        return _joined(map(self._tokenizer.tokenize, filter(None, lines)))
+
+
+@cache
+def _metric(name: str, stem: bool = False) -> ROUGE:
+    if not re.fullmatch("rouge([1-9]|L|Lsum)", name):
+        raise ValueError(f"Invalid rouge type: {name}; use rouge1 to rouge9, rougeL or rougeLsum")
+    return ROUGE(name, tokenize="ascii", use_stemmer=stem, average="micro")
+
+
+@cache
+def _shared_counter(name: str) -> SegmentCounter:
+    return SegmentCounter([_metric(name)], warn_once=False)
+
+
+def _joined(sentences: Iterable[Iterable[str]]) -> list[str]:
+    return list(chain.from_iterable((*sentence, "\n") for sentence in sentences))
+
+
+def _from_counts(row: tuple[int, ...]) -> Score:
+    matches, in_prediction, in_target = row
+    if not matches:
+        return Score(0.0, 0.0, 0.0)
+    precision, recall = matches / in_prediction, matches / in_target
+    return tuple.__new__(Score, (precision, recall, fmeasure(precision, recall)))
+
+
+def _score_lcs(target_tokens: Sequence[str], prediction_tokens: Sequence[str]) -> Score:
+    return _from_counts(
+        _shared_counter("rougeL").count(prediction_tokens, (target_tokens,), True)[0]
+    )
+
+
+def _summary_level_lcs(
+    ref_sent: Sequence[Sequence[str]], can_sent: Sequence[Sequence[str]]
+) -> Score:
+    return _from_counts(
+        _shared_counter(_LSUM).count(_joined(can_sent), [_joined(ref_sent)], True)[0]
+    )
+
+
+__getattr__ = fall_through(__name__)

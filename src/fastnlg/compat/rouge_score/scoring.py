@@ -1,0 +1,86 @@
+"""In place of `rouge_score.scoring`."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from fastnlg.compat.originals import fall_through
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+_DRAWS_AT_ONCE = 1 << 16
+
+
+class Score(NamedTuple):
+    precision: float
+    recall: float
+    fmeasure: float
+
+
+class AggregateScore(NamedTuple):
+    low: Any
+    mid: Any
+    high: Any
+
+
+class BaseScorer(ABC):
+    @abstractmethod
+    def score(self, target: str, prediction: str) -> dict[str, Score]:
+        """The scores of one prediction, by type."""
+
+
+class BootstrapAggregator:
+    """The median and an interval of the mean score over resamples.
+
+    It makes the original's draws from NumPy's global generator, so one seed gives one result.
+    """
+
+    def __init__(self, confidence_interval: float = 0.95, n_samples: int = 1000) -> None:
+        if not 0 <= confidence_interval <= 1:
+            raise ValueError(f"confidence_interval is {confidence_interval}; pass one from 0 to 1")
+        if n_samples <= 0:
+            raise ValueError(f"n_samples is {n_samples}; pass a positive number")
+        self._confidence_interval = confidence_interval
+        self._n_samples = n_samples
+        self._scores: defaultdict[str, list[Any]] = defaultdict(list)
+
+    def add_scores(self, scores: Mapping[str, Any]) -> None:
+        for name, score in scores.items():
+            self._scores[name].append(score)
+
+    def aggregate(self) -> dict[str, AggregateScore]:
+        import numpy as np
+
+        results = {}
+        for name, scores in self._scores.items():
+            levels = self._bootstrap_resample(np.array(scores, dtype=np.float64))
+            results[name] = AggregateScore(*(type(scores[0])(*level) for level in levels))
+        return results
+
+    def _bootstrap_resample(self, matrix: NDArray[np.float64]) -> NDArray[np.float64]:
+        import numpy as np
+
+        count = len(matrix)
+        if (
+            count == 1
+        ):  # Every resample is that score, and drawing from one item uses no randomness.
+            return matrix.repeat(3, axis=0)
+        step = max(1, _DRAWS_AT_ONCE // count)
+        means = [
+            matrix.take(np.random.randint(count, size=(size, count)).T, axis=0).mean(axis=0)
+            for size in np.diff([*range(0, self._n_samples, step), self._n_samples])
+        ]
+        tail = (1 - self._confidence_interval) / 2
+        return np.percentile(np.concatenate(means), 100 * np.array([tail, 0.5, 1 - tail]), axis=0)
+
+
+def fmeasure(precision: float, recall: float) -> float:
+    return 2 * precision * recall / (precision + recall) if precision + recall > 0 else 0.0
+
+
+__getattr__ = fall_through(__name__)

@@ -1,0 +1,58 @@
+"""The rows of one segment, for drop-ins that are called in a loop."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from fastnlg import _native
+from fastnlg.core.inputs import Tokens, as_corpus
+from fastnlg.core.metric import KernelMetric
+from fastnlg.core.notices import report_notices
+
+
+class SegmentCounter:
+    """Runs metrics' kernels on one segment at a time, sharing tokens between them.
+
+    Args:
+        warn_once: Give each kind of warning once in this object's life. That suits a scorer that
+            the user made, and not one that a function keeps between calls.
+    """
+
+    def __init__(self, metrics: Sequence[KernelMetric], *, warn_once: bool) -> None:
+        self._metrics = metrics
+        self._warn_once = warn_once
+        self._warned: set[str] = set()
+        kernels = [metric._kernel() for metric in metrics]
+        self._short = _native.SegmentCounter(kernels).count
+        self._plan = _native.Plan(kernels)
+
+    def __getstate__(self) -> tuple[Sequence[KernelMetric], bool]:
+        return self._metrics, self._warn_once
+
+    def __setstate__(self, state: tuple[Sequence[KernelMetric], bool]) -> None:
+        SegmentCounter.__init__(self, state[0], warn_once=state[1])
+
+    def count(
+        self, hypothesis: Any, references: Any, tokenized: bool = False
+    ) -> Sequence[tuple[int, ...]]:
+        """A row per metric. With `tokenized`, each text is a list of tokens, and `references` a
+        list of such lists."""
+        rows, notices = self._short(hypothesis, references, tokenized) or self._count_any(
+            hypothesis, references, tokenized
+        )
+        if notices and not self._warned.issuperset(notices):
+            new = {kind: 1 for kind in notices if kind not in self._warned}
+            report_notices([(", ".join(metric.name for metric in self._metrics), new)], 1)
+            if self._warn_once:
+                self._warned.update(new)
+        return rows
+
+    def _count_any(
+        self, hypothesis: Any, references: Any, tokenized: bool
+    ) -> tuple[Sequence[tuple[int, ...]], dict[str, int]]:
+        if tokenized:
+            hypothesis, references = Tokens(hypothesis), list(map(Tokens, references))
+        found = self._plan.measure(as_corpus([hypothesis], [references], None), 1, None)
+        notices = {kind: 1 for _, _, counts in found for kind in counts}
+        return [totals for _, totals, _ in found], notices

@@ -1,0 +1,98 @@
+import os
+import sys
+import textwrap
+
+import pytest
+from programs import ORIGINALS, run, with_drop_ins
+
+import fastnlg.compat
+from fastnlg import InputWarning
+
+POOL = """
+    import multiprocessing, sys
+
+    def where(_):
+        from rouge_score.rouge_scorer import RougeScorer
+        return RougeScorer.__module__
+
+    if __name__ == "__main__":
+        import neighbour
+        with multiprocessing.get_context(sys.argv[1]).Pool(1) as pool:
+            print(where(0), *pool.map(where, [0]), *sys.argv[2:])
+"""
+OURS = "fastnlg.compat.rouge_score.rouge_scorer"
+
+
+@pytest.fixture
+def script(tmp_path):
+    (tmp_path / "neighbour.py").touch()
+    (tmp_path / "pool.py").write_text(textwrap.dedent(POOL))
+    return tmp_path / "pool.py"
+
+
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+def test_a_script_and_its_workers_get_the_drop_ins(script, method):
+    assert run("-m", "fastnlg.compat", script, method, "-m", "--help").split() == [
+        OURS,
+        OURS,
+        "-m",
+        "--help",
+    ]
+
+
+def test_a_module_runs_too(script):
+    assert (
+        run("-m", "fastnlg.compat", "-m", "pool", "spawn", cwd=script.parent).split() == [OURS] * 2
+    )
+
+
+def test_the_users_own_sitecustomize_still_runs(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("print('mine', flush=True)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    child = "import rouge_score; print(rouge_score.__name__)"
+    output = with_drop_ins(f"import subprocess; subprocess.run([sys.executable, '-c', {child!r}])")
+    assert output.split() == ["mine", "mine", "fastnlg.compat.rouge_score"]
+
+
+def test_what_is_not_replaced_comes_from_the_original():
+    program = """
+        from rouge_score import create_pyrouge_files, rouge_scorer
+        import rouge_score.io
+        print(rouge_score.io.__name__, rouge_scorer._lcs_table("a", "a")[1][1])
+        print(rouge_scorer.__name__)
+    """
+    assert with_drop_ins(program).split() == ["rouge_score.io", "1", OURS]
+
+
+def test_without_the_original_the_rest_fails_with_the_install_command():
+    program = """
+        from rouge_score import rouge_scorer
+        print(rouge_scorer.RougeScorer(["rouge1"], True).score("ferries", "ferry")["rouge1"].recall)
+        for statement in ["import rouge_score.io", "rouge_scorer._lcs_table"]:
+            try:
+                exec(statement)
+            except (ImportError, AttributeError) as error:
+                print(error)
+    """
+    recall, *errors = with_drop_ins(program, hidden=ORIGINALS).splitlines()
+    assert recall == "1.0"
+    assert ["pip install rouge-score" in error for error in errors] == [True, True]
+
+
+def test_uninstall_brings_back_the_originals_and_the_environment():
+    import rouge_score.rouge_scorer as before
+
+    environment = dict(os.environ)
+    try:
+        fastnlg.compat.install()
+        fastnlg.compat.install(strict=False)
+        from rouge_score import rouge_scorer
+
+        assert rouge_scorer.__name__ == OURS
+        with pytest.warns(InputWarning, match="each character is a target"):
+            found = rouge_scorer.RougeScorer(["rouge1"]).score_multi("ab", "a")
+        assert found == before.RougeScorer(["rouge1"]).score_multi("ab", "a")
+    finally:
+        fastnlg.compat.uninstall()
+    assert sys.modules["rouge_score.rouge_scorer"] is before
+    assert dict(os.environ) == environment

@@ -1,0 +1,106 @@
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from nltk.stem import SnowballStemmer
+from rouge_score import rouge_scorer as their_scorer
+from rouge_score import scoring as their_scoring
+from rouge_score import tokenize as their_tokenize
+from strategies import H, R, awkward_text, awkward_texts
+
+from fastnlg import InputWarning
+from fastnlg.compat.rouge_score import rouge_scorer, scoring, tokenize
+
+pytestmark = pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
+
+TYPES = ["rouge1", "rouge2", "rouge9", "rougeL", "rougeLsum"]
+sentences = st.lists(
+    st.sampled_from([*H, *R, "Ferries sailed.", "\n"]) | awkward_text, max_size=4
+).map(" ".join)
+
+
+class SplitOnSpaces:
+    def tokenize(self, text):
+        return text.split(" ")
+
+
+@given(
+    prediction=sentences,
+    targets=st.lists(sentences, min_size=1, max_size=3),
+    types=st.lists(st.sampled_from(TYPES), min_size=1),
+    stem=st.booleans(),
+    tokenizer=st.sampled_from([None, SplitOnSpaces()]),
+)
+def test_scores_equal_the_originals_to_the_bit(prediction, targets, types, stem, tokenizer):
+    ours, theirs = (
+        m.RougeScorer(types, stem, tokenizer=tokenizer) for m in (rouge_scorer, their_scorer)
+    )
+    assert ours.score(targets[0], prediction) == theirs.score(targets[0], prediction)
+    assert ours.score_multi(targets, prediction) == theirs.score_multi(targets, prediction)
+
+
+@pytest.mark.parametrize("change", [str.encode, lambda text: f"{text}\n" * 100])
+def test_bytes_and_long_texts(change):
+    pair = change(R[1]), change(H[1])
+    ours, theirs = (module.RougeScorer(TYPES, True) for module in (rouge_scorer, their_scorer))
+    assert ours.score(*pair) == theirs.score(*pair)
+
+
+def test_split_summaries_asks_nltk(monkeypatch):
+    monkeypatch.setattr("nltk.sent_tokenize", lambda text: text.split(". "))
+    pair = "a b\nc d. e f", "e f. c d. a b"
+    ours, theirs = (
+        m.RougeScorer(TYPES, split_summaries=True) for m in (rouge_scorer, their_scorer)
+    )
+    assert ours.score(*pair) == theirs.score(*pair)
+    assert ours.score(*pair)["rougeLsum"].fmeasure == 1
+
+
+@pytest.mark.parametrize("stemmer", [None, SnowballStemmer("english")])
+def test_tokenize(stemmer):
+    for text in [*awkward_texts(50), "Generously sailing ferries"]:
+        assert tokenize.tokenize(text, stemmer) == their_tokenize.tokenize(text, stemmer)
+
+
+@pytest.mark.parametrize("count", [1, 2, 300])
+def test_the_aggregator_makes_the_originals_draws(count):
+    results = []
+    for module in (scoring, their_scoring):
+        aggregator = module.BootstrapAggregator(0.9, 500)
+        for row in np.random.default_rng(0).random((count, 3)):
+            aggregator.add_scores({"a": module.Score(*row), "b": module.Score(*row[::-1])})
+        np.random.seed(7)
+        results.append((aggregator.aggregate(), np.random.random()))
+    assert results[0] == results[1]
+
+
+def test_what_process_pools_map_over_pickles():
+    scorer = rouge_scorer.RougeScorer(["rougeL"])
+    expected = scorer.score(R[1], H[1])
+    scorer, score_lcs = pickle.loads(pickle.dumps((scorer, rouge_scorer._score_lcs)))
+    assert scorer.score(R[1], H[1]) == expected
+    assert score_lcs(*map(scorer._tokenizer.tokenize, (R[1], H[1]))) == expected["rougeL"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "value", "message"),
+    [
+        ("rouge1", "паром уходит в полдень", 0, "letters outside a-z"),
+        ("rougeLsum", "The ferry leaves at noon. Tickets are sold on board.", 1, "newline"),
+    ],
+)
+def test_a_scorer_warns_once(name, text, value, message):
+    scorer = rouge_scorer.RougeScorer([name])
+    with pytest.warns(InputWarning, match=message) as caught:
+        scores = [scorer.score(text, text)[name].fmeasure for _ in range(3)]
+    assert (scores, len(caught)) == ([value] * 3, 1)
+
+
+def test_wrong_arguments():
+    with pytest.raises(TypeError, match="pass a list"):
+        rouge_scorer.RougeScorer(["rouge1"]).score_multi(R[0], H[0])
+    for name in ("rouge0", "rouge10", "ROUGE1", "rougeW"):
+        with pytest.raises(ValueError, match="Invalid rouge type"):
+            rouge_scorer.RougeScorer([name]).score(R[0], H[0])
