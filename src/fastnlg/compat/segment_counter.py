@@ -48,6 +48,11 @@ class SegmentCounter:
                 self._warned.update(new)
         return rows
 
+    def count_if_plain(self, tokens: Any, references: Any) -> Sequence[tuple[int, ...]] | None:
+        """The rows, if all texts are short lists of strings and none is worth a warning."""
+        found = self._short(tokens, references, True)
+        return found[0] if found and not found[1] else None
+
     def _count_any(
         self, hypothesis: Any, references: Any, tokenized: bool
     ) -> tuple[Sequence[tuple[int, ...]], dict[str, int]]:

@@ -1,0 +1,26 @@
+"""Answers `import nltk` where NLTK is not installed, so that `nltk.translate` can be reached."""
+
+from fastnlg.compat.nltk_translate import (
+    bleu,
+    bleu_score,
+    gleu,
+    gleu_score,
+    meteor,
+    meteor_score,
+    nist,
+    nist_score,
+)
+from fastnlg.compat.originals import fall_through
+
+__all__ = [
+    "bleu",
+    "bleu_score",
+    "gleu",
+    "gleu_score",
+    "meteor",
+    "meteor_score",
+    "nist",
+    "nist_score",
+]
+
+__getattr__ = fall_through(__name__)

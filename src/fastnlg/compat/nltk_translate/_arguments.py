@@ -1,0 +1,94 @@
+"""From NLTK's arguments, in which any hashable is a token, to what the kernels read."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import chain, count
+from typing import Any, TypeAlias
+
+from fastnlg.compat.segment_counter import SegmentCounter
+from fastnlg.compat.strictness import refuse
+from fastnlg.core.errors import warn
+from fastnlg.core.inputs import Tokens, as_list
+
+Words: TypeAlias = Sequence[Hashable]
+
+
+def count_segment(counter: SegmentCounter, references: Any, hypothesis: Any) -> tuple[int, ...]:
+    """The row of the counter's one metric."""
+    rows = counter.count_if_plain(hypothesis, references)
+    if rows is None:
+        (hypothesis,), (references,) = as_tokens([references], [hypothesis])
+        rows = counter.count(hypothesis, references, tokenized=True)
+    return rows[0]
+
+
+def as_tokens(
+    list_of_references: Iterable[Any], hypotheses: Iterable[Any], *, may_lack: bool = False
+) -> tuple[Tokens, Tokens]:
+    """The hypotheses and each one's references, as lists of strings.
+
+    With `may_lack`, the caller deals with segments that have no reference.
+    """
+    texts, groups = as_column(hypotheses, "hypotheses"), as_column(list_of_references, "references")
+    if len(texts) != len(groups):
+        raise ValueError(
+            f"there are {len(texts)} hypotheses but {len(groups)} lists of references; "
+            "pass one list of references per hypothesis"
+        )
+    if not _plain(texts, groups):
+        texts, groups = _numbered(texts, [_references(group) for group in groups])
+    if not may_lack and not all(groups):
+        index = list(map(len, groups)).index(0)
+        raise ValueError(f"hypothesis {index} has no reference; pass at least one, or drop it")
+    return Tokens(texts), Tokens(groups)
+
+
+def _plain(texts: Sequence[Any], groups: Sequence[Any]) -> bool:
+    """Whether all is lists of strings already. Each test runs without a Python loop."""
+    lists = {list, tuple}
+    if not lists.issuperset(map(type, groups)):
+        return False
+    every_text = [*texts, *chain.from_iterable(groups)]
+    return lists.issuperset(map(type, every_text)) and {str}.issuperset(
+        map(type, chain.from_iterable(every_text))
+    )
+
+
+def _numbered(texts: Sequence[Any], groups: list[list[Any]]) -> tuple[list[Any], list[Any]]:
+    """Tokens that Python holds equal get one name: 7 and 7.0 do, and 7 and "7" do not."""
+    strings = {isinstance(text, str) for text in chain(texts, *groups)}
+    if len(strings) == 2:
+        refuse(
+            ValueError,
+            "strings are mixed with lists of tokens, so characters would be compared with words; "
+            "pass a hypothesis as a list of tokens, and its references as a list of such lists",
+        )
+    elif strings == {True}:
+        warn("the texts are strings, so their characters are compared; for words, use text.split()")
+    name_of: dict[Hashable, str] = defaultdict(map(str, count()).__next__)
+
+    def names(text: Any) -> list[str]:
+        if text is None:
+            raise ValueError("a hypothesis is missing (None); drop it, or pass [] if it is empty")
+        tokens = text if isinstance(text, str | bytes) else as_list(text, "a text")
+        try:
+            return list(map(name_of.__getitem__, tokens))
+        except TypeError as error:
+            raise ValueError(
+                f"a token cannot be compared ({error}); a text is a flat list of words or ids"
+            ) from None
+
+    return list(map(names, texts)), [list(map(names, group)) for group in groups]
+
+
+def _references(group: Any) -> list[Any]:
+    return [text for text in as_column(group, "references") if text is not None]
+
+
+def as_column(items: Any, name: str) -> Sequence[Any]:
+    if not isinstance(items, str):
+        return as_list(items, name)
+    refuse(TypeError, f"{name} is one string, so each character is a text; pass lists of tokens")
+    return list(items)

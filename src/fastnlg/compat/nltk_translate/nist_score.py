@@ -1,0 +1,41 @@
+"""In place of `nltk.translate.nist_score`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from fastnlg._native import FIXED_ONE
+from fastnlg.compat.nltk_translate._arguments import Words, as_tokens
+from fastnlg.compat.originals import fall_through
+from fastnlg.core.formula import Formula
+from fastnlg.metrics.nist import NIST
+
+
+def sentence_nist(references: Sequence[Words], hypothesis: Words, n: int = 5) -> float:
+    """NIST with the information weights of this one segment's references.
+
+    >>> round(sentence_nist([["the", "tide", "is", "high"]], ["the", "tide", "is", "low"]), 2)
+    1.5
+    """
+    return corpus_nist([references], [hypothesis], n)
+
+
+def corpus_nist(
+    list_of_references: Iterable[Sequence[Words]], hypotheses: Iterable[Words], n: int = 5
+) -> float:
+    """NIST with the information weights of all the references."""
+    return _metric(n).corpus(*as_tokens(list_of_references, hypotheses)).score
+
+
+def nist_length_penalty(ref_len: float, hyp_len: float) -> float:
+    """1 unless the hypothesis is the shorter, and 0.5 at two thirds of the reference's length."""
+    return Formula("nist", "length_penalty", order=1).segment([ref_len * FIXED_ONE, 0, hyp_len])
+
+
+@cache
+def _metric(n: int) -> NIST:
+    return NIST(n=n)
+
+
+__getattr__ = fall_through(__name__)
