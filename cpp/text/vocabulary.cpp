@@ -32,7 +32,7 @@ uint32_t Vocabulary::insert(size_t slot, std::string_view new_word, WordKey key)
   starts_.push_back(packed_.size());
 
   if (2 * size() > slots_.size()) {
-    const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(2 * slots_.size()));
+    const LargeVector<Slot> old = std::exchange(slots_, LargeVector<Slot>(2 * slots_.size()));
     --shift_;
     for (const Slot& kept : old) {
       if (kept.id != kAbsent) slots_[locate(word(kept.id), kept.key)] = kept;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/bits.hpp"
+#include "runtime/large_vector.hpp"
 #include "text/word_key.hpp"
 
 namespace fastnlg {
@@ -38,7 +39,12 @@ class Vocabulary {
   }
   uint32_t add(std::string_view word) { return add(word, WordKey::of(word)); }
 
-  void prefetch(WordKey key) const { fastnlg::prefetch(&slots_[key.hash() >> shift_]); }
+  // A slot may lie across two cache lines.
+  void prefetch(WordKey key) const {
+    const Slot& slot = slots_[key.hash() >> shift_];
+    fastnlg::prefetch(&slot.key);
+    fastnlg::prefetch(&slot.id);
+  }
 
  private:
   struct Slot {
@@ -59,7 +65,7 @@ class Vocabulary {
 
   uint32_t insert(size_t slot, std::string_view word, WordKey key);
 
-  std::vector<Slot> slots_;  // A power of two, at most half full.
+  LargeVector<Slot> slots_;  // A power of two, at most half full.
   size_t shift_;
   std::string packed_;
   std::vector<size_t> starts_{0};
