@@ -11,9 +11,25 @@
 namespace fastnlg {
 namespace {
 
+constexpr uint64_t kOnes = 0x0101010101010101;
+
 bool is_blank(char byte) { return byte == ' ' || byte == '\t' || byte == '\r'; }
 
+// Nearly every weight is like -2.3456789, with up to eight decimals. Those are read all at once, as
+// pairs, then fours, then the eight (Lemire 2021), and give the double that parse_number would.
+std::optional<double> parse_usual(std::string_view field) {
+  const size_t decimals = field.size() - 3;
+  if (decimals - 1 >= 8 || field[0] != '-' || !is_digit(field[1]) || field[2] != '.') return {};
+  uint64_t digits = (load<uint64_t>(&field[3]) ^ kOnes * '0') & UINT64_MAX >> (64 - 8 * decimals);
+  if ((digits | (digits + kOnes * 6)) & kOnes * 0xF0) return {};
+  digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
+  digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF;
+  const auto fraction = static_cast<uint32_t>(digits * 10000 + (digits >> 32));
+  return -((field[1] - '0') * 1e8 + fraction) / 1e8;
+}
+
 float parse_weight(std::string_view field, const char* expected) {
+  if (const auto usual = parse_usual(field)) return static_cast<float>(*usual) + 0.0f;
   const std::optional<double> value = parse_number(field);
   if (!value || *value > kLargestWeight) {
     throw ArpaFault(std::string("expected ") + expected + " but found " + quote(field));
@@ -25,7 +41,6 @@ float parse_weight(std::string_view field, const char* expected) {
 
 // The line's next field, or nothing at its end. Eight bytes at a time are tested for one below '!'.
 inline std::string_view ArpaLines::field() {
-  constexpr uint64_t kOnes = 0x0101010101010101;
   const char* at = at_;
   while (is_blank(*at)) ++at;
   const char* const begin = at;

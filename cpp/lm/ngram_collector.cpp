@@ -28,7 +28,7 @@ std::string storable(std::string_view word) {
 NgramCollector::NgramCollector(size_t order)
     : ngrams_{marker_vocabulary(), std::vector<Ngrams::Level>(order)},
       indexes_(order),
-      is_context_(order) {
+      contexts_(order) {
   ngrams_.levels[0].weights.assign(kEndWord + 1, {kMissingUnknown, 0});
 }
 
@@ -79,54 +79,75 @@ void NgramCollector::find_words(const std::vector<std::string_view>& words,
 
 void NgramCollector::reserve(size_t n, size_t count) {
   indexes_[n - 1].reserve(count);
+  contexts_[n - 1].reserve(count);
   ngrams_.levels[n - 1].keys.reserve(count);
   ngrams_.levels[n - 1].weights.reserve(count);
 }
 
-// The numbers of `count` n-grams of one length that start `stride` words apart. Nothing has the
-// suffix kAbsent, so an n-gram that is missing at one order stays so.
-void NgramCollector::find_all(size_t length, const uint32_t* words, size_t stride, size_t count,
-                              std::vector<uint32_t>& numbers) const {
-  numbers.resize(count);
-  for (size_t i = 0; i < count; ++i) numbers[i] = words[i * stride + length - 1];
-  for (size_t n = 2; n <= length; ++n) {
-    const NgramIndex& index = indexes_[n - 1];
-    const auto key = [&](size_t i) { return NgramKey{numbers[i], words[i * stride + length - n]}; };
-    for_each_prefetched(
-        count, [&](size_t i) { index.prefetch(key(i)); },
-        [&](size_t i) { numbers[i] = index.find(key(i)); });
+// Writes the number of each of the n-grams key(i), or kAbsent. Nothing has the suffix kAbsent, so
+// an n-gram that is missing at one order stays so.
+//
+// In a sorted file, each is the one before or comes shortly after it in its own section, which
+// spares a cache miss. The index takes over once that has failed too often.
+template <class Key>
+void NgramCollector::find_all(size_t n, Key key, std::vector<uint32_t>& numbers) const {
+  constexpr size_t kNear = 8;
+  const NgramIndex& index = indexes_[n - 1];
+  const LargeVector<NgramKey>& keys = ngrams_.levels[n - 1].keys;
+  size_t done = 0, last = 0;
+  for (size_t failures = 0; done < numbers.size() && failures < 4 + done / 8; ++done) {
+    const NgramKey sought = key(done);
+    const size_t end = std::min(last + kNear, keys.size());
+    while (last < end && !(keys[last] == sought)) ++last;
+    if (last >= end) {
+      last = index.find(sought);
+      ++failures;
+    }
+    numbers[done] = static_cast<uint32_t>(last);
   }
+  for_each_prefetched(
+      numbers.size() - done, [&](size_t i) { index.prefetch(key(done + i)); },
+      [&](size_t i) { numbers[done + i] = index.find(key(done + i)); });
 }
 
-// A suffix is left absent if the context is, which sends the n-gram down the slow path of add().
+// An n-gram's context is its first word and the context of its suffix.
 void NgramCollector::resolve(size_t n, NgramRun& run) const {
   const size_t count = run.weights.size();
-  if (count > 0) {
-    find_all(n - 1, run.words.data(), n, count, run.contexts);
-    find_all(n - 1, run.words.data() + 1, n, count, run.suffixes);
+  const uint32_t* words = run.words.data();
+  auto &suffixes = run.suffixes, &contexts = run.contexts;
+  suffixes.resize(count);
+  contexts.resize(count);
+  for (size_t i = 0; i < count; ++i) suffixes[i] = words[i * n + n - 1];
+  for (size_t length = 2; length < n; ++length) {
+    find_all(
+        length, [&](size_t i) { return NgramKey{suffixes[i], words[i * n + n - length]}; },
+        suffixes);
   }
   for (size_t i = 0; i < count; ++i) {
-    if (run.contexts[i] == kAbsent) run.suffixes[i] = kAbsent;
+    if (n == 2) {
+      contexts[i] = words[i * n];
+    } else {
+      contexts[i] = suffixes[i] == kAbsent ? kAbsent : contexts_[n - 2][suffixes[i]];
+    }
   }
+  if (n > 2)
+    find_all(n - 1, [&](size_t i) { return NgramKey{contexts[i], words[i * n]}; }, contexts);
 }
 
 void NgramCollector::add(size_t n, const NgramRun& run) {
   NgramIndex& index = indexes_[n - 1];
-  Ngrams::Level& level = ngrams_.levels[n - 1];
   for_each_prefetched(
       run.weights.size(), [&](size_t i) { index.prefetch({run.suffixes[i], run.words[i * n]}); },
       [&](size_t i) {
         const uint32_t* words = &run.words[i * n];
         NgramKey key{run.suffixes[i], words[0]};
         uint32_t context = run.contexts[i];
-        if (key.suffix == kAbsent) {
+        if (context == kAbsent) {
           context = find_or_restore(n - 1, words);
           key.suffix = find_or_restore(n - 1, words + 1);
         }
-        mark_context(n - 1, context);
         if (index.add(key).second) {
-          level.keys.push_back(key);
-          level.weights.push_back(run.weights[i]);
+          append(n, key, context, run.weights[i]);
         } else {
           ++duplicates_;
         }
@@ -141,31 +162,24 @@ uint32_t NgramCollector::find_or_restore(size_t n, const uint32_t* words) {
     const auto [found, is_new] = indexes_[length - 1].add(key);
     if (is_new) {
       const uint32_t context = find_or_restore(length - 1, first);
-      mark_context(length - 1, context);
       const LargeVector<Weights>& shorter = ngrams_.levels[length - 2].weights;
-      ngrams_.levels[length - 1].keys.push_back(key);
-      ngrams_.levels[length - 1].weights.push_back(
-          {shorter[number].log10_prob + shorter[context].backoff, 0});
+      append(length, key, context, {shorter[number].log10_prob + shorter[context].backoff, 0});
     }
     number = found;
   }
   return number;
 }
 
-void NgramCollector::mark_context(size_t n, uint32_t number) {
-  std::vector<bool>& marks = is_context_[n - 1];
-  if (number >= marks.size()) marks.resize(ngrams_.levels[n - 1].weights.size());
-  marks[number] = true;
-}
-
 Ngrams NgramCollector::finish() && {
   indexes_.clear();
-  if (!has_unknown_word()) mark_context(1, kUnknownWord);  // KenLM keeps its stand-in in states.
   for (size_t n = 1; n < ngrams_.levels.size(); ++n) {
     LargeVector<Weights>& weights = ngrams_.levels[n - 1].weights;
-    is_context_[n - 1].resize(weights.size());
+    std::vector<bool> is_context(weights.size());
+    for (const uint32_t context : std::exchange(contexts_[n], {})) is_context[context] = true;
+    // KenLM keeps its stand-in for a missing <unk> in states.
+    if (n == 1 && !has_unknown_word()) is_context[kUnknownWord] = true;
     for (size_t i = 0; i < weights.size(); ++i) {
-      if (weights[i].backoff == 0 && !is_context_[n - 1][i]) weights[i].backoff = kDeadEnd;
+      if (!is_context[i] && weights[i].backoff == 0) weights[i].backoff = kDeadEnd;
     }
   }
   return std::move(ngrams_);

@@ -46,15 +46,19 @@ class NgramCollector {
   Ngrams finish() &&;
 
  private:
-  void find_all(size_t length, const uint32_t* words, size_t stride, size_t count,
-                std::vector<uint32_t>& numbers) const;
+  template <class Key>
+  void find_all(size_t n, Key key, std::vector<uint32_t>& numbers) const;
   uint32_t find_or_restore(size_t n, const uint32_t* words);
 
-  void mark_context(size_t n, uint32_t number);
+  void append(size_t n, NgramKey key, uint32_t context, Weights weights) {
+    ngrams_.levels[n - 1].keys.push_back(key);
+    ngrams_.levels[n - 1].weights.push_back(weights);
+    contexts_[n - 1].push_back(context);
+  }
 
   Ngrams ngrams_;
   std::vector<NgramIndex> indexes_;
-  std::vector<std::vector<bool>> is_context_;  // By order and number, as far as any is.
+  std::vector<LargeVector<uint32_t>> contexts_;  // The number of each n-gram without its last word.
   bool listed_[kEndWord + 1] = {};
   size_t duplicates_ = 0;
 };
