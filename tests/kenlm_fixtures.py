@@ -21,6 +21,8 @@ BINARIES = {
     "probing-3-bare": (3, 12, "-p 1.1 -v probing"),
     "probing-4-pruned": (4, 7, "-p 1.7 probing"),
     "probing-3-rest": (3, 8, "probing"),
+    "probing-3-unknown": (3, 10, "probing"),
+    "trie-3-unknown": (3, 10, "trie"),
     "trie-2": (2, 20, "trie"),
     "trie-3-bare": (3, 12, "-v trie"),
     "trie-4-pruned": (4, 12, "trie"),
@@ -42,7 +44,10 @@ def sentences(count, seed=0):
 
 def arpa_of(name, order=None):
     """A "bare" model lacks <unk>. A "pruned" one lacks some suffixes, as SRILM's do."""
-    model = kneser_ney(sentences(BINARIES[name][1]), order or BINARIES[name][0])
+    text = sentences(BINARIES[name][1])
+    if "unknown" in name:
+        text = [sentence.replace("noon", "<unk>") for sentence in text]
+    model = kneser_ney(text, order or BINARIES[name][0])
     if "bare" in name:
         del model[("<unk>",)]
     if "pruned" in name:

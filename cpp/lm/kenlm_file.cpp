@@ -104,7 +104,10 @@ std::shared_ptr<KenlmTable> KenlmTable::open(std::string_view bytes,
                                              std::shared_ptr<const void> owner) {
   KenlmFile file(bytes);
   const auto table = file.is_trie() ? read_kenlm_trie(file) : read_kenlm_probing(file);
-  table->markers_ = {table->find_word("<s>"), table->find_word("</s>"), true};
+  Weights unknown;
+  table->match(kUnknownWord, {}, &unknown);
+  table->markers_ = {table->find_word("<s>"), table->find_word("</s>"),
+                     table->is_suffix(kUnknownWord) || !is_dead_end(unknown.backoff)};
   table->owner_ = std::move(owner);
   return table;
 }

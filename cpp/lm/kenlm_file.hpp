@@ -65,6 +65,9 @@ class KenlmTable : public NgramTable {
  protected:
   explicit KenlmTable(const KenlmFile& file) : bytes_(file.bytes()), counts_(file.counts()) {}
 
+  // Whether a bigram ends in this word.
+  virtual bool is_suffix(uint32_t word) const = 0;
+
   // MurmurHash64A (Austin Appleby) with seed 0, by which the file knows a word.
   static uint64_t hash_word(std::string_view word);
 

@@ -107,13 +107,12 @@ class KenlmProbing final : public KenlmTable {
         });
   }
 
-  // The sign bit of a probability is set where no longer n-gram has this one as its suffix.
   size_t match(uint32_t word, Span<const ContextWord> context, Weights* weights) const override {
     const char* value = unigram(word);
     uint64_t key = word;
     for (size_t n = 1;; ++n) {
       weights[n - 1] = to_weights(n, value);
-      if (n > context.size() || load<int32_t>(value) < 0) return n;
+      if (n > context.size() || is_leaf(value)) return n;
       key = extend(key, context[n - 1].word);
       value = tables_[n].finish(tables_[n].begin(key));
       if (!value) return n;
@@ -121,6 +120,10 @@ class KenlmProbing final : public KenlmTable {
   }
 
  private:
+  // The sign bit of a probability is set where no longer n-gram has this one as its suffix.
+  static bool is_leaf(const char* value) { return load<int32_t>(value) < 0; }
+  bool is_suffix(uint32_t word) const override { return !is_leaf(unigram(word)); }
+
   static uint64_t extend(uint64_t suffix, uint32_t word) {
     return suffix * 8978948897894561157U ^ (word + uint64_t{1}) * 17894857484156487943U;
   }

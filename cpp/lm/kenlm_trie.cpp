@@ -176,6 +176,10 @@ class KenlmTrie final : public KenlmTable {
 
   Unigram unigram(uint64_t word) const { return load<Unigram>(unigrams_ + word * sizeof(Unigram)); }
 
+  bool is_suffix(uint32_t word) const override {
+    return unigram(word).pointer != unigram(word + 1).pointer;
+  }
+
   Weights weights_at(size_t n, uint64_t record) const {
     if (n == 1) return {to_log10_prob(unigram(record).prob_bits), unigram(record).backoff};
     return {to_log10_prob(levels_[n - 2].prob_bits(record)), levels_[n - 2].backoff(record)};
