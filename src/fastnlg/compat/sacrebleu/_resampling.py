@@ -1,0 +1,54 @@
+"""The summed statistics of random trials, drawn as sacrebleu draws them but a few at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+# NumPy cuts booleans from 32-bit draws, and drops what one call leaves over. With a multiple of 32
+# trials a call, nothing is left, and the stream is that of one call for all of them.
+_TRIALS_AT_ONCE = 32
+_EXACT_IN_FLOAT32 = 2**24
+
+
+class _Table:
+    """One system's statistics. sacrebleu adds them up in float32, from the top."""
+
+    def __init__(self, stats: Sequence[Any]) -> None:
+        self._rows = np.array(stats, dtype=np.float32)
+        self._counts = bool(np.all(self._rows == np.abs(np.round(self._rows))))
+
+    def totals(self, chosen: NDArray[np.int64], times: NDArray[np.float32]) -> Any:
+        # Counts are exact up to a limit, and so the faster product gives the same bits.
+        if self._counts and (totals := times @ self._rows).max() < _EXACT_IN_FLOAT32:
+            return totals
+        return self._rows[chosen].sum(0)
+
+
+def resampled(
+    generator: np.random.Generator, trials: int, *systems: Sequence[Any]
+) -> Iterator[list[Any]]:
+    """For each bootstrap resample, the totals of every system on it."""
+    tables, size = list(map(_Table, systems)), len(systems[0])
+    for _ in range(trials):
+        chosen = generator.integers(size, size=size)
+        times = np.bincount(chosen, minlength=size).astype(np.float32)
+        yield [table.totals(chosen, times) for table in tables]
+
+
+def shuffled(
+    generator: np.random.Generator, trials: int, baseline: Sequence[Any], system: Sequence[Any]
+) -> Iterator[tuple[Any, Any]]:
+    """For each trial, the totals of two systems that have swapped a random half of the segments."""
+    first, second = np.array(baseline), np.array(system)
+    kind = np.result_type(first, second)
+    first, second = first.astype(float), second.astype(float)  # Only these have a fast product.
+    for done in range(0, trials, _TRIALS_AT_ONCE):
+        shape = min(_TRIALS_AT_ONCE, trials - done), len(first)
+        kept = generator.integers(2, size=shape, dtype=bool).astype(float)
+        swapped = 1 - kept
+        one, other = kept @ first + swapped @ second, swapped @ first + kept @ second
+        yield from zip(one.astype(kind), other.astype(kind), strict=True)

@@ -1,0 +1,150 @@
+"""In place of `sacrebleu.metrics.base`: the steps of scoring, which subclasses may override."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from fastnlg.compat.originals import fall_through
+from fastnlg.compat.sacrebleu.metrics._results import Score, Signature
+from fastnlg.compat.sacrebleu.metrics._shapes import Streams, as_streams, fit
+from fastnlg.compat.sacrebleu.utils import sacrelogger
+
+__all__ = ["Metric", "Score", "Signature"]
+
+Result = TypeVar("Result", bound=Score)
+
+_TOKENIZED_LINES = 100
+
+
+class Metric(ABC, Generic[Result]):
+    """A metric that sums a list of statistics per segment, and scores the sums."""
+
+    _SIGNATURE_TYPE = Signature
+    _references: Streams | None = None
+
+    def __init__(self) -> None:
+        self._force = True
+        self.n_bootstrap: int | None = None
+        self.seed: str | None = None
+
+    def sentence_score(self, hypothesis: str, references: Sequence[str]) -> Result:
+        """The score of one segment."""
+        self._check_sentence_score_args(hypothesis, references)
+        streams = [[reference] for reference in references]
+        return self._aggregate_and_compute(self._extract_corpus_statistics([hypothesis], streams))
+
+    def corpus_score(
+        self, hypotheses: Sequence[str], references: Streams | None, n_bootstrap: int = 1
+    ) -> Result:
+        """The score of a corpus.
+
+        Args:
+            references: One list per reference, or None for those given to the constructor.
+            n_bootstrap: If above 1, the number of resamples for a 95% confidence interval.
+        """
+        self._check_corpus_score_args(hypotheses, references)
+        stats = self._extract_corpus_statistics(hypotheses, references)
+        score = self._aggregate_and_compute(stats)
+        if n_bootstrap > 1:
+            from fastnlg.compat.sacrebleu.significance import _bootstrap_resample
+
+            self.n_bootstrap = n_bootstrap
+            self.seed, resamples = _bootstrap_resample(stats, self, n_bootstrap)
+            score.estimate_ci(resamples)
+        return score
+
+    def get_signature(self) -> Signature:
+        """The settings, and the number of references in the last call."""
+        return self._SIGNATURE_TYPE(vars(self))
+
+    @abstractmethod
+    def _preprocess_segment(self, sent: str) -> str:
+        """A text after lower-casing and tokenising."""
+
+    @abstractmethod
+    def _extract_reference_info(self, refs: Sequence[str]) -> dict[str, Any]:
+        """What the next step needs of one segment's preprocessed references."""
+
+    @abstractmethod
+    def _compute_segment_statistics(self, hypothesis: str, ref_kwargs: dict[str, Any]) -> list[Any]:
+        """The statistics of a preprocessed hypothesis."""
+
+    @abstractmethod
+    def _aggregate_and_compute(self, stats: Sequence[Any]) -> Result:
+        """The score from the statistics of every segment."""
+
+    @abstractmethod
+    def _compute_score_from_stats(self, stats: Any) -> Result:
+        """The score from summed statistics: a list, or in a resample a NumPy array."""
+
+    def _check_sentence_score_args(self, hyp: str, refs: Sequence[str]) -> None:
+        if not isinstance(hyp, str):
+            raise TypeError(f"the hypothesis is of type {type(hyp).__name__}; pass one string")
+        if isinstance(refs, str) or not isinstance(refs, Sequence):
+            raise TypeError(f"references is of type {type(refs).__name__}; pass a list of strings")
+
+    def _check_corpus_score_args(self, hyps: Sequence[str], refs: Streams | None) -> None:
+        if isinstance(hyps, list | tuple) and not all(hyps) and None in hyps:
+            raise TypeError(f'hypotheses[{hyps.index(None)}] is None; pass "" for an empty text')
+
+    def _columns(
+        self, hypotheses: Sequence[str], references: Streams | None
+    ) -> tuple[Sequence[str], Streams]:
+        streams = self._references if references is None else as_streams(references)
+        if streams is None:
+            raise RuntimeError("there are no references; pass them here or to the constructor")
+        return fit(hypotheses, streams)
+
+    def _keep(self, references: Streams | None) -> None:
+        """Hold the constructor's references, safe from later changes to the caller's lists."""
+        if references is not None:
+            self._references = [stream[:] for stream in as_streams(references)]
+            self._count_references(self._references)
+
+    def _count_references(self, streams: Streams) -> None:
+        counts = {len(streams)}
+        if not all(map(all, streams)):
+            counts = {len(group) - group.count(None) for group in zip(*streams, strict=False)}
+        self.num_refs = counts.pop() if len(counts) == 1 else -1
+
+    @cached_property
+    def _ref_cache(self) -> list[dict[str, Any]] | None:
+        """Made only when asked for. From then on, or once assigned, it is what gets scored."""
+        return None if self._references is None else self._cache_references(self._references)
+
+    def _cache_references(self, references: Streams) -> list[dict[str, Any]]:
+        self._count_references(references)
+        return [
+            self._extract_reference_info(
+                [self._preprocess_segment(text) for text in group if text is not None]
+            )
+            for group in zip(*references, strict=False)
+        ]
+
+    def _extract_corpus_statistics(
+        self, hypotheses: Sequence[str], references: Streams | None
+    ) -> list[list[Any]]:
+        cache: Any = self._ref_cache if references is None else None
+        if cache:
+            hypotheses, (cache,) = fit(hypotheses, [cache])
+        else:
+            hypotheses, streams = self._columns(hypotheses, references)
+            cache = self._cache_references(streams)
+        self._note_tokenized(hypotheses)
+        return [
+            self._compute_segment_statistics(self._preprocess_segment(hypothesis), info)
+            for hypothesis, info in zip(hypotheses, cache, strict=False)
+        ]
+
+    def _note_tokenized(self, hypotheses: Sequence[str]) -> None:
+        if not self._force and sum(text.endswith(" .") for text in hypotheses) >= _TOKENIZED_LINES:
+            sacrelogger.warning(
+                f"{_TOKENIZED_LINES} or more hypotheses end in ' .', so they seem to be tokenised, "
+                "which can lower BLEU; detokenise them, or pass force=True (--force)"
+            )
+
+
+__getattr__ = fall_through(__name__)

@@ -1,0 +1,192 @@
+"""In place of `sacrebleu.significance`, with its numbers under its seed."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from fastnlg.compat.originals import fall_through
+from fastnlg.compat.sacrebleu._resampling import resampled, shuffled
+from fastnlg.compat.sacrebleu.metrics._results import half_interval
+from fastnlg.compat.sacrebleu.metrics._shapes import Streams
+from fastnlg.compat.sacrebleu.metrics.base import Metric, Score, Signature
+from fastnlg.core.errors import warn
+
+
+class Result:
+    """A system's score, its p-value against the baseline, and its bootstrap mean and interval."""
+
+    def __init__(
+        self,
+        score: float,
+        p_value: float | None = None,
+        mean: float | None = None,
+        ci: float | None = None,
+    ) -> None:
+        self.score = score
+        self.p_value = p_value
+        self.mean = mean
+        self.ci = ci
+
+    def __repr__(self) -> str:
+        return ",".join(f"{name}={value!s}" for name, value in vars(self).items())
+
+
+def estimate_ci(scores: Any) -> tuple[float, float]:
+    """The mean of the scores of resamples, and half the width of their middle 95%."""
+    ordered = np.sort(scores)
+    return ordered.mean(), half_interval(ordered)
+
+
+class PairedTest:
+    """Compares each system with the first. Calling it gives the signatures and a table.
+
+    Args:
+        references: One list per reference, or None for those that the metrics were made with.
+        test_type: "ar" for approximate randomisation, or "bs" for the paired bootstrap.
+        n_samples: The number of trials; 0 means 10,000 for "ar" and 1,000 for "bs".
+        n_ar_confidence: Resamples for intervals beside "ar": none if -1, and 1,000 if 0.
+        n_jobs: Has no effect: scoring uses threads, and no process is started.
+
+    >>> from fastnlg.compat.sacrebleu import TER
+    >>> systems = [("old", ["low tide", "a gale"] * 9), ("new", ["low tide", "a breeze"] * 9)]
+    >>> _, table = PairedTest(systems, {"TER": TER()}, [["low tide", "a breeze"] * 9], "bs")()
+    >>> table["TER"][1].p_value < 0.05
+    True
+    """
+
+    _DEFAULT_SAMPLES: ClassVar = {"ar": 10000, "bs": 1000}
+
+    def __init__(
+        self,
+        named_systems: Sequence[tuple[str, Sequence[str]]],
+        metrics: Mapping[str, Metric[Any]],
+        references: Streams | None,
+        test_type: str = "ar",
+        n_samples: int = 0,
+        n_ar_confidence: int = -1,
+        n_jobs: int = 1,
+    ) -> None:
+        if test_type not in self._DEFAULT_SAMPLES:
+            raise AssertionError(f"test_type is {test_type!r}; choose from ar, bs")
+        self.named_systems = named_systems
+        self.references = references
+        self.test_type = test_type
+        self.n_samples = n_samples if n_samples > 0 else self._DEFAULT_SAMPLES[test_type]
+        self.n_ar_confidence = n_ar_confidence or self._DEFAULT_SAMPLES["bs"]
+        self.n_systems = len(named_systems) - 1
+        self.n_jobs = n_jobs
+        self.metrics: dict[str, Metric[Any]] = {}
+        self._seed = _seed()[1]
+        self._signatures: dict[str, Signature] = {}
+        self._baseline_info: dict[str, tuple[Any, Result]] = {}
+        for metric in metrics.values():
+            self._add(metric)
+
+    def __call__(self) -> tuple[dict[str, Signature], dict[str, list[Any]]]:
+        table: dict[str, list[Any]] = {"System": [name for name, _ in self.named_systems]}
+        table.update({name: [result] for name, (_, result) in self._baseline_info.items()})
+        test = self._bootstrap if self.test_type == "bs" else self._randomization
+        copies = {}
+        for system, hypotheses in self.named_systems[1:]:
+            for name, metric in self.metrics.items():
+                baseline, first = self._baseline_info[name]
+                stats = metric._extract_corpus_statistics(hypotheses, self.references)
+                if len(stats) != len(baseline):
+                    raise ValueError(
+                        f"{system} has {len(stats)} segments but the baseline has {len(baseline)}; "
+                        "a paired test needs the same segments from each"
+                    )
+                if np.array_equal(stats, baseline):
+                    copies[f"{system} ({name})"] = True
+                score = metric._aggregate_and_compute(stats).score
+                table[name].append(
+                    Result(score, *test(metric, baseline, stats, abs(first.score - score)))
+                )
+        if copies:
+            warn(
+                f"no segment differs from the baseline for {', '.join(copies)}, yet sacrebleu's "
+                "test counts no ties and so gives its smallest p-value; read it as 1"
+            )
+        return self._signatures, table
+
+    def _add(self, metric: Metric[Any]) -> None:
+        stats = metric._extract_corpus_statistics(self.named_systems[0][1], self.references)
+        score = metric._aggregate_and_compute(stats)
+        result = Result(score.score)
+        if (trials := self.n_samples if self.test_type == "bs" else self.n_ar_confidence) > 0:
+            result.mean, result.ci = estimate_ci(*_scores(metric, self._generator(), trials, stats))
+        signature = metric.get_signature()
+        signature.update("seed", str(self._seed).lower())
+        signature.update(self.test_type, self.n_samples)
+        if self.n_ar_confidence > 0:
+            signature.update("bs", self.n_ar_confidence)
+        if score.name in self.metrics:
+            warn(f"two metrics are named {score.name}, and only the last is kept; test them apart")
+        self.metrics[score.name] = metric
+        self._signatures[score.name] = signature
+        self._baseline_info[score.name] = stats, result
+
+    def _generator(self) -> np.random.Generator:
+        return np.random.default_rng(self._seed)
+
+    def _bootstrap(
+        self, metric: Metric[Any], baseline: Any, stats: Any, difference: float
+    ) -> tuple[float, ...]:
+        before, after = _scores(metric, self._generator(), self.n_samples, baseline, stats)
+        gaps = np.abs(after - before)
+        return _compute_p_value(gaps - gaps.mean(), difference), *estimate_ci(after)
+
+    def _randomization(
+        self, metric: Metric[Any], baseline: Any, stats: Any, difference: float
+    ) -> tuple[float, ...]:
+        # Lists are faster, but in sacrebleu's integer arrays "add-k" loses a fraction of k.
+        as_row: Any = (
+            np.asarray if getattr(metric, "smooth_method", "") == "add-k" else np.ndarray.tolist
+        )
+        score, generator = metric._aggregate_and_compute, self._generator()
+        gaps = [
+            abs(score([as_row(one)]).score - score([as_row(other)]).score)
+            for one, other in shuffled(generator, self.n_samples, baseline, stats)
+        ]
+        p_value = _compute_p_value(np.array(gaps), difference)
+        if self.n_ar_confidence <= 0:
+            return (p_value,)
+        return p_value, *estimate_ci(*_scores(metric, generator, self.n_ar_confidence, stats))
+
+
+def _seed() -> tuple[str, int | None]:
+    """As signatures show it, and as NumPy takes it."""
+    text = os.environ.get("SACREBLEU_SEED", "12345").lower()
+    if text != "none" and not text.strip().isdecimal():
+        raise ValueError(f"SACREBLEU_SEED is {text!r}; set it to a whole number, or to None")
+    return text, None if text == "none" else int(text)
+
+
+def _scores(
+    metric: Metric[Any], generator: np.random.Generator, trials: int, *systems: Any
+) -> list[Any]:
+    """An array per system, of its score on each resample."""
+    by_trial = [
+        [metric._compute_score_from_stats(totals).score for totals in trial]
+        for trial in resampled(generator, trials, *systems)
+    ]
+    return [np.array(scores) for scores in zip(*by_trial, strict=True)]
+
+
+def _bootstrap_resample(
+    stats: Sequence[Any], metric: Metric[Any], n_samples: int = 1000
+) -> tuple[str, list[Score]]:
+    shown, seed = _seed()
+    trials = resampled(np.random.default_rng(seed), n_samples, stats)
+    return shown, [metric._compute_score_from_stats(totals) for (totals,) in trials]
+
+
+def _compute_p_value(stats: Any, real_difference: float) -> float:
+    return (int(np.count_nonzero(stats > real_difference)) + 1) / (len(stats) + 1)
+
+
+__getattr__ = fall_through(__name__)

@@ -1,0 +1,20 @@
+"""In place of `sacrebleu.tokenizers.tokenizer_13a`."""
+
+from fastnlg.compat.originals import fall_through
+from fastnlg.compat.sacrebleu.tokenizers.tokenizer_base import BaseTokenizer, _unstripped
+from fastnlg.core.tokenizer import Tokenizer
+
+_WORDS = Tokenizer("13a")
+
+
+class Tokenizer13a(BaseTokenizer):
+    """The rules of mteval-v13a, which WMT reports with."""
+
+    def signature(self) -> str:
+        return "13a"
+
+    def __call__(self, line: str) -> str:
+        return _unstripped(_WORDS, line)
+
+
+__getattr__ = fall_through(__name__)

@@ -1,0 +1,17 @@
+"""In place of `sacrebleu.tokenizers.tokenizer_char`."""
+
+from fastnlg.compat.originals import fall_through
+from fastnlg.compat.sacrebleu.tokenizers.tokenizer_base import BaseTokenizer
+
+
+class TokenizerChar(BaseTokenizer):
+    """Every character is a token."""
+
+    def signature(self) -> str:
+        return "char"
+
+    def __call__(self, line: str) -> str:
+        return " ".join(line)
+
+
+__getattr__ = fall_through(__name__)

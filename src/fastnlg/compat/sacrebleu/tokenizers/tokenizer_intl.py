@@ -1,0 +1,20 @@
+"""In place of `sacrebleu.tokenizers.tokenizer_intl`."""
+
+from fastnlg.compat.originals import fall_through
+from fastnlg.compat.sacrebleu.tokenizers.tokenizer_base import BaseTokenizer, _unstripped
+from fastnlg.core.tokenizer import Tokenizer
+
+_WORDS = Tokenizer("intl")
+
+
+class TokenizerV14International(BaseTokenizer):
+    """The rules of mteval-v14, for the punctuation and symbols of every script."""
+
+    def signature(self) -> str:
+        return "intl"
+
+    def __call__(self, line: str) -> str:
+        return _unstripped(_WORDS, line)
+
+
+__getattr__ = fall_through(__name__)

@@ -1,0 +1,56 @@
+"""In place of `sacrebleu.tokenizers.tokenizer_spm`. It needs `fastnlg[spm]`."""
+
+import os
+
+from fastnlg.compat.originals import fall_through
+from fastnlg.compat.sacrebleu.tokenizers.tokenizer_base import BaseTokenizer
+from fastnlg.compat.sacrebleu.utils import SACREBLEU_DIR, download_file
+from fastnlg.core.extras import import_extra
+
+_FLORES101 = "https://dl.fbaipublicfiles.com/fairseq/models/flores/sacrebleu_tokenizer_spm.model"
+
+SPM_MODELS = {
+    "spm": {"url": _FLORES101, "signature": "flores101"},
+    "flores101": {"url": _FLORES101, "signature": "flores101"},
+    "flores200": {"url": "https://tinyurl.com/flores200sacrebleuspm", "signature": "flores200"},
+    "spBLEU-1K": {
+        "url": "https://www.dlnlp.ai/spBLEU-1K/spbleu-1k_tokenizer_spm.model",
+        "signature": "spBLEU-1K",
+    },
+}
+
+
+class TokenizerSPM(BaseTokenizer):
+    """The pieces of a SentencePiece model, which is kept where sacrebleu keeps it."""
+
+    def __init__(self, key: str = "spm") -> None:
+        self.name, url = SPM_MODELS[key]["signature"], SPM_MODELS[key]["url"]
+        library = import_extra("sentencepiece", "spm", f"the {key} tokeniser")
+        path = os.path.join(SACREBLEU_DIR, "models", os.path.basename(url))
+        if not os.path.exists(path):
+            download_file(url, path)
+        self.sp = library.SentencePieceProcessor(model_file=path)
+
+    def signature(self) -> str:
+        return self.name
+
+    def __call__(self, line: str) -> str:
+        return " ".join(self.sp.encode(line, out_type=str))
+
+
+class Flores101Tokenizer(TokenizerSPM):
+    def __init__(self) -> None:
+        super().__init__("flores101")
+
+
+class Flores200Tokenizer(TokenizerSPM):
+    def __init__(self) -> None:
+        super().__init__("flores200")
+
+
+class spBLEU1KTokenizer(TokenizerSPM):
+    def __init__(self) -> None:
+        super().__init__("spBLEU-1K")
+
+
+__getattr__ = fall_through(__name__)

@@ -1,0 +1,20 @@
+"""In place of `sacrebleu.tokenizers.tokenizer_zh`."""
+
+from fastnlg.compat.originals import fall_through
+from fastnlg.compat.sacrebleu.tokenizers.tokenizer_base import BaseTokenizer
+from fastnlg.core.tokenizer import Tokenizer
+
+_WORDS = Tokenizer("zh")
+
+
+class TokenizerZh(BaseTokenizer):
+    """Chinese by character, and other text much as 13a."""
+
+    def signature(self) -> str:
+        return "zh"
+
+    def __call__(self, line: str) -> str:
+        return " ".join(_WORDS(line))
+
+
+__getattr__ = fall_through(__name__)

@@ -1,0 +1,8 @@
+"""The release of sacrebleu whose numbers these are. Signatures show it, and callers test it."""
+
+from fastnlg.compat.originals import fall_through
+
+__version__ = version = "2.6.0"
+__version_tuple__ = version_tuple = (2, 6, 0)
+
+__getattr__ = fall_through(__name__)
