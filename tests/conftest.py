@@ -1,4 +1,7 @@
+import pytest
 from hypothesis import HealthCheck, settings
+
+import fastnlg
 
 settings.register_profile(
     "seeded",
@@ -8,3 +11,24 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# Slow to install and to run, so they run only when named: pytest tests/integration
+collect_ignore = ["integration"]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """pip cannot install WordNet, so a test that stops for want of it is skipped."""
+    report = yield
+    missing = "WordNet is not installed"
+    if report.failed and missing in report.longreprtext + report.capstdout and not _has_wordnet():
+        report.outcome = "skipped"
+        report.longrepr = (str(item.path), 0, f"{missing}: apt-get install wordnet-base")
+    return report
+
+
+def _has_wordnet():
+    try:
+        return bool(fastnlg.WordNet()._files())
+    except FileNotFoundError:
+        return False
