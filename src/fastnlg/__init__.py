@@ -6,6 +6,7 @@
 0.8
 """
 
+from fastnlg.analysis.correlation import Correlation, correlate, correlate_scores
 from fastnlg.core.errors import FormatError, InputWarning
 from fastnlg.core.files import read_lines
 from fastnlg.core.inputs import Tokens
@@ -61,6 +62,7 @@ __all__ = [
     "CocoBLEU",
     "CompiledMetric",
     "Compression",
+    "Correlation",
     "CrossEntropy",
     "Distinct",
     "EmbeddingAverage",
@@ -92,6 +94,8 @@ __all__ = [
     "WordVectors",
     "__version__",
     "compiled_metric",
+    "correlate",
+    "correlate_scores",
     "metric",
     "metric_names",
     "near_duplicates",

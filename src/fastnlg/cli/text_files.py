@@ -18,6 +18,7 @@ class TestSet(NamedTuple):
     references: list[Any] | None
     sources: list[str] | None
     lines: Sequence[int]  # Each segment's line in the files, from 1.
+    line_count: int  # Of each file, with any lines that were skipped.
 
 
 def add_test_set_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,6 +58,7 @@ def read_test_set(arguments: argparse.Namespace, metrics: Sequence[Metric]) -> T
         references or None,
         files.get(arguments.source),
         range(1, len(files[paths[0]]) + 1),
+        len(files[paths[0]]),
     )
     if arguments.skip_empty_references and streams:
         return _without_empty_references(test_set, streams)
@@ -101,4 +103,5 @@ def _without_empty_references(test_set: TestSet, streams: list[list[str]]) -> Te
         list(filter(None, groups)),
         test_set.sources and list(compress(test_set.sources, groups)),
         list(compress(test_set.lines, groups)),
+        test_set.line_count,
     )

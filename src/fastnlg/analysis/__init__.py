@@ -1,0 +1,1 @@
+"""What scores mean: significance, regressions, agreement with people, and reports."""

@@ -1,0 +1,86 @@
+"""From what users pass as ratings, scores and labels to checked arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from fastnlg.core.inputs import Column, as_list
+
+if TYPE_CHECKING:
+    from fastnlg.analysis.coefficients import Codes, Values
+
+
+def as_numbers(column: Column, name: str, count: int | None = None) -> Values:
+    """One number per item, with NaN for None. `count` is how many there must be."""
+    import numpy as np
+
+    items = _items(column, name, count)
+    try:
+        values = np.array(items, np.float64)
+    except (TypeError, ValueError):
+        values = np.array([_number(item, f"{name}[{at}]") for at, item in enumerate(items)])
+    if values.ndim != 1:
+        raise TypeError(f"{name}[0] is a list; pass one number per item, such as the raters' mean")
+    if np.isinf(values).any():
+        at = np.isinf(values).argmax()
+        raise ValueError(f"{name}[{at}] is {values[at]}; pass a finite number")
+    return values
+
+
+def as_labels(column: Column, name: str, count: int) -> tuple[list[Any], Codes]:
+    """The distinct labels in order of appearance, and each item's place among them."""
+    import numpy as np
+
+    items = _items(column, name, count)
+    try:
+        places = {label: place for place, label in enumerate(dict.fromkeys(items))}
+    except TypeError:
+        raise TypeError(f"{name} holds lists; pass one string or number per item") from None
+    for label in places:
+        if _is_missing(label):
+            raise ValueError(f"{name}[{items.index(label)}] is missing; give every item a label")
+    return list(places), np.fromiter(map(places.__getitem__, items), np.intp, count)
+
+
+def rated_places(ratings: Values, least: int) -> Codes:
+    """Where there is a rating. There must be `least` of them, and not all equal."""
+    import numpy as np
+
+    places = np.flatnonzero(~np.isnan(ratings))
+    if len(places) < least:
+        raise ValueError(f"there are only {len(places)} ratings; pass at least {least}")
+    if np.ptp(ratings[places]) == 0:
+        raise ValueError(
+            f"every rating is {ratings[places[0]]:g}, so there is nothing to agree with; "
+            "check that it is the right column"
+        )
+    return places
+
+
+def _items(column: Column, name: str, count: int | None) -> Any:
+    if isinstance(column, str | bytes | Mapping) or column is None:
+        raise TypeError(f"{name} is of type {type(column).__name__}; pass a list, in order")
+    items = as_list(column, name)
+    if count is not None and len(items) != count:
+        raise ValueError(
+            f"{name} has {len(items)} items, not {count}; pass one for each, in the same order"
+        )
+    return items
+
+
+def _number(item: Any, name: str) -> float:
+    try:
+        return float(item)
+    except (TypeError, ValueError):
+        if _is_missing(item):
+            return float("nan")
+        raise TypeError(f"{name} is {item!r}; pass a number, or None if there is none") from None
+
+
+def _is_missing(item: Any) -> bool:
+    """None, NaN, or pandas's NA, which refuses to be true or false."""
+    try:
+        return item is None or bool(item != item)
+    except TypeError:
+        return True

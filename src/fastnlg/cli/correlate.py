@@ -1,0 +1,78 @@
+"""`fastnlg correlate`"""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator, Mapping
+
+from fastnlg.analysis.correlation import GROUPINGS, LEVELS, STATISTICS, Correlation, correlate
+from fastnlg.cli.arguments import Commands, add_format_argument
+from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
+from fastnlg.cli.output import print_records
+from fastnlg.cli.ratings import add_ratings_arguments, read_ratings
+from fastnlg.cli.text_files import add_test_set_arguments, read_test_set
+
+
+def add_command(commands: Commands) -> None:
+    summary = "measure how well metrics agree with people's ratings"
+    parser = commands.add_parser("correlate", help=summary, description=summary)
+    add_test_set_arguments(parser)
+    add_ratings_arguments(parser)
+    add_metric_arguments(parser)
+    add_format_argument(parser)
+    parser.add_argument("--level", choices=LEVELS, default="segment", help="default: segment")
+    parser.add_argument(
+        "--group-by", choices=GROUPINGS, help="correlate within each, and take the mean"
+    )
+    parser.add_argument(
+        "--statistic", choices=STATISTICS, action="append", help="repeat for several (default: all)"
+    )
+    parser.add_argument("--confidence", type=float, default=0.95, help="default: 0.95")
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    metrics = chosen_metrics(arguments)
+    test_set = read_test_set(arguments, metrics)
+    results = correlate(
+        test_set.systems,
+        test_set.references,
+        read_ratings(arguments, test_set, whole_systems=arguments.level == "system"),
+        metrics,
+        sources=test_set.sources,
+        level=arguments.level,
+        group_by=arguments.group_by,
+        statistics=arguments.statistic or STATISTICS,
+        confidence=arguments.confidence,
+        threads=arguments.threads,
+    )
+    records = list(_records(results))
+    if arguments.format != "table":
+        print_records(records, arguments.format)
+        return
+    shown = [key for key in records[0] if any(record[key] is not None for record in records)]
+    print_records([{key: record[key] for key in shown} for record in records], "table")
+    print("\np_value: against no relation. p_vs_best: against the best metric by that statistic.")
+    if "without_it" in shown:
+        print("rests_on: the system whose absence moves the value most, to without_it.")
+    if negated := [metric.name for metric in metrics if not metric.higher_is_better]:
+        print(f"Negated, since lower is better: {', '.join(negated)}.")
+
+
+def _records(results: Mapping[str, Mapping[str, Correlation]]) -> Iterator[dict[str, object]]:
+    for statistic in next(iter(results.values())):
+        found = {name: result[statistic] for name, result in results.items()}
+        best = max(found, key=lambda name: found[name].value)
+        for name, correlation in found.items():
+            yield {
+                "statistic": statistic,
+                "metric": name,
+                "value": correlation.value,
+                "low": correlation.low,
+                "high": correlation.high,
+                "n": correlation.n,
+                "p_value": correlation.p_value,
+                "p_vs_best": correlation.p_value_against.get(best, 1.0),
+                "rests_on": correlation.most_influential,
+                "without_it": correlation.without.get(correlation.most_influential),
+            }

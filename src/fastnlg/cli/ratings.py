@@ -1,0 +1,200 @@
+"""People's ratings, from a CSV or TSV file, lined up with the segments of a test set."""
+
+from __future__ import annotations
+
+import argparse
+import csv
+import io
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import PurePath
+from statistics import fmean
+from typing import Any, NamedTuple
+from unicodedata import normalize
+
+from fastnlg.cli.text_files import TestSet
+from fastnlg.core.errors import FormatError, warn
+from fastnlg.core.files import name_of, read_lines
+
+SEPARATORS = "\t,;|"
+FIRST_NUMBER = {"line": 1, "segment": 0}
+KEYS = ("system", *FIRST_NUMBER)
+RATING = "rating"
+MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
+NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?")
+THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+
+class Row(NamedTuple):
+    place: str  # The file and the line, for messages.
+    cells: dict[str, str]
+
+
+def add_ratings_arguments(parser: argparse.ArgumentParser, *, required: bool = True) -> None:
+    parser.add_argument(
+        "--ratings",
+        metavar="FILE",
+        required=required,
+        help="CSV or TSV with the columns system, line (from 1) or segment (from 0), and rating",
+    )
+    parser.add_argument("--column", metavar="NAME", help="the ratings' column, if not 'rating'")
+
+
+def read_ratings(
+    arguments: argparse.Namespace, test_set: TestSet, *, whole_systems: bool = False
+) -> dict[str, list[float | None]]:
+    """For each system, a rating or None per segment. Several ratings of one output are averaged.
+
+    With `whole_systems`, a file may have just one row per system, which stands for every segment.
+    """
+    file = name_of(arguments.ratings)
+    header, rows = _read_table(arguments.ratings, arguments.encoding, arguments.column)
+    column = _rating_column(file, header, arguments.column)
+    key = next((key for key in FIRST_NUMBER if key in header), None)
+    by_system = _rows_by_system(file, header, rows, list(test_set.systems))
+
+    ratings: dict[str, list[float | None]] = {}
+    for system, own in by_system.items():
+        values = [_number(row, column) for row in own]
+        if all(value is None for value in values):
+            raise FormatError(f"{file} has no {column} for {system}; add some, or leave it out")
+        if key is None and whole_systems and len(own) == 1:
+            ratings[system] = values * len(test_set.lines)
+            continue
+        if key is None and len(own) != test_set.line_count:
+            raise FormatError(
+                f"{file} has {len(own)} rows for the {test_set.line_count} lines of {system}; add "
+                "a column named line, which counts from 1"
+            )
+        by_line = defaultdict(list)
+        for position, (row, value) in enumerate(zip(own, values, strict=True), 1):
+            if value is not None:
+                by_line[_line(row, key, test_set.line_count) if key else position].append(value)
+        ratings[system] = [fmean(by_line[n]) if n in by_line else None for n in test_set.lines]
+
+    if key == "segment" and not any(re.fullmatch(r"0+([.,]0*)?", row.cells[key]) for row in rows):
+        warn(f"{file}: segment counts from 0, and none is 0; if yours count from 1, name it line")
+    return ratings
+
+
+def _read_table(path: str, encoding: str, column: str | None) -> tuple[list[str], list[Row]]:
+    """The header is the first line that names a column of ours, and it settles the separator."""
+    file = name_of(path)
+    lines = io.StringIO("\n".join(read_lines(path, encoding)), newline=None).readlines()
+    known = {*KEYS, _plain(column or RATING)}
+    start, separator = 0, ""
+    try:
+        for start, line in enumerate(lines):  # noqa: B007
+            found = {s: len(known & set(map(_plain, next(_reader([line], s))))) for s in SEPARATORS}
+            if any(found.values()):
+                separator = max(found, key=found.__getitem__)
+                break
+    except csv.Error as error:
+        raise FormatError(f"{file}, line {start + 1}: {error}; save it as CSV") from None
+    if not separator:
+        raise FormatError(
+            f"{file} has no header that names system, line or {column or RATING}; start it with "
+            "a row such as system,line,rating, and separate columns by commas or tabs"
+        )
+
+    reader = _reader(lines[start:], separator, strict=True)
+    rows = []
+    try:
+        header = list(map(_plain, next(reader)))
+        if twice := [name for name in known if header.count(name) > 1]:
+            raise FormatError(f"{file} has two columns named {twice[0]}; rename or remove one")
+        for cells in ([cell.strip() for cell in cells] for cells in reader):
+            place = f"{file}, line {start + reader.line_num}"
+            if not any(cells) or list(map(_plain, cells)) == header:
+                continue
+            if any(cells[len(header) :]):
+                raise FormatError(
+                    f"{place}: there are more cells than columns; quote any that holds "
+                    f"{separator!r}, and write decimals with a point"
+                )
+            rows.append(Row(place, defaultdict(str, zip(header, cells, strict=False))))
+    except csv.Error as error:
+        place = f"{file}, line {start + reader.line_num}"
+        raise FormatError(f"{place}: {error}; check the quotation marks up to here") from None
+    return header, rows
+
+
+def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _plain(name: str) -> str:
+    return " ".join(normalize("NFKC", name).casefold().split())
+
+
+def _rating_column(file: str, header: Sequence[str], asked: str | None) -> str:
+    others = [name for name in header if name and name not in KEYS]
+    if (name := _plain(asked or RATING)) in others:
+        return name
+    if asked is None and len(others) == 1:
+        return others[0]
+    cure = f"choose one of {', '.join(others)} with --column" if others else "add it"
+    raise FormatError(f"{file} has no column named {asked or RATING}; {cure}")
+
+
+def _rows_by_system(
+    file: str, header: Sequence[str], rows: list[Row], systems: Sequence[str]
+) -> dict[str, list[Row]]:
+    """A row names its system by the path, the file's name, or that name without its suffixes."""
+    if "system" not in header:
+        if len(systems) > 1:
+            raise FormatError(f"{file} has no column named system; add one, or pass one system")
+        return {systems[0]: rows}
+
+    by_name = defaultdict(list)
+    for row in rows:
+        if not row.cells["system"]:
+            raise FormatError(f"{row.place}: the system is empty; name it in every row")
+        by_name[_plain(row.cells["system"])].append(row)
+    owners: dict[str, str] = {}
+    for system in systems:
+        path = PurePath(system)
+        names = map(_plain, (system, path.name, path.stem, PurePath(path.stem).stem))
+        name = next((name for name in names if name in by_name), None)
+        if name is None:
+            raise FormatError(
+                f"{file} has no ratings of {system}, only of {_some(list(by_name))}; name it "
+                f"{path.stem} there, or leave it out"
+            )
+        if name in owners:
+            raise FormatError(
+                f"{name} in {file} could be {owners[name]} or {system}; name them there by path"
+            )
+        owners[name] = system
+    if unused := [name for name in by_name if name not in owners]:
+        warn(f"{file}: no output was given for {_some(unused)}, whose ratings are left out")
+    return {system: by_name[name] for name, system in owners.items()}
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:5]) + (", ..." if len(names) > 5 else "") or "no system"
+
+
+def _number(row: Row, column: str) -> float | None:
+    text = _plain(row.cells[column]).replace("\N{MINUS SIGN}", "-")
+    if text in MISSING:
+        return None
+    if THOUSANDS.fullmatch(text):
+        cure = "write it with a decimal point, and no separator of thousands"
+        raise FormatError(f"{row.place}: {column} {text} can be read in two ways; {cure}")
+    if not NUMBER.fullmatch(text) or math.isinf(value := float(text.replace(",", "."))):
+        cure = "write a plain number, or leave the cell empty"
+        raise FormatError(f"{row.place}: {column} is {row.cells[column]!r}; {cure}")
+    return value
+
+
+def _line(row: Row, key: str, count: int) -> int:
+    number, first = _number(row, key), FIRST_NUMBER[key]
+    if number is None or number % 1 or not first <= number < first + count:
+        raise FormatError(
+            f"{row.place}: {key} is {row.cells[key]!r}; write a whole number from {first} to "
+            f"{first + count - 1} (a column named line counts from 1, one named segment from 0)"
+        )
+    return int(number) - first + 1

@@ -1,0 +1,246 @@
+import json
+import math
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import fastnlg
+from fastnlg import correlate, correlate_scores
+from fastnlg.cli.main import main
+
+PEERS = {"pearson": stats.pearsonr, "spearman": stats.spearmanr, "kendall": stats.kendalltau}
+
+REFERENCES = [
+    "the tide is low",
+    "the ferry leaves at noon",
+    "bring a warm coat",
+    "tickets on board",
+]
+SYSTEMS = {
+    "good": ["the tide is low", "the ferry leaves at one", "bring a coat", "tickets on board"],
+    "fair": ["the tide is out", "a ferry goes at noon", "bring warm things", "tickets here"],
+    "poor": ["sea out", "ferry", "a hat or so", "no board at all"],
+}
+RATINGS = {"good": [5, 4, 4.5, None], "fair": [4, 3.5, 3, 2], "poor": [2, 1, 1.5, 1]}
+
+
+def accuracy(scores, ratings):
+    signs = [
+        np.sign((x - u) * (y - v))
+        for (x, y), (u, v) in combinations(zip(scores, ratings, strict=True), 2)
+        if y != v
+    ]
+    return (1 + np.mean(signs)) / 2
+
+
+def twin(statistic, x, y):
+    return accuracy(x, y) if statistic == "accuracy" else PEERS[statistic](x, y).statistic
+
+
+def tied_sample(size, seed=0):
+    random = np.random.default_rng(seed)
+    ratings = random.integers(1, 6, size).astype(float)
+    return np.round(ratings + random.normal(0, 2, size)), ratings
+
+
+@pytest.mark.parametrize("size", [7, 63, 64, 65, 200])
+def test_values_and_p_values_equal_scipys(size):
+    x, y = tied_sample(size)
+    found = correlate_scores({"m": x}, y)["m"]
+    for statistic, result in found.items():
+        assert result.value == pytest.approx(twin(statistic, x, y), abs=1e-12)
+        assert result.p_value == pytest.approx(PEERS.get(statistic, stats.kendalltau)(x, y).pvalue)
+        assert result.low < result.value < result.high
+    expected = stats.pearsonr(x, y).confidence_interval()
+    assert (found["pearson"].low, found["pearson"].high) == pytest.approx(expected)
+
+
+def test_groups_give_the_mean_and_students_t():
+    x, y = tied_sample(300)
+    groups = np.repeat(range(5), [100, 70, 70, 30, 30])
+    order = np.random.default_rng(1).permutation(302)
+    # The last group's ratings are equal, so it says nothing.
+    columns = [
+        np.append(c, extra)[order] for c, extra in [(x, [1, 2]), (y, [3, 3]), (groups, [9, 9])]
+    ]
+    for statistic, result in correlate_scores({"m": columns[0]}, columns[1], groups=columns[2])[
+        "m"
+    ].items():
+        values = [twin(statistic, x[groups == g], y[groups == g]) for g in range(5)]
+        test = stats.ttest_1samp(values, 0.5 if statistic == "accuracy" else 0)
+        assert (result.value, result.n) == (pytest.approx(np.mean(values)), 5)
+        assert result.p_value == pytest.approx(test.pvalue)
+        assert (result.low, result.high) == pytest.approx(test.confidence_interval())
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_intervals_cover_and_equal_metrics_are_rarely_told_apart(shared):
+    random = np.random.default_rng(0)
+    items = np.repeat(range(20), 4) if shared else np.arange(80)
+    covered, rejected = [], []
+    for _ in range(200):
+        quality, *noise = random.normal(size=(4, 80))[:, items] + random.normal(size=(4, 80)) / 3
+        a, b, ratings = quality + noise
+        found = correlate_scores({"a": a, "b": b}, ratings, items=items, statistics="pearson")["a"]
+        covered.append(found["pearson"].low < 0.5 < found["pearson"].high)
+        rejected.append(found["pearson"].p_value_against["b"] < 0.05)
+    assert 0.9 < np.mean(covered) < 0.99
+    assert 0.01 < np.mean(rejected) < 0.1
+
+
+@pytest.mark.parametrize("layout", ["", "items", "groups"])
+def test_a_better_metric_is_told_apart_and_a_copy_is_not(layout):
+    x, y = tied_sample(400)
+    labels = {layout: np.arange(400) // 8} if layout else {}
+    scores = {"noisy": x, "copy": 3 * x + 1, "close": (x + 3 * y) / 4, "opposite": -x}
+    for result in correlate_scores(scores, y, **labels)["noisy"].values():
+        assert result.p_value_against["copy"] == 1
+        assert result.p_value_against["close"] < 1e-6
+        assert result.p_value_against["opposite"] < 1e-6
+
+
+def test_an_outlier_is_named():
+    x, y = [3, 2, 4, 1, 30], [1, 2, 3, 4, 20]
+    result = correlate_scores({"m": x}, y, systems=list("abcde"))["m"]["pearson"]
+    assert result.most_influential == "e"
+    assert result.without["e"] == pytest.approx(stats.pearsonr(x[:4], y[:4]).statistic)
+
+
+def test_a_few_points_in_perfect_order_prove_little():
+    for size in (3, 5):
+        found = correlate_scores({"m": range(size)}, range(size))["m"]
+        for statistic in ("spearman", "kendall", "accuracy"):
+            assert found[statistic].low < 0.9
+            assert found[statistic].p_value == pytest.approx(2 / math.factorial(size))
+
+
+@pytest.mark.parametrize("layout", ["", "items", "groups"])
+def test_constant_scores_are_chance_with_a_warning(layout):
+    x, y = tied_sample(90)
+    labels = {layout: np.arange(90) // 9} if layout else {}
+    with pytest.warns(fastnlg.InputWarning, match="flat: all that is rated gets one score"):
+        found = correlate_scores({"flat": [0.1] * 90, "m": x}, y, **labels)["flat"]
+    assert [(r.value, r.p_value) for r in found.values()] == [(0, 1)] * 3 + [(0.5, 1)]
+    assert np.isfinite([(r.low, r.high, r.p_value_against["m"]) for r in found.values()]).all()
+
+
+def test_missing_ratings_are_left_out():
+    ratings = [1, None, 3, float("nan"), 2, pd.NA, 5]
+    found = correlate_scores({"m": [1, None, 2, 9, 4, 9, 8]}, ratings)
+    assert found == correlate_scores({"m": [1, 2, 4, 8]}, [1, 3, 2, 5])
+
+
+@pytest.mark.parametrize(
+    ("scores", "ratings", "options", "message"),
+    [
+        ([1, 2, 3], [2, 2, 2], {}, "every rating is 2"),
+        ([1, 2, 3], [1, None, 2], {}, "only 2 ratings"),
+        ([1, None, 3], [1, 2, 3], {}, r"scores\['m'\]\[1\] is missing"),
+        ([1, 2], [1, 2, 3], {}, "has 2 items, not 3"),
+        ([1, 2, math.inf], [1, 2, 3], {}, "finite"),
+        ([1, 2, 3], [1, "good", 3], {}, r"ratings\[1\] is 'good'"),
+        ([1, 2, 3], [[1, 2]] * 3, {}, "raters' mean"),
+        ([1, 2, 3], [1, 2, 3], {"groups": [1, 1, 2]}, "within 1 of the groups"),
+        ([1, 2, 3], [1, 2, 3], {"systems": ["a", None, "b"]}, r"systems\[1\] is missing"),
+        ([1, 2, 3], [1, 2, 3], {"statistics": "tau"}, "choose from"),
+        ([1, 2, 3], [1, 2, 3], {"lower_is_better": ["x"]}, "choose from m"),
+    ],
+)
+def test_bad_input_is_named(scores, ratings, options, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        correlate_scores({"m": scores}, ratings, **options)
+
+
+def test_texts_at_both_levels_with_error_rates_negated():
+    scores = [fastnlg.WER().corpus(output, REFERENCES) for output in SYSTEMS.values()]
+    x = -np.array([score.segments for score in scores])
+    y = np.array(list(RATINGS.values()), float)
+
+    def pearson(**options):
+        return correlate(SYSTEMS, REFERENCES, RATINGS, "wer", **options)["wer"]["pearson"].value
+
+    def mean_over(rows):
+        return np.mean([twin("pearson", a[~np.isnan(b)], b[~np.isnan(b)]) for a, b in rows])
+
+    assert pearson() == pytest.approx(mean_over([(x.ravel(), y.ravel())]))
+    assert pearson(group_by="system") == pytest.approx(mean_over(zip(x, y, strict=True)))
+    assert pearson(group_by="segment") == pytest.approx(mean_over(zip(x.T, y.T, strict=True)))
+    assert pearson(group_by=list("wxyz")) == pearson(group_by="segment")
+    expected = twin("pearson", [-score.score for score in scores], np.nanmean(y, axis=1))
+    assert pearson(level="system") == pytest.approx(expected)
+
+
+ROWS = [(s, n, r) for s, ratings in RATINGS.items() for n, r in enumerate(ratings, 1)]
+CLEAN = "system,line,rating\n" + "".join(f"{s},{n},{r or ''}\n" for s, n, r in ROWS)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name, lines in {"ref": REFERENCES, **SYSTEMS}.items():
+        Path(f"{name}.txt").write_text("\n".join(lines) + "\n")
+
+    def run(ratings, options="--format json", status=0):
+        Path("ratings.csv").write_bytes(ratings.encode())
+        command = "correlate good.txt fair.txt poor.txt -r ref.txt -m rouge1,wer"
+        assert main(f"{command} --ratings ratings.csv {options}".split()) == status
+        return capsys.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "ratings",
+    [
+        CLEAN,
+        "\ufeffMy ratings, May\r\n\r\n" + CLEAN.upper().replace("\n", "\r\n") + ",,\r\n",
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", "\t").replace("rating", "adequacy").replace("good", "good.txt"),
+        CLEAN.replace(",", " , ").replace("poor , 4 , 1", '"poor",4,0\npoor,4,2\npoor,4,N/A'),
+        "rating,segment,system,note\n" + "".join(f"{r},{n - 1},{s},x\n" for s, n, r in ROWS[::-1]),
+        "system,rating\n" + "".join(f"{s},{r}\n" for s, _, r in ROWS),
+    ],
+)
+def test_the_command_reads_ratings_as_people_save_them(run, ratings):
+    output = run(ratings)
+    expected = correlate(SYSTEMS, REFERENCES, RATINGS, ["rouge1", "wer"])
+    records = json.loads(output.out)
+    assert (len(records), output.err) == (8, "")
+    for record in records:
+        result = expected[record["metric"]][record["statistic"]]
+        assert (record["value"], record["low"]) == (result.value, result.low)
+
+
+def test_the_command_takes_one_rating_per_system_and_prints_a_table(run):
+    table = run("system,rating\ngood,4\nfair,3\npoor,1\n", "--level system").out
+    assert table.split("\n")[5].split()[:3] == ["kendall", "rouge1", "1.0000"]
+    assert "Negated, since lower is better: wer." in table
+
+
+def test_skipped_references_keep_ratings_on_their_lines(run):
+    Path("ref.txt").write_text("\n".join(["", *REFERENCES[1:3], ""]) + "\n")
+    [first, *_] = json.loads(run(CLEAN, "--skip-empty-references --format json").out)
+    systems, ratings = ({k: v[1:3] for k, v in table.items()} for table in (SYSTEMS, RATINGS))
+    assert first["value"] == correlate(systems, REFERENCES[1:3], ratings)["rouge1"]["pearson"].value
+
+
+@pytest.mark.parametrize(
+    ("ratings", "message"),
+    [
+        (CLEAN.partition("\n")[2], "no header"),
+        (CLEAN.replace("line", "segment"), "line 9: segment is '4'"),
+        (CLEAN.replace("4.5", "4,5"), "line 4: there are more cells"),
+        (CLEAN.replace("4.5", "high"), "line 4: rating is 'high'"),
+        (CLEAN.replace("4.5", '"4,500"'), "two ways"),
+        (CLEAN.replace("4.5", '"4.5'), "quotation marks"),
+        (CLEAN.replace("poor", "weak"), "no ratings of poor.txt"),
+        (CLEAN.replace("rating", "adequacy,fluency"), "adequacy, fluency with --column"),
+        ("system,rating\ngood,4\nfair,3\npoor,1\n", "add a column named line"),
+    ],
+)
+def test_a_bad_ratings_file_is_named_with_its_cure(run, ratings, message):
+    assert message in run(ratings, status=2).err
