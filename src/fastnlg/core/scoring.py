@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from typing import TypeAlias, TypeVar
 
 from fastnlg.core.inputs import Column, as_corpus, as_texts
 from fastnlg.core.metric import Metric, evaluate
@@ -12,14 +13,16 @@ from fastnlg.core.settings import thread_count
 
 DEFAULT_METRICS = ("bleu", "rouge1", "rouge2", "rougeL")
 
+Result = TypeVar("Result", bound=Score, covariant=True)
 
-class Scores(Mapping[str, Score]):
+
+class ByName(Mapping[str, Result]):
     """Scores by metric name, in the order asked for. Look-up ignores letter case."""
 
-    def __init__(self, scores: Iterable[Score]) -> None:
+    def __init__(self, scores: Iterable[Result]) -> None:
         self._scores = {score.name.lower(): score for score in scores}
 
-    def __getitem__(self, name: str) -> Score:
+    def __getitem__(self, name: str) -> Result:
         if not isinstance(name, str) or name.lower() not in self._scores:
             raise KeyError(name)
         return self._scores[name.lower()]
@@ -32,6 +35,9 @@ class Scores(Mapping[str, Score]):
 
     def __repr__(self) -> str:
         return repr(dict(self))
+
+
+Scores: TypeAlias = ByName[Score]
 
 
 def score(
@@ -93,4 +99,4 @@ def score_systems(
     for scores in results:
         for metric, result in zip(chosen, scores, strict=True):
             metric._review(result)
-    return dict(zip(systems, map(Scores, results), strict=True))
+    return dict(zip(systems, map(ByName, results), strict=True))
