@@ -6,7 +6,10 @@
 0.8
 """
 
+from fastnlg.analysis.baseline import Baseline, assert_no_regression
 from fastnlg.analysis.correlation import Correlation, correlate, correlate_scores
+from fastnlg.analysis.regression import CheckResult
+from fastnlg.analysis.significance import Estimate, compare
 from fastnlg.core.errors import FormatError, InputWarning
 from fastnlg.core.files import read_lines
 from fastnlg.core.inputs import Tokens
@@ -56,8 +59,10 @@ __all__ = [
     "ROUGE",
     "TER",
     "WER",
+    "Baseline",
     "CIDEr",
     "CIDErTable",
+    "CheckResult",
     "ChrF",
     "CocoBLEU",
     "CompiledMetric",
@@ -67,6 +72,7 @@ __all__ = [
     "Distinct",
     "EmbeddingAverage",
     "Entropy",
+    "Estimate",
     "Fluency",
     "FormatError",
     "GreedyMatching",
@@ -93,6 +99,8 @@ __all__ = [
     "WordNet",
     "WordVectors",
     "__version__",
+    "assert_no_regression",
+    "compare",
     "compiled_metric",
     "correlate",
     "correlate_scores",

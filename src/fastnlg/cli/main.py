@@ -9,13 +9,15 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from fastnlg.cli import amfm, correlate, lm, metrics, score
+from fastnlg.cli import amfm, check, compare, correlate, lm, metrics, score
 from fastnlg.core.progress import showing_progress
 from fastnlg.core.version import __version__
 
 # Each has `add_command(commands)`, which sets `run` to a function of the parsed arguments.
 COMMANDS = (
     score,
+    compare,
+    check,
     correlate,
     lm,
     amfm,

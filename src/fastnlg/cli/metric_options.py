@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import inspect
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from fastnlg.core.metric import Metric
@@ -26,14 +27,16 @@ OWNERS = {"--amfm": ("amfm", "xamfm")}
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 
 
-def add_metric_arguments(parser: argparse.ArgumentParser) -> None:
+def add_metric_arguments(
+    parser: argparse.ArgumentParser, default: Sequence[str] = DEFAULT_METRICS
+) -> None:
     group = parser.add_argument_group("metrics")
     group.add_argument(
         "-m",
         "--metrics",
         action="append",
         metavar="NAME[:OPTION=VALUE]...,...",
-        help=f"see 'fastnlg metrics' (default: {','.join(DEFAULT_METRICS)})",
+        help=f"see 'fastnlg metrics' (default: {','.join(default)})",
     )
     for option, flag, keywords in SHARED_OPTIONS:
         group.add_argument(flag, dest=option, default=None, **keywords)
@@ -43,14 +46,16 @@ def options_of(name: str) -> dict[str, inspect.Parameter]:
     return dict(inspect.signature(factory_of(name)).parameters)
 
 
-def chosen_metrics(arguments: argparse.Namespace) -> list[Metric]:
-    specs = ",".join(arguments.metrics or DEFAULT_METRICS).split(",")
+def chosen_metrics(
+    arguments: argparse.Namespace, default: Sequence[str] = DEFAULT_METRICS
+) -> list[Metric]:
+    specs = ",".join(arguments.metrics or default).split(",")
     parsed = [_parse(spec.strip()) for spec in specs if spec.strip()]
     for option, flag, _ in SHARED_OPTIONS:
         if (value := getattr(arguments, option)) is None:
             continue
         owners = OWNERS.get(flag)
-        if owners and not arguments.metrics:
+        if owners and not arguments.metrics and not set(owners) & set(default):
             parsed.append((owners[0], {}))
         takers = [
             options

@@ -27,7 +27,7 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None
     """Print aligned columns, with numbers to the right."""
     cells = [header, *([_cell(value) for value in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    pads = [str.rjust if isinstance(value, int | float) else str.ljust for value in rows[0]]
+    pads = [str.rjust if isinstance(value, int | float) else str.ljust for value in rows[-1]]
     for row in cells:
         padded = [pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True)]
         print("  ".join(padded).rstrip())
@@ -58,7 +58,7 @@ def write_columns(path: FilePath, columns: Mapping[str, Sequence[object]]) -> No
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.4f}" if value == 0 or 1e-3 <= abs(value) < 1e9 else f"{value:.3e}"
-    text = str(value)
+    text = "" if value is None else str(value)
     return text if text.isprintable() else ascii(text)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from fastnlg.cli.arguments import Commands, add_format_argument, refuse_overwriting
 from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
 from fastnlg.cli.output import print_records, print_table, write_columns
-from fastnlg.cli.text_files import add_test_set_arguments, read_test_set
+from fastnlg.cli.text_files import add_test_set_arguments, input_paths, read_test_set
 from fastnlg.core.scoring import Scores, score_systems
 
 
@@ -28,9 +28,8 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     metrics = chosen_metrics(arguments)
-    inputs = [*arguments.systems, *arguments.reference, arguments.source]
     if arguments.segments:
-        refuse_overwriting(arguments.segments, inputs)
+        refuse_overwriting(arguments.segments, input_paths(arguments))
     test_set = read_test_set(arguments, metrics)
     results = score_systems(
         test_set.systems,

@@ -19,6 +19,7 @@ class TestSet(NamedTuple):
     sources: list[str] | None
     lines: Sequence[int]  # Each segment's line in the files, from 1.
     line_count: int  # Of each file, with any lines that were skipped.
+    groups: list[str] | None = None  # Each segment's document.
 
 
 def add_test_set_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,6 +41,12 @@ def add_test_set_arguments(parser: argparse.ArgumentParser) -> None:
     add_reading_arguments(parser)
 
 
+def input_paths(arguments: argparse.Namespace) -> list[str]:
+    """The files of the test set, the systems' first."""
+    others = filter(None, [arguments.source, getattr(arguments, "groups", None)])
+    return [*(arguments.systems or [STANDARD_INPUT]), *arguments.reference, *others]
+
+
 def read_test_set(arguments: argparse.Namespace, metrics: Sequence[Metric]) -> TestSet:
     for metric in metrics:
         if metric.needs_references and not arguments.reference:
@@ -49,16 +56,18 @@ def read_test_set(arguments: argparse.Namespace, metrics: Sequence[Metric]) -> T
             raise ValueError(f"{metric.name} needs the source text; pass it with -s")
 
     system_paths = arguments.systems or [STANDARD_INPUT]
-    paths = [*system_paths, *arguments.reference, *filter(None, [arguments.source])]
+    groups_path = getattr(arguments, "groups", None)
+    paths = input_paths(arguments)
     files = read_aligned(paths, arguments.encoding)
     streams = [files[path] for path in arguments.reference]
     references: list[Any] = streams[0] if len(streams) == 1 else list(zip(*streams, strict=True))
     test_set = TestSet(
-        {"stdin" if path == STANDARD_INPUT else path: files[path] for path in system_paths},
+        dict(zip(_system_names(system_paths), map(files.__getitem__, system_paths), strict=True)),
         references or None,
         files.get(arguments.source),
         range(1, len(files[paths[0]]) + 1),
         len(files[paths[0]]),
+        _labels(groups_path, files[groups_path]) if groups_path else None,
     )
     if arguments.skip_empty_references and streams:
         return _without_empty_references(test_set, streams)
@@ -77,6 +86,23 @@ def read_aligned(paths: Sequence[str], encoding: str) -> dict[str, list[str]]:
             raise ValueError(f"{name_of(path)} is empty; it needs one segment a line")
     _check_lengths(files)
     return files
+
+
+def _system_names(paths: Sequence[str]) -> list[str]:
+    """A file that is given again, as in a test of a system against itself, gets a number."""
+    names = ["stdin" if path == STANDARD_INPUT else path for path in paths]
+    repeats = [names[:index].count(name) for index, name in enumerate(names)]
+    return [f"{name} ({n + 1})" if n else name for name, n in zip(names, repeats, strict=True)]
+
+
+def _labels(path: str, lines: list[str]) -> list[str]:
+    labels = list(map(str.strip, lines))
+    if "" in labels:
+        raise ValueError(
+            f"{name_of(path)}, line {labels.index('') + 1}: it is empty; give every segment the "
+            "label of its document"
+        )
+    return labels
 
 
 def _check_lengths(files: Mapping[str, list[str]]) -> None:
@@ -104,4 +130,5 @@ def _without_empty_references(test_set: TestSet, streams: list[list[str]]) -> Te
         test_set.sources and list(compress(test_set.sources, groups)),
         list(compress(test_set.lines, groups)),
         test_set.line_count,
+        test_set.groups and list(compress(test_set.groups, groups)),
     )

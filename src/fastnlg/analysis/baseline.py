@@ -1,0 +1,233 @@
+"""A system's statistics, kept to test later versions of it against."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from fastnlg import _native
+from fastnlg.analysis.regression import CheckResult, Tolerance, tolerances_of, verdict_of
+from fastnlg.analysis.resampling import PairedTest, number_groups
+from fastnlg.analysis.significance import compare_scores, resamplable
+from fastnlg.core import storage
+from fastnlg.core.files import FilePath
+from fastnlg.core.inputs import Column, Corpus, as_corpus
+from fastnlg.core.metric import Metric, evaluate
+from fastnlg.core.result import Score
+from fastnlg.core.scoring import DEFAULT_METRICS, ByName
+from fastnlg.core.settings import thread_count
+from fastnlg.core.signature import format_settings
+from fastnlg.core.storage import Stored
+from fastnlg.core.version import __version__
+
+KIND, ROWS_KIND = "a baseline", "a metric's rows"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Baseline:
+    """Each segment's statistics, the metrics' settings and fingerprints of the test set; no text.
+
+    >>> references = ["the ferry leaves at noon", "tickets are sold on board"] * 15
+    >>> Baseline.measure(references, references, ["rouge1"]).save("baseline.fastnlg")
+    >>> baseline = Baseline.load("baseline.fastnlg")
+    >>> baseline.check(references, references).passed
+    True
+    >>> baseline.check(["the ferry leaves", "tickets are sold"] * 15, references).passed
+    False
+    """
+
+    _stored: Stored
+
+    @classmethod
+    def measure(
+        cls,
+        hypotheses: Column,
+        references: Column | None = None,
+        metrics: str | Metric | Iterable[str | Metric] = DEFAULT_METRICS,
+        *,
+        sources: Column | None = None,
+        threads: int | None = None,
+    ) -> Baseline:
+        """Score a system, with the arguments of `score`."""
+        chosen, corpus = resamplable(metrics), as_corpus(hypotheses, references, sources)
+        children = {}
+        for metric, score in zip(chosen, _scores(chosen, corpus, threads), strict=True):
+            description = {
+                "name": score.name,
+                "score": score.score,
+                "settings": score.statistics.settings,
+                "options": [field.name for field in fields(metric)],
+                "columns": score.statistics.formula.columns,
+            }
+            sections = {"rows": score.rows}
+            children[score.name.lower()] = Stored(ROWS_KIND, FORMAT_VERSION, description, sections)
+        values = {"release": __version__, "segments": len(corpus), **_fingerprints(corpus)}
+        return cls(Stored(KIND, FORMAT_VERSION, values, children=children))
+
+    @classmethod
+    def load(cls, path: FilePath) -> Baseline:
+        """Read what `save` wrote, in this release or an earlier one."""
+        with storage.loading(path) as stored:
+            stored.expect(KIND, FORMAT_VERSION)
+            children = {}
+            for name, child in stored.children.items():
+                child.expect(ROWS_KIND, FORMAT_VERSION)
+                # A copy, so that the file can be replaced while this object lives.
+                children[name] = replace(child, sections={"rows": _rows(child)})
+            return cls(replace(stored, children=children))
+
+    def save(self, path: FilePath) -> None:
+        storage.save(self._stored, path)
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """The saved score of each metric."""
+        return {c.values["name"]: c.values["score"] for c in self._stored.children.values()}
+
+    def __repr__(self) -> str:
+        return f"<Baseline of {self._stored.values['segments']} segments: {self.scores}>"
+
+    def check(
+        self,
+        hypotheses: Column,
+        references: Column | None = None,
+        metrics: str | Metric | Iterable[str | Metric] | None = None,
+        *,
+        sources: Column | None = None,
+        tolerance: Tolerance = 0.0,
+        test: str = "bootstrap",
+        resamples: int | None = None,
+        seed: int = 0,
+        confidence: float = 0.95,
+        correction: str | None = None,
+        groups: Column | None = None,
+        threads: int | None = None,
+    ) -> CheckResult:
+        """Find the metrics that are now significantly worse, and by more than the tolerance.
+
+        Args:
+            metrics: By default those that the saved names stand for. Pass again any that had
+                other settings.
+            tolerance: The loss to accept, on the metric's own scale: one for all, or by name.
+            test: As for `compare`; so are the arguments after it.
+
+        Raises:
+            ValueError: If the settings, references or sources are not those of the baseline.
+        """
+        paired = PairedTest(
+            test=test, resamples=resamples, seed=seed, confidence=confidence, correction=correction
+        )
+        chosen = resamplable(self.scores if metrics is None else metrics)
+        tolerances = tolerances_of(chosen, tolerance)
+        corpus = as_corpus(hypotheses, references, sources)
+        self._check_test_set(corpus)
+        numbers = number_groups(groups, len(corpus))
+        paired.refuse_if_powerless(len(set(numbers)) or len(corpus), len(chosen))
+        saved = [self._saved(metric.name) for metric in chosen]
+        now = _scores(chosen, corpus, threads)
+        before = list(map(_as_score, saved, chosen, now))
+
+        systems = {"before": ByName(before), "now": ByName(now)}
+        old, new = compare_scores(systems, paired, numbers, threads).values()
+        texts = corpus.hypotheses.to_list()
+        return CheckResult(
+            {
+                metric.name: verdict_of(metric, allowed, old[metric.name], new[metric.name], texts)
+                for metric, allowed in zip(chosen, tolerances, strict=True)
+            }
+        )
+
+    def _check_test_set(self, corpus: Corpus) -> None:
+        values = self._stored.values
+        if len(corpus) != values["segments"]:
+            raise ValueError(
+                f"the baseline has {values['segments']} segments but there are now {len(corpus)}; "
+                "pass the same test set, or save a new baseline"
+            )
+        # A column that one side lacks was read by none of the metrics, or they would refuse.
+        for column, now in _fingerprints(corpus).items():
+            if now and values[column] and now != values[column]:
+                raise ValueError(
+                    f"the {column} are not those that the baseline was saved with; pass the same "
+                    "ones in the same order, or save a new baseline"
+                )
+
+    def _saved(self, name: str) -> Stored:
+        if name.lower() not in self._stored.children:
+            raise ValueError(
+                f"the baseline has no {name}, only {', '.join(self.scores)}; choose from those, "
+                "or save a new baseline"
+            )
+        return self._stored.children[name.lower()]
+
+
+def _scores(metrics: list[Metric], corpus: Corpus, threads: int | None) -> list[Score]:
+    scores = evaluate(metrics, [corpus], thread_count(threads))[0]
+    for metric, score in zip(metrics, scores, strict=True):
+        metric._review(score)
+    return scores
+
+
+def _fingerprints(corpus: Corpus) -> dict[str, str | None]:
+    def of(*values: object) -> str | None:
+        return storage.fingerprint(json.dumps(values).encode()) if values[0] else None
+
+    return {
+        "references": of(corpus.references.to_list(), corpus.reference_starts()),
+        "sources": of(corpus.sources.to_list()),
+    }
+
+
+def _rows(saved: Stored) -> _native.Rows:
+    return _native.Rows(saved.sections["rows"], len(saved.values["columns"]))
+
+
+def _as_score(saved: Stored, metric: Metric, now: Score) -> Score:
+    """The saved rows under today's formula, once they are known to mean the same."""
+    was, settings = saved.values["settings"], now.statistics.settings
+    if was != settings and was != _without_new_options(settings, metric, saved.values):
+        old, new = was.split("|"), settings.split("|")
+        gone, come = ([s for s in a if s not in b] for a, b in ((old, new), (new, old)))
+        raise ValueError(
+            f"the baseline's {metric.name} had other settings: {'|'.join(gone) or 'the defaults'} "
+            f"then, {'|'.join(come) or 'the defaults'} now; pass the metric as it was, or save a "
+            "new baseline"
+        )
+    if saved.values["columns"] != now.statistics.formula.columns:
+        raise ValueError(f"{metric.name} no longer keeps the same statistics; save a new baseline")
+    rows = _rows(saved)
+    return Score(now.name, replace(now.statistics, totals=rows.totals()), rows)
+
+
+def _without_new_options(settings: str, metric: Metric, saved: Mapping[str, list[str]]) -> str:
+    """An option that a later release added changes nothing while it has its default."""
+    new = [field for field in fields(metric) if field.name not in saved["options"]]
+    defaults = {format_settings({field.name: field.default}) for field in new}
+    return "|".join(item for item in settings.split("|") if item not in defaults)
+
+
+def assert_no_regression(
+    baseline: Baseline | FilePath,
+    hypotheses: Column,
+    references: Column | None = None,
+    metrics: str | Metric | Iterable[str | Metric] | None = None,
+    **options: Any,
+) -> CheckResult:
+    """`Baseline.check` as one assertion, whose message names the segments that fell most.
+
+    >>> references = ["the ferry leaves at noon", "tickets are sold on board"] * 15
+    >>> Baseline.measure(references, references, ["wer"]).save("baseline.fastnlg")
+    >>> assert_no_regression("baseline.fastnlg", ["the ferry"] * 30, references, tolerance=0.1)
+    Traceback (most recent call last):
+    AssertionError: FAILED: wer got worse...
+    """
+    __tracebackhide__ = True  # pytest then points at the caller's line.
+    if not isinstance(baseline, Baseline):
+        baseline = Baseline.load(baseline)
+    result = baseline.check(hypotheses, references, metrics, **options)
+    if not result.passed:
+        raise AssertionError(str(result))
+    return result

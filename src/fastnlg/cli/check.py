@@ -1,0 +1,112 @@
+"""`fastnlg check`"""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Sequence
+
+from fastnlg.analysis.baseline import Baseline
+from fastnlg.analysis.regression import CheckResult
+from fastnlg.cli.arguments import Commands, add_format_argument, refuse_overwriting
+from fastnlg.cli.compare import record_of
+from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
+from fastnlg.cli.output import print_records
+from fastnlg.cli.paired_options import add_paired_arguments, paired_keywords
+from fastnlg.cli.text_files import add_test_set_arguments, input_paths, read_test_set
+
+REGRESSED = 1
+
+
+def add_command(commands: Commands) -> None:
+    summary = "exit with 1 if a system is significantly worse than its saved baseline"
+    parser = commands.add_parser("check", help=summary, description=summary)
+    add_test_set_arguments(parser)
+    action = parser.add_mutually_exclusive_group(required=True)
+    action.add_argument("--save", metavar="FILE", help="make this system the baseline")
+    action.add_argument(
+        "--baseline", metavar="FILE", help="test against it; without -m, on all its metrics"
+    )
+    parser.add_argument(
+        "--tolerance",
+        action="append",
+        default=[],
+        metavar="[METRIC=]LOSS,...",
+        help="the loss to accept, on the metric's own scale (default: 0)",
+    )
+    add_metric_arguments(parser)
+    add_paired_arguments(parser)
+    add_format_argument(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if len(arguments.systems) > 1:
+        raise ValueError("check takes one system's file; for several, use 'fastnlg compare'")
+    if arguments.save is not None:
+        _save(arguments)
+        return 0
+    if not os.path.exists(arguments.baseline):
+        raise ValueError(f"there is no baseline {arguments.baseline}; make it with --save")
+
+    baseline = Baseline.load(arguments.baseline)
+    metrics = chosen_metrics(arguments, list(baseline.scores))
+    tolerance = _tolerances(arguments.tolerance, [metric.name for metric in metrics])
+    test_set = read_test_set(arguments, metrics)
+    (hypotheses,) = test_set.systems.values()
+    keywords = paired_keywords(arguments, test_set)
+    result = baseline.check(
+        hypotheses, test_set.references, metrics, tolerance=tolerance, **keywords
+    )
+    if arguments.format == "table":
+        print(result.summary(test_set.lines))
+    else:
+        print_records(_records(result, test_set.lines), arguments.format)
+    return 0 if result.passed else REGRESSED
+
+
+def _save(arguments: argparse.Namespace) -> None:
+    metrics = chosen_metrics(arguments)
+    refuse_overwriting(arguments.save, input_paths(arguments))
+    test_set = read_test_set(arguments, metrics)
+    (hypotheses,) = test_set.systems.values()
+    baseline = Baseline.measure(
+        hypotheses,
+        test_set.references,
+        metrics,
+        sources=test_set.sources,
+        threads=arguments.threads,
+    )
+    baseline.save(arguments.save)
+    records = [{"metric": name, "baseline": score} for name, score in baseline.scores.items()]
+    print_records(records, arguments.format)
+
+
+def _tolerances(specs: Sequence[str], names: Sequence[str]) -> dict[str, float]:
+    """A bare number is for the metrics that are not named. It comes first: bleu=0,5 is a slip."""
+    given: dict[str, float] = {}
+    for spec in filter(None, ",".join(specs).split(",")):
+        name, _, number = spec.strip().lower().rpartition("=")
+        if name in given or (given and not name):
+            raise ValueError(
+                f"--tolerance has a stray {spec!r}; write decimals with a point, and any value for "
+                "all metrics first, as in 0.01,bleu=0.5"
+            )
+        try:
+            given[name] = float(number)
+        except ValueError:
+            raise ValueError(f"--tolerance is {spec!r}; pass one such as 0.5 or bleu=0.5") from None
+    return {**dict.fromkeys(map(str.lower, names), given.pop("", 0.0)), **given}
+
+
+def _records(result: CheckResult, lines: Sequence[int]) -> list[dict[str, object]]:
+    return [
+        {
+            **record_of(verdict.now),
+            "baseline": verdict.before.score,
+            "tolerance": verdict.tolerance,
+            "regressed": verdict.regressed,
+            "worst_lines": [lines[fall.segment] for fall in verdict.falls],
+        }
+        for verdict in result.verdicts.values()
+    ]
