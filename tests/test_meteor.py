@@ -173,3 +173,9 @@ def test_damaged_data_is_named(tiny, tmp_path):
     (tiny / "adv.exc").unlink()
     with pytest.raises(fastnlg.FormatError, match=r"lacks adv\.exc"):
         WordNet(shutil.make_archive(tmp_path / "part", "zip", tiny)).synonymous("ebb", "tide")
+
+
+def test_a_metric_inherits_no_stems_from_a_dead_one():
+    for use_stemmer in [True, False] * 10:
+        score = fastnlg.METEOR(use_stemmer=use_stemmer).sentence("quickness", "quick")
+        assert (score > 0) == use_stemmer

@@ -1,6 +1,7 @@
 // METEOR (Banerjee and Lavie 2005), as NLTK computes it.
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <map>
 #include <utility>
@@ -152,8 +153,7 @@ class Meteor : public Kernel {
     Aligner& aligner = task.scratch.get<Aligner>();
     aligner.match_words(hypothesis, reference, task.segment().id_limit);
     if (stem_ || wordnet_) {
-      auto& memos = task.scratch.get<std::map<const Meteor*, StemMemo>>();
-      StemMemo& memo = memos.try_emplace(this, stem_, wordnet_.get()).first->second;
+      StemMemo& memo = memo_in(task.scratch);
       aligner.match_stems(hypothesis, reference, memo);
       if (wordnet_) aligner.match_synonyms(memo);
     }
@@ -173,6 +173,17 @@ class Meteor : public Kernel {
     return {(1 - gamma_ * std::pow(ratio(chunks, matches), beta_)) * mean, precision, recall};
   }
 
+  // A scratch may outlive kernels, and a new one may take an old one's address. Hence the serial.
+  StemMemo& memo_in(Scratch& scratch) const {
+    auto& memos = scratch.get<std::map<uint64_t, StemMemo>>();
+    if (memos.size() >= kMostMemos && memos.count(serial_) == 0) memos.erase(memos.begin());
+    return memos.try_emplace(serial_, stem_, wordnet_.get()).first->second;
+  }
+
+  static constexpr size_t kMostMemos = 8;
+  inline static std::atomic<uint64_t> next_serial_{0};
+
+  uint64_t serial_ = next_serial_++;
   double alpha_, beta_, gamma_;
   bool stem_;
   std::shared_ptr<const WordNet> wordnet_;
