@@ -60,3 +60,11 @@ def test_beta_weighs_recall(average):
 def test_separate_references_have_no_micro_average():
     with pytest.raises(ValueError, match="use average='macro'"):
         ROUGE(multi_reference="separate", average="micro")
+
+
+def test_rouge_l_of_captions_that_are_only_punctuation():
+    references = [["?"], ["A dog."], ["!", "A dog."], ["..."]]
+    tokenized = [[""], ["a dog"], ["", "a dog"], [""]]
+    expected = list(map(Rouge().calc_score, [[""], [""], [""], ["a"]], tokenized))
+    found = fastnlg.metric("coco_rougeL", tokenize="ptb").corpus([".", ".", ".", "A"], references)
+    assert found.segments.tolist() == expected == [1, 0, 1, 0]

@@ -48,14 +48,15 @@ class RougeKernel : public Kernel {
                                                            {"pooled", References::pooled},
                                                            {"separate", References::separate}})),
         beta_(options.number("beta")),
-        counts_(options.flag("counts")) {}
+        counts_(options.flag("counts")),
+        match_empty_(options.flag("match_empty")) {}
 
   void fill(const Task& task, int64_t* row) const override {
     const Span<const Sentence> references = task.segment().references;
-    Overlap kept = overlap(task, references[0]);
+    Overlap kept = compare(task, references[0]);
     Overlap for_recall = kept;
     for (size_t index = 1; index < references.size(); ++index) {
-      const Overlap next = overlap(task, references[index]);
+      const Overlap next = compare(task, references[index]);
       if (references_ == References::pooled) {
         kept = {kept.matches + next.matches, kept.in_hypothesis + next.in_hypothesis,
                 kept.in_reference + next.in_reference};
@@ -77,9 +78,15 @@ class RougeKernel : public Kernel {
  private:
   virtual Overlap overlap(const Task& task, const Sentence& reference) const = 0;
 
+  Overlap compare(const Task& task, const Sentence& reference) const {
+    if (match_empty_ && reference.empty() && task.segment().hypothesis.empty()) return {1, 1, 1};
+    return overlap(task, reference);
+  }
+
   References references_;
   double beta_;
   bool counts_;
+  bool match_empty_;
 };
 
 class RougeN : public RougeKernel {

@@ -75,6 +75,12 @@ for _order in range(1, 5):
 register(
     "coco_rougeL",
     partial(
-        ROUGE, "L", name="coco_rougeL", tokenize="each-space", multi_reference="separate", beta=1.2
+        ROUGE,
+        "L",
+        name="coco_rougeL",
+        tokenize="each-space",
+        multi_reference="separate",
+        beta=1.2,
+        match_empty=True,
     ),
 )

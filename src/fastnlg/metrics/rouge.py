@@ -12,7 +12,7 @@ from fastnlg.core.formula import Formula
 from fastnlg.core.metric import KernelMetric
 from fastnlg.core.notices import NOTICES, Notice
 from fastnlg.core.registry import register
-from fastnlg.core.settings import check_choice, check_integer, check_number
+from fastnlg.core.settings import check_choice, check_flag, check_integer, check_number
 from fastnlg.core.tokenizer import Tokenize, Tokenizer
 
 MEASURES = ("fmeasure", "precision", "recall")
@@ -44,6 +44,7 @@ class ROUGE(KernelMetric):
         beta: How many times as much F weighs recall as precision.
         measure: Which of "fmeasure", "precision" and "recall" is the score.
         average: "macro" is the mean over segments. "micro" sums their counts first.
+        match_empty: Two texts without tokens match in full, as in COCO's scorer.
 
     >>> round(ROUGE("L").sentence("the ferry leaves at noon", "At noon the ferry leaves."), 2)
     0.6
@@ -58,6 +59,7 @@ class ROUGE(KernelMetric):
     beta: float = 1.0
     measure: str = "fmeasure"
     average: str = "macro"
+    match_empty: bool = False
 
     range = (0.0, 1.0)
 
@@ -69,6 +71,7 @@ class ROUGE(KernelMetric):
         check_number("beta", self.beta, 0, 1e9)
         check_choice("measure", self.measure, MEASURES)
         check_choice("average", self.average, ("macro", "micro"))
+        check_flag("match_empty", self.match_empty)
         if self.multi_reference == "separate" and self.average == "micro":
             raise ValueError(
                 "multi_reference='separate' leaves no one count of matches to sum; "
@@ -79,7 +82,8 @@ class ROUGE(KernelMetric):
         return f"rouge{self.variant}"
 
     def _settings(self) -> dict[str, object]:
-        return {**super()._settings(), "beta": None if self.beta == 1 else float(self.beta)}
+        beta = None if self.beta == 1 else float(self.beta)
+        return {**super()._settings(), "beta": beta, "match_empty": self.match_empty or None}
 
     def _tokenizer(self) -> Tokenizer:
         scheme = self.tokenize
@@ -96,6 +100,7 @@ class ROUGE(KernelMetric):
             multi_reference=self.multi_reference,
             beta=float(self.beta),
             counts=self.average == "micro",
+            match_empty=self.match_empty,
         )
 
     def _formula(self) -> Formula:
