@@ -96,3 +96,49 @@ def test_uninstall_brings_back_the_originals_and_the_environment():
         fastnlg.compat.uninstall()
     assert sys.modules["rouge_score.rouge_scorer"] is before
     assert dict(os.environ) == environment
+
+
+NLTK = """
+    import fastnlg.compat
+    {before}
+    fastnlg.compat.install()
+
+    def owners():
+        import nltk, nltk.translate.gleu_score as gleu
+        from nltk.translate import meteor_score
+        from nltk.translate.bleu_score import corpus_bleu
+        functions = [corpus_bleu, gleu.corpus_gleu, meteor_score.meteor_score, nltk.translate.nist]
+        functions += [nltk.bleu, nltk.translate.bleu_score.corpus_bleu, nltk.nist_score.corpus_nist]
+        print(*{{function.__module__.partition(".")[0] for function in functions}})
+        print(nltk.gleu([[1, 2]], [1, 2]))
+
+    owners()
+    try:
+        from nltk import edit_distance
+        from nltk.translate.ribes_score import corpus_ribes
+        from nltk.translate.meteor_score import exact_match
+        print(edit_distance.__module__, corpus_ribes.__module__, exact_match(["a"], ["A"])[0])
+    except ImportError as error:
+        print(error)
+    fastnlg.compat.uninstall()
+    try:
+        owners()
+    except ImportError as error:
+        print(error)
+"""
+
+
+@pytest.mark.parametrize("before", ["", "import nltk"])
+def test_only_nltks_scorers_are_replaced_and_only_until_uninstall(before):
+    rest = "nltk.metrics.distance nltk.translate.ribes_score [(0, 0)]"
+    output = run("-c", textwrap.dedent(NLTK.format(before=before)))
+    assert output.splitlines() == ["fastnlg", "1.0", rest, "nltk", "1.0"]
+
+
+def test_nltks_scorers_are_there_without_nltk():
+    assert with_drop_ins(NLTK.format(before=""), hidden=ORIGINALS).splitlines() == [
+        "fastnlg",
+        "1.0",
+        "fastnlg does not replace nltk.edit_distance; run 'pip install nltk'",
+        "No module named 'nltk'",
+    ]

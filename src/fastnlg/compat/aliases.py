@@ -10,7 +10,14 @@ from importlib.machinery import ModuleSpec
 from types import FunctionType, ModuleType
 
 from fastnlg.compat import strictness
-from fastnlg.compat.names import REPLACEMENTS, STAND_INS, replacement_of, stand_in_for
+from fastnlg.compat.names import (
+    PACKAGE,
+    REPLACEMENTS,
+    STAND_INS,
+    original_name,
+    replacement_of,
+    stand_in_for,
+)
 from fastnlg.compat.originals import hidden, is_ours, missing, original_spec
 
 # A child of the same environment finds a sitecustomize in this folder, which reads the variable.
@@ -37,6 +44,8 @@ class _Aliases:
             return None
         # The parent's path is ours, so only we can find the original's other submodules.
         if (spec := original_spec(name)) is None:
+            # `from nltk import x` asks under our own name, and would swallow an error of that name.
+            name = original_name(name) if name.startswith(f"{PACKAGE}.") else name
             raise ModuleNotFoundError(missing(name, name), name=name)
         return spec
 
@@ -55,8 +64,6 @@ class _Aliases:
 
 
 _aliases = _Aliases()
-# The attributes of NLTK's packages that were pointed at ours, with their old values.
-_patched: list[tuple[ModuleType, str, object]] = []
 _displaced: dict[str, ModuleType] = {}
 
 
@@ -90,7 +97,7 @@ def install(strict: bool = True) -> None:
     hidden.update(_displaced)
     for name in REPLACEMENTS:
         if "." in name and name in _displaced:
-            _repoint_parents(name)
+            _repoint_parents(name, _displaced[name])
 
 
 def uninstall() -> None:
@@ -102,13 +109,13 @@ def uninstall() -> None:
     os.environ.pop(_VARIABLE, None)
     _set_python_path(_python_path())
     aliased = {*_covered_modules(), *(n for n in STAND_INS if is_ours(sys.modules.get(n)))}
-    for name in aliased:
-        del sys.modules[name]
+    removed = {name: sys.modules.pop(name) for name in aliased}
     sys.modules.update(_displaced)
-    for parent, attribute, value in reversed(_patched):
-        setattr(parent, attribute, value)
-    for kept in (_displaced, hidden, _patched):
-        kept.clear()
+    _displaced.clear()
+    hidden.clear()
+    for name in REPLACEMENTS:
+        if name in removed and name.rpartition(".")[0] in sys.modules:
+            _repoint_parents(name, removed[name])
 
 
 def _covered_modules() -> list[str]:
@@ -116,21 +123,17 @@ def _covered_modules() -> list[str]:
     return [name for name in list(sys.modules) if f"{name}.".startswith(prefixes)]
 
 
-def _repoint_parents(name: str) -> None:
+def _repoint_parents(name: str, old: ModuleType) -> None:
     """`nltk` and `nltk.translate` hold the module that is replaced, and re-export its functions."""
-    ours, parts = import_module(name), name.split(".")
+    new, parts = import_module(name), name.split(".")
     for depth in range(1, len(parts)):
         parent = sys.modules[".".join(parts[:depth])]
         for attribute, value in list(vars(parent).items()):
-            if value is _displaced[name]:
-                replacement = ours
+            if value is old:
+                setattr(parent, attribute, new)
             # Not isinstance, which would make NLTK's lazy modules load.
-            elif type(value) in (FunctionType, type) and value.__module__ == name:
-                replacement = getattr(ours, value.__name__)
-            else:
-                continue
-            _patched.append((parent, attribute, value))
-            setattr(parent, attribute, replacement)
+            elif type(value) in (FunctionType, type) and value.__module__ == old.__name__:
+                setattr(parent, attribute, getattr(new, value.__name__))
 
 
 def _python_path() -> list[str]:

@@ -23,13 +23,15 @@ def is_ours(module: object) -> bool:
 
 
 def original_spec(name: str) -> ModuleSpec | None:
-    """Where `import name` would lead without the aliases. Nothing is imported."""
+    """Where `import name` would lead without the aliases. No code of the original runs."""
     parent, _, _ = name.rpartition(".")
     path = None
     if parent:
         package = original_spec(parent)
         if package is None or package.submodule_search_locations is None:
             return None
+        if package.origin is None:
+            import_module(parent)  # It has no code, and the finder looks for it in sys.modules.
         # A namespace package would recompute its path from the alias in sys.modules.
         locations = package.submodule_search_locations
         path = list(getattr(locations, "_path", locations))
@@ -79,7 +81,7 @@ def fall_through(own_name: str) -> Callable[[str], Any]:
             return import_module(full_name)
         if own := stand_in_for(full_name):
             return import_module(own.name)
-        if original_spec(name) is None:
+        if (spec := original_spec(name)) is None or spec.origin is None:
             raise AttributeError(missing(name, full_name))
         return getattr(original(name, full_name), attribute)
 
