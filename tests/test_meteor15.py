@@ -3,6 +3,7 @@
 import gzip
 import pickle
 import random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -127,7 +128,7 @@ def test_bad_settings_are_refused(option):
 
 
 def test_missing_data_is_an_error_at_first_use(monkeypatch, tmp_path):
-    monkeypatch.setattr(paraphrases, "find_spec", lambda name: None)
+    monkeypatch.setattr(paraphrases, "PathFinder", SimpleNamespace(find_spec=lambda name: None))
     for metric in (fastnlg.metric("meteor1.5"), METEOR15(data=tmp_path)):
         with pytest.raises(FileNotFoundError, match=r"pip install 'fastnlg\[meteor\]'"):
             metric.sentence("ebb", "ebb")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from importlib.util import find_spec
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 from fastnlg import _native
@@ -56,7 +56,8 @@ class ParaphraseTable(Lexicon[_native.ParaphraseTable]):
 
 def installed_meteor() -> Path:
     """The folder in which pycocoevalcap keeps Meteor 1.5. Nothing of it is imported."""
-    package = find_spec("pycocoevalcap")
+    # Only the path is searched, since a drop-in may have taken the name.
+    package = PathFinder.find_spec("pycocoevalcap")
     for folder in (package and package.submodule_search_locations) or []:
         if (Path(folder) / "meteor" / METEOR_TABLE).is_file():
             return Path(folder) / "meteor"

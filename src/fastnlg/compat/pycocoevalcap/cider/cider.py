@@ -1,0 +1,76 @@
+"""In place of `pycocoevalcap.cider.cider`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastnlg.compat.originals import fall_through
+from fastnlg.compat.pycocoevalcap._captions import Captions, as_columns
+from fastnlg.core.files import FilePath
+from fastnlg.metrics.cider import CIDEr
+from fastnlg.models.reference_tables import CIDErTable
+
+
+class Cider:
+    """CIDEr-D. `test` and `refs` are ignored, as in the original.
+
+    Args:
+        table: Fixed document frequencies: a CIDErTable, or the path of one. Without it, they are
+            counted in each call's references.
+
+    >>> gts = {1: ["a dog runs on the beach"], 2: ["a bus waits in the rain"]}
+    >>> Cider().compute_score(gts, {1: ["a dog runs on the beach"], 2: ["a cat"]})[1].round(2)
+    array([10.,  0.])
+    """
+
+    def __init__(
+        self,
+        test: object = None,
+        refs: object = None,
+        n: int = 4,
+        sigma: float = 6.0,
+        *,
+        table: CIDErTable | FilePath | None = None,
+    ) -> None:
+        self._metric = CIDEr(n=n, sigma=sigma, table=table)
+
+    def compute_score(self, gts: Captions, res: Captions) -> tuple[np.float64, NDArray[np.float64]]:
+        """The mean and each image's score."""
+        result = self._metric.corpus(*as_columns(gts, res))
+        return np.float64(result.score), result.segments
+
+    def method(self) -> str:
+        return "CIDEr"
+
+
+class CiderD:
+    """The call shape of self-critical training, in which an image may have many sampled captions.
+
+    Args:
+        df: "corpus", or as the `table` of Cider.
+    """
+
+    def __init__(
+        self, n: int = 4, sigma: float = 6.0, df: CIDErTable | FilePath = "corpus"
+    ) -> None:
+        self._cider = Cider(n=n, sigma=sigma, table=None if df == "corpus" else df)
+
+    def compute_score(
+        self, gts: Captions, res: Iterable[Mapping[str, Any]]
+    ) -> tuple[np.float64, NDArray[np.float64]]:
+        """An item of `res` is {"image_id": image, "caption": [caption]}, and gets one score."""
+        samples = dict(enumerate(res))
+        return self._cider.compute_score(
+            {index: gts[sample["image_id"]] for index, sample in samples.items()},
+            {index: sample["caption"] for index, sample in samples.items()},
+        )
+
+    def method(self) -> str:
+        return "CIDEr-D"
+
+
+__getattr__ = fall_through(__name__)

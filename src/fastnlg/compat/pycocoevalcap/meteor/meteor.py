@@ -1,0 +1,38 @@
+"""In place of `pycocoevalcap.meteor.meteor`."""
+
+from __future__ import annotations
+
+from itertools import chain
+
+from fastnlg.compat.originals import fall_through
+from fastnlg.compat.pycocoevalcap._captions import Captions, as_columns
+from fastnlg.metrics.meteor15 import METEOR15
+
+_SEPARATOR = "|||"  # Of the jar's protocol. COCO removes it from hypotheses.
+
+
+class Meteor:
+    """Meteor 1.5 without Java. Its tables come with `pip install 'fastnlg[meteor]'`.
+
+    >>> Meteor().compute_score({7: ["a dog runs"]}, {7: ["a dog ||| runs"]})
+    (1.0, [1.0])
+    """
+
+    def __init__(self) -> None:
+        self._metric = METEOR15()
+
+    def compute_score(self, gts: Captions, res: Captions) -> tuple[float, list[float]]:
+        """The score of the pooled counts, and each image's."""
+        hypotheses, references = as_columns(gts, res)
+        texts = chain(hypotheses, *filter(None, references))
+        if _SEPARATOR in " ".join(map(str, texts)):
+            hypotheses = [text.replace(_SEPARATOR, "") for text in hypotheses]
+            references = [[text.replace(_SEPARATOR, "") for text in group] for group in references]
+        result = self._metric.corpus(hypotheses, references)
+        return result.score, result.segments.tolist()
+
+    def method(self) -> str:
+        return "METEOR"
+
+
+__getattr__ = fall_through(__name__)

@@ -1,0 +1,56 @@
+"""In place of `pycocoevalcap.rouge.rouge`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastnlg.compat.originals import fall_through
+from fastnlg.compat.pycocoevalcap._captions import Captions, as_columns
+from fastnlg.core.inputs import Tokens
+from fastnlg.core.metric import Metric
+from fastnlg.core.registry import metric
+from fastnlg.metrics.rouge import ROUGE
+
+
+class Rouge:
+    """ROUGE-L, with the best precision and the best recall over the references.
+
+    >>> round(Rouge().calc_score(["a dog runs"], ["a dog sits", "a small dog runs"]), 2)
+    0.84
+    """
+
+    def __init__(self) -> None:
+        self.beta = 1.2
+
+    def calc_score(self, candidate: Sequence[str], refs: Sequence[str]) -> float:
+        """The score of one image, whose caption comes in a list of one."""
+        (hypothesis,), (references,) = as_columns({0: refs}, {0: candidate})
+        return _metric(self.beta).sentence(hypothesis, references)
+
+    def compute_score(self, gts: Captions, res: Captions) -> tuple[np.float64, NDArray[np.float64]]:
+        """The mean and each image's score."""
+        result = _metric(self.beta).corpus(*as_columns(gts, res))
+        return np.float64(result.score), result.segments
+
+    def method(self) -> str:
+        return "Rouge"
+
+
+def my_lcs(string: Sequence[str], sub: Sequence[str]) -> int:
+    """The length of the longest common subsequence."""
+    if len(string) == 0 or len(sub) == 0:
+        return 0
+    counts = ROUGE("L", average="micro").statistics([Tokens(list(string))], [Tokens(list(sub))])
+    return counts.counts["matches"]
+
+
+@lru_cache(maxsize=4)
+def _metric(beta: float) -> Metric:
+    return metric("coco_rougeL", beta=beta)
+
+
+__getattr__ = fall_through(__name__)

@@ -1,0 +1,5 @@
+"""In place of `pycocoevalcap.tokenizer`."""
+
+from fastnlg.compat.originals import fall_through
+
+__getattr__ = fall_through(__name__)

@@ -1,0 +1,40 @@
+"""In place of `pycocoevalcap.tokenizer.ptbtokenizer`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from itertools import chain, islice
+from operator import itemgetter
+from typing import Any
+
+from fastnlg.compat.originals import fall_through
+from fastnlg.core.tokenizer import Tokenizer
+
+
+class PTBTokenizer:
+    """Penn Treebank tokens in lower case and without punctuation. No Java runs.
+
+    >>> PTBTokenizer().tokenize({7: [{"caption": "A dog's ball."}, {"caption": "It isn't red!"}]})
+    {7: ["a dog 's ball", "it is n't red"]}
+    """
+
+    def tokenize(
+        self, captions_for_image: Mapping[Any, Sequence[Mapping[str, Any]]]
+    ) -> dict[Any, list[str]]:
+        """Each image's captions, with spaces between tokens. One without captions is left out."""
+        annotations = chain.from_iterable(captions_for_image.values())
+        try:
+            captions = list(map(itemgetter("caption"), annotations))
+        except (KeyError, TypeError) as error:
+            raise TypeError(
+                "pass captions in the form {image: [{'caption': text}, ...]}"
+            ) from error
+        texts = map(" ".join, Tokenizer("ptb").batch(captions))
+        return {
+            image: list(islice(texts, len(group)))
+            for image, group in captions_for_image.items()
+            if len(group)
+        }
+
+
+__getattr__ = fall_through(__name__)
