@@ -50,6 +50,11 @@ struct Owners {
   std::vector<py::object> strings;
 };
 
+[[noreturn]] void refuse_missing(const std::string& column, size_t row, const std::string& value) {
+  refuse_row(column, row,
+             "is missing (" + value + "); drop that segment, or pass \"\" if the text is empty");
+}
+
 class ColumnReader {
  public:
   ColumnReader(py::handle items, std::string name) : name_(std::move(name)) {
@@ -90,8 +95,7 @@ class ColumnReader {
   [[noreturn]] void refuse(py::handle item, size_t index, bool marked) const {
     if (item.is_none() ||
         (PyFloat_Check(item.ptr()) && std::isnan(PyFloat_AS_DOUBLE(item.ptr())))) {
-      throw py::value_error(where(index) + " is missing (" + std::string(py::repr(item)) +
-                            "); drop that segment, or pass \"\" if the text is empty");
+      refuse_missing(name_, index, py::repr(item));
     }
     const char* cure = marked ? "for a corpus, Tokens takes one list of tokens per segment"
                        : is_list(item) || PyLong_Check(item.ptr())
@@ -107,6 +111,12 @@ class ColumnReader {
 };
 
 }  // namespace
+
+void refuse_row(const std::string& column, size_t row, const std::string& problem) {
+  const py::object type = py::module_::import("fastnlg.core.errors").attr("RowError");
+  py::set_error(type, type(column, row, problem));
+  throw py::error_already_set();
+}
 
 py::str to_str(std::string_view utf8) {
   PyObject* string =
@@ -171,8 +181,7 @@ void read_references(py::handle items, Corpus& corpus) {
     if (!item.is_none()) reader.add_texts(std::move(item), index, marked);
     const size_t after = reader.texts()->size();
     if (after == before) {
-      throw py::value_error(reader.where(index) +
-                            " has no reference; pass at least one, or drop that segment");
+      refuse_row("references", index, "has no reference; pass at least one, or drop that segment");
     }
     if (after == index + 1) return;
     while (starts.size() <= index) starts.push_back(starts.size());

@@ -21,6 +21,9 @@ inline Text borrow(PyObject* string) {
   return {PyUnicode_DATA(string), static_cast<size_t>(PyUnicode_GET_LENGTH(string)), encoding};
 }
 
+// Raises fastnlg's RowError, which reads "column[row] problem".
+[[noreturn]] void refuse_row(const std::string& column, size_t row, const std::string& problem);
+
 py::str to_str(std::string_view utf8);
 
 // A str, or for a text that arrived tokenised a list of str.

@@ -10,6 +10,7 @@ from fastnlg.analysis.baseline import Baseline, assert_no_regression
 from fastnlg.analysis.correlation import Correlation, correlate, correlate_scores
 from fastnlg.analysis.regression import CheckResult
 from fastnlg.analysis.significance import Estimate, compare
+from fastnlg.batch.accumulator import Accumulator
 from fastnlg.core.errors import FormatError, InputWarning
 from fastnlg.core.files import read_lines
 from fastnlg.core.inputs import Tokens
@@ -59,6 +60,7 @@ __all__ = [
     "ROUGE",
     "TER",
     "WER",
+    "Accumulator",
     "Baseline",
     "CIDEr",
     "CIDErTable",

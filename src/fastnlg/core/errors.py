@@ -11,6 +11,17 @@ class FormatError(ValueError):
     """A file is damaged, or is not what it was given as."""
 
 
+class RowError(ValueError):
+    """One row of a column cannot be scored. Whoever cut the batch can say where the row lies."""
+
+    def __init__(self, column: str, row: int, problem: str) -> None:
+        super().__init__(column, row, problem)
+        self.column, self.row, self.problem = column, row, problem
+
+    def __str__(self) -> str:
+        return f"{self.column}[{self.row}] {self.problem}"
+
+
 class InputWarning(UserWarning):
     """The input is legal, but the score may not mean what was intended."""
 

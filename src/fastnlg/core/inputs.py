@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence, Set
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from fastnlg import _native
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 Corpus: TypeAlias = _native.Corpus
 
@@ -58,6 +62,28 @@ def as_list(column: Column, name: str) -> Sequence[Any]:
             f"{name} is of type {type(column).__name__}; pass a list, in the order of the segments"
         )
     return list(column)
+
+
+def as_column(column: Column, name: str) -> Sequence[Any]:
+    """A column that has a length, and that can be read more than once."""
+    return as_list(column, name)
+
+
+def missing_rows(column: Sequence[Any]) -> list[int]:
+    """Where a column holds None or NaN."""
+    if set(map(type, column)) <= {str}:
+        return []
+    return [row for row, item in enumerate(column) if is_missing(item)]
+
+
+def is_missing(item: object) -> bool:
+    return item is None or (isinstance(item, float) and item != item)
+
+
+def take(column: Sequence[Any], rows: NDArray[np.int64]) -> Sequence[Any]:
+    """The given rows of a column."""
+    items = map(column.__getitem__, rows.tolist())
+    return Tokens(items) if isinstance(column, Tokens) else list(items)
 
 
 def as_texts(column: Column | _native.Texts, name: str) -> _native.Texts:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from itertools import product
+from itertools import product, zip_longest
 from typing import TYPE_CHECKING
 
 from fastnlg import _native
@@ -270,6 +270,26 @@ class KernelMetric(Metric):
         return _native.SentenceScorer(self._kernel(), formula.native, formula.output)
 
 
+class SharedPass:
+    """Metrics that have their models, planned once so that the kernels among them share tokens."""
+
+    def __init__(self, metrics: Sequence[Metric], in_hand: Sequence[bool] = ()) -> None:
+        self._metrics = list(zip_longest(metrics, in_hand))
+        self._plan = _native.Plan([m._kernel() for m in metrics if isinstance(m, KernelMetric)])
+
+    def measure(
+        self, corpus: Corpus, threads: int, report: Callable[[int], object] | None = None
+    ) -> Iterator[tuple[Score, dict[str, int]]]:
+        """Each metric's result, and how many segments got each notice."""
+        measurements = iter(self._plan.measure(corpus, threads, report))
+        for metric, in_hand in self._metrics:
+            if isinstance(metric, KernelMetric):
+                rows, totals, counts = next(measurements)
+                yield metric._result(corpus, rows, totals, bool(in_hand)), counts
+            else:
+                yield metric._score(corpus, threads, bool(in_hand))
+
+
 def evaluate(
     metrics: Sequence[Metric], corpora: Sequence[Corpus], threads: int
 ) -> list[list[Score]]:
@@ -277,22 +297,14 @@ def evaluate(
     for metric, corpus in product(metrics, corpora):
         metric._check_columns(corpus)
     ready = [m._fit(corpora[0], threads) if m.needs_fitting else m for m in metrics]
-    compiled = [metric for metric in ready if isinstance(metric, KernelMetric)]
-    plan = _native.Plan([metric._kernel() for metric in compiled])
+    shared = SharedPass(ready, in_hand=[metric.needs_fitting for metric in metrics])
 
-    results, notices = [], []
+    results: list[list[Score]] = []
+    notices: list[tuple[str, dict[str, int]]] = []
     for corpus in corpora:
         with progress("scoring", len(corpus)) as report:
-            measurements = iter(plan.measure(corpus, threads, report))
-        scores = []
-        for asked, metric in zip(metrics, ready, strict=True):
-            if isinstance(metric, KernelMetric):
-                rows, totals, counts = next(measurements)
-                scores.append(metric._result(corpus, rows, totals, asked.needs_fitting))
-            else:
-                result, counts = metric._score(corpus, threads, asked.needs_fitting)
-                scores.append(result)
-            notices.append((metric.name, counts))
-        results.append(scores)
+            measured = list(shared.measure(corpus, threads, report))
+        results.append([result for result, _ in measured])
+        notices += [(result.name, counts) for result, counts in measured]
     report_notices(notices, len(corpora[0]))
     return results

@@ -42,8 +42,8 @@ NOTICES = {
 
 def report_notices(
     found: Iterable[tuple[str, Mapping[str, int]]], total: int, unit: str = "segments"
-) -> None:
-    """Give one warning per kind, from each metric's name and its count of segments by kind."""
+) -> set[str]:
+    """Warn once per kind, from each metric's name and its segments by kind; return those kinds."""
     by_kind: dict[str, dict[str, int]] = {}
     for name, counts in found:
         for kind, count in counts.items():
@@ -52,3 +52,4 @@ def report_notices(
     for kind, by_name in by_kind.items():
         names, count = ", ".join(by_name), max(by_name.values())
         warn(f"{names}: {count} of {total} {unit} {NOTICES[kind].message}")
+    return set(by_kind)

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import add, attrgetter
-from typing import cast
+from typing import ClassVar, cast
 
 from fastnlg import _native
 from fastnlg.core.inputs import Column, Corpus, Text
@@ -83,6 +83,7 @@ class PooledMetric(Metric):
 
     needs_references = False
     sums_rows = False
+    compares_segments: ClassVar[bool] = False  # Whether a segment's score depends on the others.
 
     @abstractmethod
     def _tokenizer(self) -> Tokenizer:

@@ -130,6 +130,7 @@ class SelfBLEU(PooledMetric):
 
     range = (0.0, 100.0)
     higher_is_better = False
+    compares_segments = True
 
     def __post_init__(self) -> None:
         super().__post_init__()

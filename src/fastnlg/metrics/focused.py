@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -158,7 +159,12 @@ class RareWords(_Focused):
         return _native.TokenPool.read(self._tokenizer().native, texts, threads)[0].word_counts()
 
     def _fit(self, corpus: Corpus, threads: int) -> Metric:
-        counts = self._word_counts(corpus.references, threads)
+        return self._with_counts(self._count_references(corpus, threads))
+
+    def _count_references(self, corpus: Corpus, threads: int) -> Counter[str]:
+        return Counter(self._word_counts(corpus.references, threads))
+
+    def _with_counts(self, counts: Counter[str]) -> Metric:
         common = nsmallest(self.top, counts, key=lambda word: (-counts[word], word))
         return replace(self, common=Tokens(sorted(common)))
 

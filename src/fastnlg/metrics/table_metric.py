@@ -78,8 +78,13 @@ class TableMetric(KernelMetric):
         return {**super()._settings(), "tokenize": tokenizer, "lowercase": None, "normalize": None}
 
     def _fit(self, corpus: Corpus, threads: int) -> Metric:
-        table = self.table_type._count(corpus, self.n, self._tokenizer(), threads)
-        return replace(self, table=table)
+        return self._with_counts(self._count_references(corpus, threads))
+
+    def _count_references(self, corpus: Corpus, threads: int) -> ReferenceTable:
+        return self.table_type._count(corpus, self.n, self._tokenizer(), threads)
+
+    def _with_counts(self, counts: ReferenceTable) -> Metric:
+        return replace(self, table=counts)
 
     def _table_kernel(self, name: str, **options: object) -> _native.Kernel:
         assert isinstance(self.table, ReferenceTable)

@@ -1,0 +1,1 @@
+"""Corpora too large for memory: files and tables in batches, Ray and Spark."""

@@ -1,0 +1,96 @@
+"""Corpus scores that are built up batch by batch, as in a training loop."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from fastnlg.batch.columns import Batch
+from fastnlg.batch.scorer import BatchScorer
+from fastnlg.batch.totals import Totals
+from fastnlg.core.inputs import Column
+from fastnlg.core.metric import Metric
+from fastnlg.core.registry import as_metrics
+from fastnlg.core.scoring import DEFAULT_METRICS
+from fastnlg.core.statistics import Statistics
+
+
+class Accumulator:
+    """Gives exactly the scores of all its batches together, and keeps none of their text.
+
+    Its size is constant, except with distinct-n, entropy or self-BLEU. It can be pickled, so
+    workers can each fill one and send it to be merged.
+
+    Args:
+        metrics: As for `score`. One that needs a model or a table must already have it.
+        skip_nulls: Skip and count the rows that have no hypothesis, instead of raising an error.
+        threads: By default, as many as the process has CPUs.
+
+    >>> accumulator = Accumulator(["rouge1"])
+    >>> accumulator.update(["low tide"], ["low tide"])
+    >>> accumulator.update(["high tide"], ["high water"])
+    >>> accumulator.compute()["rouge1"].score, accumulator.segments
+    (0.75, 2)
+    """
+
+    def __init__(
+        self,
+        metrics: str | Metric | Iterable[str | Metric] = DEFAULT_METRICS,
+        *,
+        skip_nulls: bool = False,
+        threads: int | None = None,
+    ) -> None:
+        chosen = as_metrics(metrics)
+        for metric in chosen:
+            metric._refuse_unfitted("one batch")
+        self._scorer = BatchScorer.of(chosen, skip_nulls=skip_nulls, threads=threads)
+        self.reset()
+
+    @property
+    def segments(self) -> int:
+        """How many rows have been scored."""
+        return self._totals.segments
+
+    @property
+    def skipped(self) -> int:
+        """How many rows have been skipped for having no hypothesis."""
+        return self._totals.skipped
+
+    def update(
+        self, hypotheses: Column, references: Column | None = None, *, sources: Column | None = None
+    ) -> None:
+        """Add a batch, which may be empty. One that raises an error adds nothing."""
+        self._totals += self._scorer.score(Batch(hypotheses, references, sources)).totals
+
+    def merge(self, *others: Accumulator) -> None:
+        """Add all that other accumulators of the same metrics hold. They stay as they are."""
+        for other in others:
+            if not isinstance(other, Accumulator):
+                raise TypeError(
+                    f"cannot merge a value of type {type(other).__name__}; pass accumulators, "
+                    "as in merge(*others)"
+                )
+            if other._settings() != self._settings():
+                raise ValueError(
+                    f"cannot merge an accumulator of {other._settings()} into one of "
+                    f"{self._settings()}; give both the same metrics, in the same order"
+                )
+        self._totals = sum((other._totals for other in others), self._totals)
+
+    def compute(self) -> dict[str, Statistics]:
+        """The results so far by metric name, each with `score`, `signature` and `parts`.
+
+        Suspicious input is warned of here, once for each kind until the next `reset`.
+        """
+        return self._scorer.finish(self._totals, self._warned)[None]
+
+    def reset(self) -> None:
+        """Forget all batches."""
+        self._totals = Totals()
+        self._warned: set[str] = set()
+
+    def __repr__(self) -> str:
+        names = ", ".join(metric.name for metric in self._scorer.metrics)
+        return f"<Accumulator of {names}: {self.segments:,} segments>"
+
+    def _settings(self) -> list[tuple[str, str]]:
+        return [(metric.name, metric.signature) for metric in self._scorer.metrics]
