@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "bindings/binding.hpp"
@@ -123,6 +124,22 @@ size_t count_tokenized(const Texts& texts) {
   }));
 }
 
+template <class Unit>
+bool ends_with(const Text& text, std::string_view ascii) {
+  const Unit* end = static_cast<const Unit*>(text.data) + text.size;
+  return text.size >= ascii.size() &&
+         std::equal(ascii.begin(), ascii.end(), end - ascii.size(),
+                    [](char wanted, Unit unit) { return static_cast<Unit>(wanted) == unit; });
+}
+
+size_t count_ending(const Texts& texts, std::string_view ascii) {
+  return static_cast<size_t>(std::count_if(texts.begin(), texts.end(), [&](const Text& text) {
+    return text.encoding == Text::Encoding::ucs4   ? ends_with<uint32_t>(text, ascii)
+           : text.encoding == Text::Encoding::ucs2 ? ends_with<uint16_t>(text, ascii)
+                                                   : ends_with<uint8_t>(text, ascii);
+  }));
+}
+
 }  // namespace
 
 void bind_text(py::module_& module) {
@@ -134,6 +151,7 @@ void bind_text(py::module_& module) {
       .def(py::init(&read_texts))
       .def("__len__", &Texts::size)
       .def("to_list", &to_list)
+      .def("count_ending", &count_ending)
       .def("count_tokenized", &count_tokenized);
 
   py::class_<Tokenizer>(module, "Tokenizer")

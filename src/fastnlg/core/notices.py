@@ -21,7 +21,7 @@ NOTICES = {
     ),
     "combining_marks": Notice(
         "have accents stored apart from their letters on one side only, so that words which look "
-        "equal may not match; pass normalize='NFC'"
+        "equal may not match; pass normalize='NFC', or give a drop-in text that is already in NFC"
     ),
     "dropped_letters": Notice(
         "have letters outside a-z, which rouge-score's 'ascii' tokeniser drops; "
