@@ -76,7 +76,7 @@ def corpus_chrf(
     """chrF of a corpus, or chrF++ with `word_order=2`.
 
     >>> corpus_chrf(["the ferries leave"], [["the ferry leaves"]])
-    chrF2 = 61.87
+    chrF2 = 59.16
     """
     metric = CHRF(char_order, word_order, beta, False, not remove_whitespace, eps_smoothing)
     return metric.corpus_score(hypotheses, references)

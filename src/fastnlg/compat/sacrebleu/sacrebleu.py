@@ -126,8 +126,9 @@ def _check(
     if arguments.confidence and len(systems) > 1:
         raise ValueError("--confidence takes one system; for several, use --paired-bs")
     # The columns of one reference file are equally long, so the first stands for them all.
-    (first, expected), *others = [*zip(arguments.refs, references, strict=False), *systems.items()]
-    for name, lines in others:
+    files = [*zip(arguments.refs, references, strict=False), *systems.items()]
+    first, expected = files[0]
+    for name, lines in files:
         if len(lines) != len(expected):
             raise ValueError(
                 f"{name} has {len(lines)} lines but {first} has {len(expected)}; every file needs "

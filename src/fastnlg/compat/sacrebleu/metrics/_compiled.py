@@ -18,6 +18,7 @@ from fastnlg.core.settings import thread_count
 
 _STEPS = (
     "_check_sentence_score_args",
+    "_check_corpus_score_args",
     "_preprocess_segment",
     "_cache_references",
     "_extract_reference_info",
@@ -79,7 +80,6 @@ class CompiledMetric(Metric[Result]):
         """The score of a corpus, as `Metric.corpus_score` describes it."""
         if n_bootstrap > 1 or (kernel := self._corpus_kernel(references)) is None:
             return super().corpus_score(hypotheses, references, n_bootstrap)
-        self._check_corpus_score_args(hypotheses, references)
         totals = self._totals(*self._measure(kernel, hypotheses, references))
         return self._compute_score_from_stats(totals)
 
@@ -101,10 +101,14 @@ class CompiledMetric(Metric[Result]):
     ) -> tuple[Score, Corpus]:
         hypotheses, streams = self._columns(hypotheses, references)
         groups = streams[0] if len(streams) == 1 else list(zip(*streams, strict=True))
-        corpus = as_corpus(hypotheses, groups, None)
+        try:
+            corpus = as_corpus(hypotheses, groups, None)
+        except ValueError:  # sacrebleu has a TypeError for one of the causes.
+            self._check_corpus_score_args(hypotheses, references)
+            raise
         if len(streams) == 1 and len(corpus.references) > len(corpus):
             raise ValueError("references[0] mixes lists with strings; pass one string per segment")
-        self._note_tokenized(hypotheses)
+        self._note_tokenized(corpus.hypotheses)
         self.num_refs = corpus.references_per_segment() or -1
         return evaluate([kernel.metric], [corpus], thread_count(None))[0][0], corpus
 

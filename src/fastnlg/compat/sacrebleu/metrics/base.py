@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
+from fastnlg._native import Texts
 from fastnlg.compat.originals import fall_through
 from fastnlg.compat.sacrebleu.metrics._results import Score, Signature
 from fastnlg.compat.sacrebleu.metrics._shapes import Streams, as_streams, fit
 from fastnlg.compat.sacrebleu.utils import sacrelogger
+from fastnlg.core.inputs import as_texts
 
 __all__ = ["Metric", "Score", "Signature"]
 
@@ -87,7 +89,7 @@ class Metric(ABC, Generic[Result]):
             raise TypeError(f"references is of type {type(refs).__name__}; pass a list of strings")
 
     def _check_corpus_score_args(self, hyps: Sequence[str], refs: Streams | None) -> None:
-        if isinstance(hyps, list | tuple) and not all(hyps) and None in hyps:
+        if isinstance(hyps, list | tuple) and None in hyps:
             raise TypeError(f'hypotheses[{hyps.index(None)}] is None; pass "" for an empty text')
 
     def _columns(
@@ -133,14 +135,14 @@ class Metric(ABC, Generic[Result]):
         else:
             hypotheses, streams = self._columns(hypotheses, references)
             cache = self._cache_references(streams)
-        self._note_tokenized(hypotheses)
+        self._note_tokenized(as_texts(hypotheses, "hypotheses"))
         return [
             self._compute_segment_statistics(self._preprocess_segment(hypothesis), info)
             for hypothesis, info in zip(hypotheses, cache, strict=False)
         ]
 
-    def _note_tokenized(self, hypotheses: Sequence[str]) -> None:
-        if not self._force and sum(text.endswith(" .") for text in hypotheses) >= _TOKENIZED_LINES:
+    def _note_tokenized(self, hypotheses: Texts) -> None:
+        if not self._force and hypotheses.count_ending(" .") >= _TOKENIZED_LINES:
             sacrelogger.warning(
                 f"{_TOKENIZED_LINES} or more hypotheses end in ' .', so they seem to be tokenised, "
                 "which can lower BLEU; detokenise them, or pass force=True (--force)"

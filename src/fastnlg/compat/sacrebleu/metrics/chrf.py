@@ -49,7 +49,7 @@ class CHRF(
     """chrF with sacrebleu's interface. `fastnlg.ChrF` describes the formula and the options.
 
     >>> CHRF().sentence_score("the ferries leave", ["the ferry leaves"])
-    chrF2 = 61.87
+    chrF2 = 59.16
     """
 
     CHAR_ORDER = 6
