@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import reduce
+from operator import add
 
 from fastnlg.batch.columns import Batch
 from fastnlg.batch.scorer import BatchScorer
@@ -74,7 +76,7 @@ class Accumulator:
                     f"cannot merge an accumulator of {other._settings()} into one of "
                     f"{self._settings()}; give both the same metrics, in the same order"
                 )
-        self._totals = sum((other._totals for other in others), self._totals)
+        self._totals = reduce(add, [other._totals for other in others], self._totals)
 
     def compute(self) -> dict[str, Statistics]:
         """The results so far by metric name, each with `score`, `signature` and `parts`.
@@ -85,7 +87,7 @@ class Accumulator:
 
     def reset(self) -> None:
         """Forget all batches."""
-        self._totals = Totals()
+        self._totals: Totals = Totals()
         self._warned: set[str] = set()
 
     def __repr__(self) -> str:
