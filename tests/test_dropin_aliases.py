@@ -135,6 +135,20 @@ def test_only_nltks_scorers_are_replaced_and_only_until_uninstall(before):
     assert output.splitlines() == ["fastnlg", "1.0", rest, "nltk", "1.0"]
 
 
+def test_without_nltk_its_own_stemmer_is_missed_with_the_install_command():
+    program = """
+        from nltk.translate import meteor
+        print(meteor([["ferries"]], ["ferry"]))
+        try:
+            meteor([["ferries"]], ["ferry"], stemmer=object())
+        except ImportError as error:
+            print(error)
+    """
+    score, error = with_drop_ins(program, hidden=ORIGINALS).splitlines()
+    assert score == "0.5"
+    assert error.endswith("stemmer or wordnet; run 'pip install nltk'")
+
+
 def test_nltks_scorers_are_there_without_nltk():
     assert with_drop_ins(NLTK.format(before=""), hidden=ORIGINALS).splitlines() == [
         "fastnlg",

@@ -187,6 +187,10 @@ def test_ids_are_tokens(kind):
     assert round(ours.bleu(kind([[7, 8, 9, 4, 5]]), kind([7, 8, 9, 4, 6])), 4) == 0.6687
 
 
+def test_an_empty_string_may_stand_for_no_tokens():
+    assert ours.bleu([R[1].split()], "") == 0
+
+
 def test_long_texts():
     hypothesis, references = H[1].split() * 400, [R[1].split() * 9 + H[1].split() * 300]
     assert ours.bleu(references, hypothesis) == bleu_score.sentence_bleu(references, hypothesis)

@@ -58,7 +58,8 @@ def _plain(texts: Sequence[Any], groups: Sequence[Any]) -> bool:
 
 def _numbered(texts: Sequence[Any], groups: list[list[Any]]) -> tuple[list[Any], list[Any]]:
     """Tokens that Python holds equal get one name: 7 and 7.0 do, and 7 and "7" do not."""
-    strings = {isinstance(text, str) for text in chain(texts, *groups)}
+    filled = (text for text in chain(texts, *groups) if not isinstance(text, str | list) or text)
+    strings = {isinstance(text, str) for text in filled}
     if len(strings) == 2:
         refuse(
             ValueError,
