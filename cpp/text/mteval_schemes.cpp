@@ -106,6 +106,12 @@ void split_13a(TokenBuffer& buffer) {
   split<Western<true>>(buffer);
 }
 
+// Hugging Face's copy, which joins a hyphen and a newline even at the end of the text.
+void split_13a_unstripped(TokenBuffer& buffer) {
+  if (may_hold_markup(buffer.text())) remove_markup(buffer);
+  split<Western<true>>(buffer);
+}
+
 void split_zh(TokenBuffer& buffer) {
   strip(buffer);
   split<Chinese>(buffer);
@@ -117,6 +123,7 @@ void split_intl(TokenBuffer& buffer) {
 }
 
 const RegisterScheme k13a("13a", split_13a);
+const RegisterScheme k13aUnstripped("13a-unstripped", split_13a_unstripped);
 const RegisterScheme kZh("zh", split_zh);
 const RegisterScheme kIntl("intl", split_intl);
 

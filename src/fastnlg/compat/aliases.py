@@ -18,7 +18,7 @@ from fastnlg.compat.names import (
     replacement_of,
     stand_in_for,
 )
-from fastnlg.compat.originals import hidden, is_ours, missing, original_spec
+from fastnlg.compat.originals import hidden, is_namesake, is_ours, missing, original_spec
 
 # A child of the same environment finds a sitecustomize in this folder, which reads the variable.
 _STARTUP = os.path.join(os.path.dirname(__file__), "_startup")
@@ -33,7 +33,7 @@ class _Aliases:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        own = replacement_of(name)
+        own = None if is_namesake(name) else replacement_of(name)
         if own is None and name in STAND_INS and original_spec(name) is None:
             own = stand_in_for(name)
         if own is not None:
@@ -120,7 +120,8 @@ def uninstall() -> None:
 
 def _covered_modules() -> list[str]:
     prefixes = tuple(f"{name}." for name in REPLACEMENTS)
-    return [name for name in list(sys.modules) if f"{name}.".startswith(prefixes)]
+    names = [name for name in list(sys.modules) if f"{name}.".startswith(prefixes)]
+    return [name for name in names if not is_namesake(name)]
 
 
 def _repoint_parents(name: str, old: ModuleType) -> None:

@@ -39,6 +39,13 @@ def original_spec(name: str) -> ModuleSpec | None:
     return next(filter(None, (finder.find_spec(name, path) for finder in finders)), None)
 
 
+def is_namesake(name: str) -> bool:
+    """Whether the name belongs to the user: many projects have an `evaluate.py` of their own."""
+    if name.partition(".")[0] != "evaluate" or (spec := original_spec("evaluate")) is None:
+        return False
+    return spec.origin is not None and original_spec("evaluate.loading") is None
+
+
 def original(name: str, purpose: str) -> ModuleType:
     """The real module of that name. `purpose` says what needs it, should it be missing."""
     if name in hidden:
@@ -57,6 +64,10 @@ def original(name: str, purpose: str) -> ModuleType:
         raise
     finally:
         sys.modules[name] = imported  # An extension module takes its name as it starts.
+    # Importing a submodule set it on the alias, where the original may have rebound the name.
+    for attribute, value in list(vars(imported).items()):
+        if sys.modules.get(f"{name}.{attribute}") is value and not is_ours(value):
+            setattr(imported, attribute, vars(module).get(attribute, value))
     return module
 
 
@@ -78,7 +89,8 @@ def fall_through(own_name: str) -> Callable[[str], Any]:
         if own := replacement_of(full_name):
             return import_module(own.name)
         if original_spec(full_name) is not None:
-            return import_module(full_name)
+            package = original(name, full_name)
+            return vars(package).get(attribute) or import_module(full_name)
         if own := stand_in_for(full_name):
             return import_module(own.name)
         if (spec := original_spec(name)) is None or spec.origin is None:

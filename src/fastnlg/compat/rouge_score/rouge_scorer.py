@@ -13,6 +13,7 @@ from fastnlg.compat.rouge_score import scoring, tokenizers
 from fastnlg.compat.rouge_score.scoring import Score, fmeasure
 from fastnlg.compat.segment_counter import SegmentCounter
 from fastnlg.compat.strictness import refuse
+from fastnlg.core.tokenizer import Tokenize
 from fastnlg.metrics.rouge import ROUGE
 
 _LSUM = "rougeLsum"
@@ -57,11 +58,11 @@ class RougeScorer(scoring.BaseScorer):
     def _counter(self) -> SegmentCounter:
         plain = type(self._tokenizer) is tokenizers.DefaultTokenizer
         stem = plain and self._tokenizer._words.stem
-        return SegmentCounter([_metric(name, stem) for name in self.rouge_types], warn_once=True)
+        return SegmentCounter([native_rouge(name, stem) for name in self.rouge_types], warn_once=True)
 
     @cached_property
     def _token_counters(self) -> dict[str, SegmentCounter]:
-        return {name: SegmentCounter([_metric(name)], warn_once=True) for name in self.rouge_types}
+        return {name: SegmentCounter([native_rouge(name)], warn_once=True) for name in self.rouge_types}
 
     def _count_tokens(self, targets: tuple[Any, ...], prediction: Any) -> list[tuple[int, ...]]:
         """With the user's tokeniser, which sees whole texts, and for rougeLsum their sentences."""
@@ -87,16 +88,16 @@ class RougeScorer(scoring.BaseScorer):
         return _joined(map(self._tokenizer.tokenize, filter(None, lines)))
 
 
-@cache
-def _metric(name: str, stem: bool = False) -> ROUGE:
+def native_rouge(name: str, stem: bool = False, tokenize: Tokenize = "ascii") -> ROUGE:
+    """The metric whose rows are the counts behind one of rouge-score's types."""
     if not re.fullmatch("rouge([1-9]|L|Lsum)", name):
         raise ValueError(f"Invalid rouge type: {name}; use rouge1 to rouge9, rougeL or rougeLsum")
-    return ROUGE(name, tokenize="ascii", use_stemmer=stem, average="micro")
+    return ROUGE(name, tokenize=tokenize, use_stemmer=stem, average="micro")
 
 
 @cache
 def _shared_counter(name: str) -> SegmentCounter:
-    return SegmentCounter([_metric(name)], warn_once=False)
+    return SegmentCounter([native_rouge(name)], warn_once=False)
 
 
 def _joined(sentences: Iterable[Iterable[str]]) -> list[str]:

@@ -62,17 +62,17 @@ class BootstrapAggregator:
             results[name] = AggregateScore(*(type(scores[0])(*level) for level in levels))
         return results
 
-    def _bootstrap_resample(self, matrix: NDArray[np.float64]) -> NDArray[np.float64]:
+    def _bootstrap_resample(self, matrix: NDArray[np.float64], random: Any = None) -> NDArray[np.float64]:
         import numpy as np
 
-        count = len(matrix)
+        count, draw = len(matrix), (random or np.random).randint
         if (
             count == 1
         ):  # Every resample is that score, and drawing from one item uses no randomness.
             return matrix.repeat(3, axis=0)
         step = max(1, _DRAWS_AT_ONCE // count)
         means = [
-            matrix.take(np.random.randint(count, size=(size, count)).T, axis=0).mean(axis=0)
+            matrix.take(draw(count, size=(size, count)).T, axis=0).mean(axis=0)
             for size in np.diff([*range(0, self._n_samples, step), self._n_samples])
         ]
         tail = (1 - self._confidence_interval) / 2

@@ -1,0 +1,177 @@
+"""Each of evaluate's metrics that we have, as a function of predictions and references."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import repeat, zip_longest
+from typing import Any
+
+from fastnlg.compat.originals import original
+from fastnlg.compat.rouge_score.rouge_scorer import native_rouge
+from fastnlg.compat.rouge_score.scoring import BootstrapAggregator
+from fastnlg.compat.sacrebleu import TER, corpus_bleu
+from fastnlg.core.inputs import Tokens
+from fastnlg.core.scoring import score
+from fastnlg.core.tokenizer import Tokenize
+from fastnlg.metrics.bleu import BLEU
+from fastnlg.metrics.chrf import ChrF
+from fastnlg.metrics.gleu import GLEU
+from fastnlg.metrics.meteor import METEOR
+from fastnlg.metrics.nist import NIST
+from fastnlg.metrics.wer import CER, WER
+
+Texts = Sequence[Any]
+Result = dict[str, Any]
+
+
+def bleu(
+    predictions: Texts, references: Texts, tokenizer: Tokenize = "13a-unstripped", max_order: int = 4, smooth: bool = False
+) -> Result:
+    """BLEU from 0 to 1 against the shortest references. `smooth` adds 1 to every count."""
+    metric = BLEU(tokenize=tokenizer, max_ngram_order=max_order, reference_length="shortest")
+    length, reference_length, *counts = metric.statistics(predictions, references).totals
+    precisions = [
+        (matches + bool(smooth)) / max(1, total + bool(smooth))
+        for matches, total in zip(counts[:max_order], counts[max_order:], strict=True)
+    ]
+    ratio = length / reference_length if reference_length else 0.0
+    penalty = min(1.0, math.exp(1 - 1 / ratio)) if ratio else 0.0
+    mean = math.exp(sum(math.log(p) * (1 / max_order) for p in precisions)) if all(precisions) else 0
+    return {
+        "bleu": mean * penalty,
+        "precisions": precisions,
+        "brevity_penalty": penalty,
+        "length_ratio": ratio,
+        "translation_length": length,
+        "reference_length": reference_length,
+    }
+
+
+def sacrebleu(predictions: Texts, references: Texts, **options: Any) -> Result:
+    """BLEU from 0 to 100, with the options of sacrebleu's `corpus_bleu`."""
+    if not options.get("tokenize"):
+        options.pop("tokenize", None)
+    result = corpus_bleu(predictions, _streams(references), **options)
+    keys = ("score", "counts", "totals", "precisions", "bp", "sys_len", "ref_len")
+    return {key: getattr(result, key) for key in keys}
+
+
+def chrf(predictions: Texts, references: Texts, **options: Any) -> Result:
+    """chrF: char_order, word_order, beta, lowercase, whitespace, eps_smoothing."""
+    metric = ChrF(**options)
+    settings = {key: getattr(metric, key) for key in ("char_order", "word_order", "beta")}
+    return {"score": metric.corpus(predictions, references).score, **settings}
+
+
+def ter(
+    predictions: Texts,
+    references: Texts,
+    normalized: bool = False,
+    ignore_punct: bool = False,
+    support_zh_ja_chars: bool = False,
+    case_sensitive: bool = False,
+) -> Result:
+    """Translation edit rate, from 0 up."""
+    metric = TER(normalized, ignore_punct, support_zh_ja_chars, case_sensitive)
+    result = metric.corpus_score(predictions, _streams(references))
+    return {"score": result.score, "num_edits": result.num_edits, "ref_length": result.ref_length}
+
+
+def rouge(
+    predictions: Texts,
+    references: Texts,
+    rouge_types: Sequence[str] | None = None,
+    use_aggregator: bool = True,
+    use_stemmer: bool = False,
+    tokenizer: Tokenize | None = None,
+    *,
+    seed: int,
+) -> Result:
+    """F-measures: the median over bootstrap resamples, or without the aggregator each segment's."""
+    import numpy as np
+
+    names = dict.fromkeys(rouge_types or ["rouge1", "rouge2", "rougeL", "rougeLsum"])
+    stem = bool(use_stemmer) and tokenizer is None
+    metrics = [native_rouge(name, stem, tokenizer or "ascii") for name in names]
+    results = score(predictions, references, metrics)
+    if not use_aggregator:
+        return {name: result.segments.tolist() for name, result in results.items()}
+    resample = partial(BootstrapAggregator()._bootstrap_resample, random=np.random.RandomState(seed))
+    return {name: resample(r.segments[:, None])[1, 0] for name, r in results.items()}
+
+
+def meteor(
+    predictions: Texts, references: Texts, alpha: float = 0.9, beta: float = 3, gamma: float = 0.5
+) -> Result:
+    """NLTK's METEOR on the tokens of NLTK's `word_tokenize`, as a mean over segments."""
+    words = original("nltk", "word_tokenize, which evaluate's METEOR uses").word_tokenize
+    try:
+        tokens = _map_texts(lambda text: Tokens(words(text)), predictions, references)
+    except LookupError as error:
+        raise LookupError(
+            "evaluate's METEOR splits sentences with NLTK's Punkt data, which is missing; "
+            "run 'python -m nltk.downloader punkt_tab'"
+        ) from error
+    return {"meteor": METEOR(alpha=alpha, beta=beta, gamma=gamma).corpus(*tokens).score}
+
+
+def nist_mt(
+    predictions: Texts, references: Texts, n: int = 5, lowercase: bool = False, western_lang: bool = True
+) -> Result:
+    """NLTK's NIST on the tokens of its NISTTokenizer."""
+    from xml.sax.saxutils import unescape
+
+    entities = {"&apos;": "'", "&quot;": '"', "&#124;": "|", "&#91;": "[", "&#93;": "]"}
+    # The tokeniser is 13a with these entities, so 13a must find no markup of its own afterwards.
+    no_markup = str.maketrans({"&": " & ", "<": " < ", "\n": " "} if western_lang else {})
+    texts = _map_texts(
+        lambda text: unescape(text.replace("<skipped>", ""), entities).translate(no_markup),
+        predictions,
+        references,
+    )
+    scheme = "13a" if western_lang else "none"
+    metric = NIST(n=n, tokenize=scheme, lowercase=bool(lowercase and western_lang))
+    return {"nist_mt": metric.corpus(*texts).score}
+
+
+def google_bleu(
+    predictions: Texts, references: Texts, tokenizer: Tokenize = "13a-unstripped", min_len: int = 1, max_len: int = 4
+) -> Result:
+    """GLEU, from 0 to 1."""
+    metric = GLEU(tokenize=tokenizer, min_len=min_len, max_len=max_len)
+    return {"google_bleu": metric.corpus(predictions, references).score}
+
+
+def wer(predictions: Texts, references: Texts, concatenate_texts: bool = False) -> float:
+    """Word error rate. With jiwer 4, `concatenate_texts` changes nothing."""
+    return WER().corpus(predictions, references).score
+
+
+def cer(predictions: Texts, references: Texts, concatenate_texts: bool = False) -> float:
+    """Character error rate. With jiwer 4, `concatenate_texts` changes nothing."""
+    return CER().corpus(predictions, references).score
+
+
+CATALOGUE: dict[str, Callable[..., Any]] = {
+    function.__name__: function
+    for function in (bleu, cer, chrf, google_bleu, meteor, nist_mt, rouge, sacrebleu, ter, wer)
+}
+
+
+def _groups(references: Texts) -> Texts:
+    if all(map(isinstance, references, repeat(str))):
+        return list(zip(references))
+    if any(map(isinstance, references, repeat(str))):
+        raise ValueError("references mixes strings and lists; pass a list for every prediction")
+    return references
+
+
+def _streams(references: Texts) -> list[tuple[str | None, ...]]:
+    """sacrebleu's layout, in which None fills the places of segments with fewer references."""
+    return list(zip_longest(*_groups(references)))
+
+
+def _map_texts(change: Callable[[str], Any], predictions: Texts, references: Texts) -> tuple[Texts, Texts]:
+    return list(map(change, predictions)), [list(map(change, group)) for group in _groups(references)]

@@ -1,0 +1,104 @@
+"""The objects that `load` and `combine` return: they gather examples until `compute`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from inspect import signature
+from typing import Any
+
+from fastnlg.core.inputs import Column, as_list
+
+
+class Collector:
+    """One metric, with the methods of evaluate's EvaluationModule."""
+
+    module_type = "metric"
+
+    def __init__(self, name: str, function: Callable[..., Any], config_name: str | None, seed: int | None) -> None:
+        self.name = name
+        self.config_name = config_name or "default"
+        self.description = self.inputs_description = function.__doc__
+        self._function = function
+        self._resamples = "seed" in signature(function).parameters
+        self.seed = _seed_from_numpy() if self._resamples and seed is None else seed
+        self._predictions: list[Any] = []
+        self._references: list[Any] = []
+
+    def __len__(self) -> int:
+        return len(self._predictions)
+
+    def __repr__(self) -> str:
+        return f'EvaluationModule(name: "{self.name}", stored examples: {len(self)})'
+
+    def add(self, *, prediction: Any = None, reference: Any = None) -> None:
+        self.add_batch(predictions=[prediction], references=[reference])
+
+    def add_batch(self, *, predictions: Column | None = None, references: Column | None = None) -> None:
+        if predictions is None or references is None:
+            raise ValueError(f"{self.name} needs both predictions= and references=")
+        predictions, references = as_list(predictions, "predictions"), as_list(references, "references")
+        if len(predictions) != len(references):
+            raise ValueError(
+                f"there are {len(predictions)} predictions but {len(references)} references; "
+                "references[i] is the reference, or the list of references, of predictions[i]"
+            )
+        self._predictions += predictions
+        self._references += references
+
+    def compute(
+        self, *, predictions: Column | None = None, references: Column | None = None, **options: Any
+    ) -> Any:
+        """The result for all examples added since the last one. An error loses none of them."""
+        earlier = len(self)
+        if predictions is not None or references is not None:
+            self.add_batch(predictions=predictions, references=references)
+        if self._resamples:
+            options["seed"] = self.seed
+        try:
+            result = self._function(self._predictions, self._references, **options)
+            earlier = 0
+        finally:
+            del self._predictions[earlier:], self._references[earlier:]
+        return result
+
+
+class Combination:
+    """Several metrics. A key that two of them give is prefixed with each one's name."""
+
+    def __init__(self, modules: list[Any], names: list[str], force_prefix: bool) -> None:
+        self.evaluation_modules = modules
+        self.evaluation_module_names = names
+        self.force_prefix = force_prefix
+
+    def add(self, prediction: Any = None, reference: Any = None) -> None:
+        self.add_batch([prediction], [reference])
+
+    def add_batch(self, predictions: Column | None = None, references: Column | None = None) -> None:
+        for module in self.evaluation_modules:
+            module.add_batch(predictions=predictions, references=references)
+
+    def compute(
+        self, predictions: Column | None = None, references: Column | None = None, **options: Any
+    ) -> dict[str, Any]:
+        names = self.evaluation_module_names
+        results = []
+        for name, module in zip(names, self.evaluation_modules, strict=True):
+            result = module.compute(predictions=predictions, references=references, **options)
+            results.append(result if isinstance(result, dict) else {name: result})
+
+        givers = Counter(key for result in results for key in result)
+        merged = {}
+        for index, (name, result) in enumerate(zip(names, results, strict=True)):
+            prefix = f"{name}_{names[:index].count(name)}" if names.count(name) > 1 else name
+            for key, value in result.items():
+                merged[f"{prefix}_{key}" if self.force_prefix or givers[key] > 1 else key] = value
+        return merged
+
+
+def _seed_from_numpy() -> int:
+    """As evaluate, read off NumPy's global generator without advancing it."""
+    import numpy as np
+
+    state: Any = np.random.get_state(legacy=False)["state"]
+    return int(state["key"][state["pos"] % len(state["key"])])
