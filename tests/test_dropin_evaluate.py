@@ -92,7 +92,6 @@ def test_error_rates_are_plain_numbers():
     assert compute("cer", references) == jiwer.cer(references, PREDICTIONS)
 
 
-@pytest.mark.wordnet
 def test_meteor_uses_nltks_word_tokenize(monkeypatch):
     monkeypatch.setattr("nltk.tokenize.sent_tokenize", lambda text, language: [text])
     result = evaluate.load("meteor").compute(predictions=["It doesn't sail."], references=["it does sail"], gamma=0.2)
