@@ -20,7 +20,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
 
 ENDINGS = [*awkward_texts(59), "pier-\n"]
 PREDICTIONS = [f"{random.Random(at).choice(H)} {text}" for at, text in enumerate(ENDINGS)]
-REFERENCES = [[f"{R[at % 3]} {text}", f"{H[at % 3]}, {text[4:]} x"] for at, text in enumerate(ENDINGS)]
+REFERENCES = [
+    [f"{R[at % 3]} {text}", f"{H[at % 3]}, {text[4:]} x"] for at, text in enumerate(ENDINGS)
+]
 STREAMS = list(zip(*REFERENCES, strict=True))
 
 
@@ -39,12 +41,17 @@ def test_bleu_takes_the_shortest_reference(options):
     assert result["translation_length"] == sum(map(len, predictions))
     assert result["reference_length"] == sum(min(map(len, group)) for group in references)
     for order, precision in enumerate(result["precisions"], 1):
-        parts = [bleu_score.modified_precision(*pair, order) for pair in zip(references, predictions, strict=True)]
+        parts = [
+            bleu_score.modified_precision(*pair, order)
+            for pair in zip(references, predictions, strict=True)
+        ]
         assert precision == sum(p.numerator for p in parts) / sum(p.denominator for p in parts)
 
 
 def test_bleu_by_hand():
-    result = evaluate.load("bleu").compute(predictions=["a b x"], references=["a b c d"], smooth=True)
+    result = evaluate.load("bleu").compute(
+        predictions=["a b x"], references=["a b c d"], smooth=True
+    )
     assert result["precisions"] == [3 / 4, 2 / 3, 1 / 2, 1]
     assert result["bleu"] == pytest.approx(np.exp(1 - 4 / 3) * (1 / 4) ** (1 / 4))
     assert evaluate.load("bleu").compute(predictions=[""], references=[""])["bleu"] == 0
@@ -55,9 +62,16 @@ def test_sacrebleus_three():
     result = compute("sacrebleu", lowercase=True, tokenize="intl")
     assert result == {key: vars(expected)[key] for key in result}
     chrf = sacrebleu.corpus_chrf(PREDICTIONS, STREAMS, word_order=2).score
-    assert compute("chrf", word_order=2) == {"score": chrf, "char_order": 6, "word_order": 2, "beta": 2}
+    assert compute("chrf", word_order=2) == {
+        "score": chrf,
+        "char_order": 6,
+        "word_order": 2,
+        "beta": 2,
+    }
     ter = sacrebleu.corpus_ter(PREDICTIONS, STREAMS, no_punct=True)
-    assert compute("ter", ignore_punct=True) == {key: vars(ter)[key] for key in ("score", "num_edits", "ref_length")}
+    assert compute("ter", ignore_punct=True) == {
+        key: vars(ter)[key] for key in ("score", "num_edits", "ref_length")
+    }
 
 
 def test_rouge_makes_the_originals_draws_and_leaves_the_generator_alone():
@@ -71,19 +85,31 @@ def test_rouge_makes_the_originals_draws_and_leaves_the_generator_alone():
 
     position = np.random.get_state()[2]
     metric = evaluate.load("rouge", seed=5)
-    assert metric.compute(predictions=PREDICTIONS, references=REFERENCES, use_stemmer=True) == expected
+    assert (
+        metric.compute(predictions=PREDICTIONS, references=REFERENCES, use_stemmer=True) == expected
+    )
     assert np.random.get_state()[2] == position
     each = compute("rouge", rouge_types=["rougeL"], use_aggregator=False, use_stemmer=True)
     assert each == {"rougeL": [one["rougeL"].fmeasure for one in scores]}
 
 
 def test_nltks_gleu_and_nist():
-    assert compute("google_bleu", min_len=2) == {"google_bleu": gleu_score.corpus_gleu(*tokens(), min_len=2)}
+    assert compute("google_bleu", min_len=2) == {
+        "google_bleu": gleu_score.corpus_gleu(*tokens(), min_len=2)
+    }
     result = evaluate.load("nist_mt").compute(
-        predictions=["It&apos;s low-\ntide &amp;lt; 3.5."], references=["it's low- tide & lt; 3"], lowercase=True, n=2
+        predictions=["It&apos;s low-\ntide &amp;lt; 3.5."],
+        references=["it's low- tide & lt; 3"],
+        lowercase=True,
+        n=2,
     )
-    hypothesis, reference = ["it's", "low-", "tide", "&", "lt", ";", "3.5", "."], ["it's", "low-", "tide", "&", "lt", ";", "3"]
-    assert result["nist_mt"] == pytest.approx(nist_score.corpus_nist([[reference]], [hypothesis], 2))
+    hypothesis, reference = (
+        ["it's", "low-", "tide", "&", "lt", ";", "3.5", "."],
+        ["it's", "low-", "tide", "&", "lt", ";", "3"],
+    )
+    assert result["nist_mt"] == pytest.approx(
+        nist_score.corpus_nist([[reference]], [hypothesis], 2)
+    )
 
 
 def test_error_rates_are_plain_numbers():
@@ -94,7 +120,9 @@ def test_error_rates_are_plain_numbers():
 
 def test_meteor_uses_nltks_word_tokenize(monkeypatch):
     monkeypatch.setattr("nltk.tokenize.sent_tokenize", lambda text, language: [text])
-    result = evaluate.load("meteor").compute(predictions=["It doesn't sail."], references=["it does sail"], gamma=0.2)
+    result = evaluate.load("meteor").compute(
+        predictions=["It doesn't sail."], references=["it does sail"], gamma=0.2
+    )
     assert result == {"meteor": METEOR(gamma=0.2).sentence("it does n't sail .", "it does sail")}
 
 
@@ -113,13 +141,25 @@ def test_examples_gather_until_compute_and_an_error_loses_none():
     with pytest.raises(TypeError, match="order"):
         metric.compute(predictions=H, references=R, order=2)
     assert len(metric) == 2
-    assert metric.compute(predictions=H[2:], references=R[2:])["score"] == sacrebleu.corpus_chrf(H, [R]).score
+    assert (
+        metric.compute(predictions=H[2:], references=R[2:])["score"]
+        == sacrebleu.corpus_chrf(H, [R]).score
+    )
     assert len(metric) == 0
 
 
 def test_combine_prefixes_only_the_keys_that_clash():
     result = evaluate.combine(["chrf", "ter", "wer"]).compute(H, R)
-    assert list(result) == ["chrf_score", "char_order", "word_order", "beta", "ter_score", "num_edits", "ref_length", "wer"]
+    assert list(result) == [
+        "chrf_score",
+        "char_order",
+        "word_order",
+        "beta",
+        "ter_score",
+        "num_edits",
+        "ref_length",
+        "wer",
+    ]
 
 
 def test_without_the_original_other_names_say_what_to_install():

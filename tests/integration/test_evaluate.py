@@ -6,7 +6,8 @@ import pytest
 from programs import run
 
 SCRIPT = """
-    import datasets, evaluate
+    import datasets
+    import evaluate
     from rouge_score import rouge_scorer, scoring
 
     class Rouge(evaluate.Metric):

@@ -36,7 +36,9 @@ def load(
     return real_load(path, config_name, module_type, process_id, num_process, *args, **options)
 
 
-def combine(evaluations: Iterable[Any] | Mapping[str, Any], force_prefix: bool = False) -> Combination:
+def combine(
+    evaluations: Iterable[Any] | Mapping[str, Any], force_prefix: bool = False
+) -> Combination:
     """Several metrics, given as names or loaded, that take one input and give one result."""
     named = evaluations if isinstance(evaluations, Mapping) else None
     items = named.values() if named else evaluations

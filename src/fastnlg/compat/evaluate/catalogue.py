@@ -27,7 +27,11 @@ Result = dict[str, Any]
 
 
 def bleu(
-    predictions: Texts, references: Texts, tokenizer: Tokenize = "13a-unstripped", max_order: int = 4, smooth: bool = False
+    predictions: Texts,
+    references: Texts,
+    tokenizer: Tokenize = "13a-unstripped",
+    max_order: int = 4,
+    smooth: bool = False,
 ) -> Result:
     """BLEU from 0 to 1 against the shortest references. `smooth` adds 1 to every count."""
     metric = BLEU(tokenize=tokenizer, max_ngram_order=max_order, reference_length="shortest")
@@ -38,7 +42,9 @@ def bleu(
     ]
     ratio = length / reference_length if reference_length else 0.0
     penalty = min(1.0, math.exp(1 - 1 / ratio)) if ratio else 0.0
-    mean = math.exp(sum(math.log(p) * (1 / max_order) for p in precisions)) if all(precisions) else 0
+    mean = (
+        math.exp(sum(math.log(p) * (1 / max_order) for p in precisions)) if all(precisions) else 0
+    )
     return {
         "bleu": mean * penalty,
         "precisions": precisions,
@@ -98,7 +104,9 @@ def rouge(
     results = score(predictions, references, metrics)
     if not use_aggregator:
         return {name: result.segments.tolist() for name, result in results.items()}
-    resample = partial(BootstrapAggregator()._bootstrap_resample, random=np.random.RandomState(seed))
+    resample = partial(
+        BootstrapAggregator()._bootstrap_resample, random=np.random.RandomState(seed)
+    )
     return {name: resample(r.segments[:, None])[1, 0] for name, r in results.items()}
 
 
@@ -118,7 +126,11 @@ def meteor(
 
 
 def nist_mt(
-    predictions: Texts, references: Texts, n: int = 5, lowercase: bool = False, western_lang: bool = True
+    predictions: Texts,
+    references: Texts,
+    n: int = 5,
+    lowercase: bool = False,
+    western_lang: bool = True,
 ) -> Result:
     """NLTK's NIST on the tokens of its NISTTokenizer."""
     from xml.sax.saxutils import unescape
@@ -137,7 +149,11 @@ def nist_mt(
 
 
 def google_bleu(
-    predictions: Texts, references: Texts, tokenizer: Tokenize = "13a-unstripped", min_len: int = 1, max_len: int = 4
+    predictions: Texts,
+    references: Texts,
+    tokenizer: Tokenize = "13a-unstripped",
+    min_len: int = 1,
+    max_len: int = 4,
 ) -> Result:
     """GLEU, from 0 to 1."""
     metric = GLEU(tokenize=tokenizer, min_len=min_len, max_len=max_len)
@@ -173,5 +189,9 @@ def _streams(references: Texts) -> list[tuple[str | None, ...]]:
     return list(zip_longest(*_groups(references)))
 
 
-def _map_texts(change: Callable[[str], Any], predictions: Texts, references: Texts) -> tuple[Texts, Texts]:
-    return list(map(change, predictions)), [list(map(change, group)) for group in _groups(references)]
+def _map_texts(
+    change: Callable[[str], Any], predictions: Texts, references: Texts
+) -> tuple[Texts, Texts]:
+    return list(map(change, predictions)), [
+        list(map(change, group)) for group in _groups(references)
+    ]

@@ -15,7 +15,9 @@ class Collector:
 
     module_type = "metric"
 
-    def __init__(self, name: str, function: Callable[..., Any], config_name: str | None, seed: int | None) -> None:
+    def __init__(
+        self, name: str, function: Callable[..., Any], config_name: str | None, seed: int | None
+    ) -> None:
         self.name = name
         self.config_name = config_name or "default"
         self.description = self.inputs_description = function.__doc__
@@ -34,10 +36,15 @@ class Collector:
     def add(self, *, prediction: Any = None, reference: Any = None) -> None:
         self.add_batch(predictions=[prediction], references=[reference])
 
-    def add_batch(self, *, predictions: Column | None = None, references: Column | None = None) -> None:
+    def add_batch(
+        self, *, predictions: Column | None = None, references: Column | None = None
+    ) -> None:
         if predictions is None or references is None:
             raise ValueError(f"{self.name} needs both predictions= and references=")
-        predictions, references = as_list(predictions, "predictions"), as_list(references, "references")
+        predictions, references = (
+            as_list(predictions, "predictions"),
+            as_list(references, "references"),
+        )
         if len(predictions) != len(references):
             raise ValueError(
                 f"there are {len(predictions)} predictions but {len(references)} references; "
@@ -74,7 +81,9 @@ class Combination:
     def add(self, prediction: Any = None, reference: Any = None) -> None:
         self.add_batch([prediction], [reference])
 
-    def add_batch(self, predictions: Column | None = None, references: Column | None = None) -> None:
+    def add_batch(
+        self, predictions: Column | None = None, references: Column | None = None
+    ) -> None:
         for module in self.evaluation_modules:
             module.add_batch(predictions=predictions, references=references)
 

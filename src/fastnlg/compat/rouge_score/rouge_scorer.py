@@ -58,11 +58,15 @@ class RougeScorer(scoring.BaseScorer):
     def _counter(self) -> SegmentCounter:
         plain = type(self._tokenizer) is tokenizers.DefaultTokenizer
         stem = plain and self._tokenizer._words.stem
-        return SegmentCounter([native_rouge(name, stem) for name in self.rouge_types], warn_once=True)
+        return SegmentCounter(
+            [native_rouge(name, stem) for name in self.rouge_types], warn_once=True
+        )
 
     @cached_property
     def _token_counters(self) -> dict[str, SegmentCounter]:
-        return {name: SegmentCounter([native_rouge(name)], warn_once=True) for name in self.rouge_types}
+        return {
+            name: SegmentCounter([native_rouge(name)], warn_once=True) for name in self.rouge_types
+        }
 
     def _count_tokens(self, targets: tuple[Any, ...], prediction: Any) -> list[tuple[int, ...]]:
         """With the user's tokeniser, which sees whole texts, and for rougeLsum their sentences."""

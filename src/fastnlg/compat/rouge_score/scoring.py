@@ -62,7 +62,9 @@ class BootstrapAggregator:
             results[name] = AggregateScore(*(type(scores[0])(*level) for level in levels))
         return results
 
-    def _bootstrap_resample(self, matrix: NDArray[np.float64], random: Any = None) -> NDArray[np.float64]:
+    def _bootstrap_resample(
+        self, matrix: NDArray[np.float64], random: Any = None
+    ) -> NDArray[np.float64]:
         import numpy as np
 
         count, draw = len(matrix), (random or np.random).randint
