@@ -14,10 +14,9 @@ from fastnlg.analysis.significance import compare_scores, resamplable
 from fastnlg.core import storage
 from fastnlg.core.files import FilePath
 from fastnlg.core.inputs import Column, Corpus, as_corpus
-from fastnlg.core.metric import Metric, evaluate
+from fastnlg.core.metric import Metric
 from fastnlg.core.result import Score
-from fastnlg.core.scoring import DEFAULT_METRICS, ByName
-from fastnlg.core.settings import thread_count
+from fastnlg.core.scoring import DEFAULT_METRICS, ByName, score_corpora
 from fastnlg.core.signature import format_settings
 from fastnlg.core.storage import Stored
 from fastnlg.core.version import __version__
@@ -53,8 +52,9 @@ class Baseline:
     ) -> Baseline:
         """Score a system, with the arguments of `score`."""
         chosen, corpus = resamplable(metrics), as_corpus(hypotheses, references, sources)
+        scores = score_corpora({"": corpus}, chosen, threads)[""]
         children = {}
-        for metric, score in zip(chosen, _scores(chosen, corpus, threads), strict=True):
+        for metric, score in zip(chosen, scores.values(), strict=True):
             description = {
                 "name": score.name,
                 "score": score.score,
@@ -127,10 +127,10 @@ class Baseline:
         numbers = number_groups(groups, len(corpus))
         paired.refuse_if_powerless(len(set(numbers)) or len(corpus), len(chosen))
         saved = [self._saved(metric.name) for metric in chosen]
-        now = _scores(chosen, corpus, threads)
-        before = list(map(_as_score, saved, chosen, now))
+        now = score_corpora({"": corpus}, chosen, threads)[""]
+        before = list(map(_as_score, saved, chosen, now.values()))
 
-        systems = {"before": ByName(before), "now": ByName(now)}
+        systems = {"before": ByName(before), "now": now}
         old, new = compare_scores(systems, paired, numbers, threads).values()
         texts = corpus.hypotheses.to_list()
         return CheckResult(
@@ -162,13 +162,6 @@ class Baseline:
                 "or save a new baseline"
             )
         return self._stored.children[name.lower()]
-
-
-def _scores(metrics: list[Metric], corpus: Corpus, threads: int | None) -> list[Score]:
-    scores = evaluate(metrics, [corpus], thread_count(threads))[0]
-    for metric, score in zip(metrics, scores, strict=True):
-        metric._review(score)
-    return scores
 
 
 def _fingerprints(corpus: Corpus) -> dict[str, str | None]:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias, TypeVar
 
-from fastnlg.core.inputs import Column, as_corpus, as_texts
+from fastnlg.core.inputs import Column, Corpus, as_corpus, as_texts
 from fastnlg.core.metric import Metric, evaluate
 from fastnlg.core.registry import as_metrics
 from fastnlg.core.result import Score
@@ -79,6 +79,13 @@ def score_systems(
     {'old': {'rouge1': <Score rouge1 = 0.5>}, 'new': {'rouge1': <Score rouge1 = 1>}}
     """
     chosen = as_metrics(metrics)
+    return score_corpora(as_corpora(systems, references, sources), chosen, threads)
+
+
+def as_corpora(
+    systems: Mapping[str, Column], references: Column | None, sources: Column | None
+) -> dict[str, Corpus]:
+    """A corpus per system. They share one copy of the references and the sources."""
     if not isinstance(systems, Mapping):
         raise TypeError("systems is not a mapping; pass {name: hypotheses} for each system")
     if not systems:
@@ -94,9 +101,14 @@ def score_systems(
                 f"{len(corpora[0])}; pass one per segment for every system"
             )
         corpora.append(corpora[0].with_hypotheses(hypotheses))
+    return dict(zip(systems, corpora, strict=True))
 
-    results = evaluate(chosen, corpora, thread_count(threads))
+
+def score_corpora(
+    corpora: Mapping[str, Corpus], metrics: Sequence[Metric], threads: int | None
+) -> dict[str, Scores]:
+    results = evaluate(metrics, list(corpora.values()), thread_count(threads))
     for scores in results:
-        for metric, result in zip(chosen, scores, strict=True):
+        for metric, result in zip(metrics, scores, strict=True):
             metric._review(result)
-    return dict(zip(systems, map(ByName, results), strict=True))
+    return dict(zip(corpora, map(ByName, results), strict=True))
