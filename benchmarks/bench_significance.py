@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 
 import corpora
 import numpy as np
@@ -76,3 +77,15 @@ def test_memory_beyond_scoring(pairs, tmp_path, capsys):
             f"\ncomparing 5 systems of {len(pairs[0])} segments: {extra:.0f} MB more than scoring"
         )
     assert extra < 100
+
+
+def test_size_of_a_report(pairs, capsys):
+    hypotheses, references = pairs
+    systems = {"whole": hypotheses, "cut": [text[: len(text) * 9 // 10] for text in hypotheses]}
+    ratings = {"whole": np.random.default_rng(0).integers(1, 6, len(references))}
+    start = time.perf_counter()
+    size = len(fastnlg.report(systems, references, ratings=ratings).html.encode())
+    with capsys.disabled():
+        seconds = time.perf_counter() - start
+        print(f"\na report on 2 x {len(references)} segments: {size // 1000} kB, {seconds:.1f} s")
+    assert size < 1_000_000

@@ -8,6 +8,7 @@
 
 from fastnlg.analysis.baseline import Baseline, assert_no_regression
 from fastnlg.analysis.correlation import Correlation, correlate, correlate_scores
+from fastnlg.analysis.html_report import Report, report
 from fastnlg.analysis.regression import CheckResult
 from fastnlg.analysis.significance import Estimate, compare
 from fastnlg.batch.accumulator import Accumulator
@@ -89,6 +90,7 @@ __all__ = [
     "RareWords",
     "Relevance",
     "Repetition",
+    "Report",
     "Score",
     "Selection",
     "SelfBLEU",
@@ -110,6 +112,7 @@ __all__ = [
     "metric_names",
     "near_duplicates",
     "read_lines",
+    "report",
     "score",
     "score_systems",
     "select_mbr",
