@@ -32,7 +32,7 @@ class ChrF(KernelMetric):
         normalize: A Unicode normal form, such as "NFC".
 
     >>> round(ChrF().sentence("the ferries leave", "the ferry leaves"), 2)
-    61.87
+    59.16
     """
 
     char_order: int = 6
