@@ -5,8 +5,10 @@ from itertools import chain
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from fastnlg import FormatError, InputWarning, read_lines
+from fastnlg import FormatError, InputWarning, _native, read_lines
 from fastnlg.core import storage
 from fastnlg.core.files import read_chunks, writing
 
@@ -121,3 +123,12 @@ def test_another_kind_or_a_newer_version_is_named(path):
         load(path, kind="a boat")
     with pytest.raises(FormatError, match="upgrade fastnlg"):
         load(path, version=1)
+
+
+@given(
+    st.lists(st.sampled_from([*b"a\x7f\x80\x8f\x90\x9f\xa0\xbf\xc1\xc2\xe0\xe1\xed\xf0\xf4\xf5"]))
+)
+def test_lines_are_valid_exactly_when_python_decodes_them(values):
+    for start in range(len(values)):
+        data = b"a" * start + bytes(values[start : start + 4])
+        assert _native.split_lines(data)[1] == (data.decode(errors="ignore").encode() == data)

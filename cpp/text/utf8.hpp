@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "text/text.hpp"
 
@@ -71,5 +73,8 @@ inline size_t size_bound(const Text& text) {
 size_t transcode(const Text& text, char* out);
 
 void append(const Text& text, std::string& out);
+
+// Bytes from outside as a borrowed text, or nothing if they are not strict UTF-8 (no surrogates).
+std::optional<Text> checked(std::string_view bytes);
 
 }  // namespace fastnlg::utf8

@@ -9,14 +9,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from importlib import import_module
 from itertools import chain
-from typing import IO, TypeAlias
+from typing import IO, NamedTuple, TypeAlias, cast
 
+from fastnlg import _native
 from fastnlg.core.errors import FormatError, warn
 
 FilePath: TypeAlias = "str | os.PathLike[str]"
 
 STANDARD_INPUT = "-"
 CHUNK_BYTES = 1 << 22
+WHOLE = -1
 _COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 
 
@@ -56,41 +58,38 @@ def read_blocks(path: FilePath, size: int = CHUNK_BYTES) -> Iterator[bytes]:
             ) from error
 
 
+class Lines(NamedTuple):
+    """Whole lines of a file: in UTF-8 with their ends, and as texts that borrow those bytes."""
+
+    first: int  # The number of the first, from 1.
+    data: bytes
+    texts: _native.Texts
+
+
+def read_line_blocks(
+    path: FilePath, encoding: str = "utf-8", size: int = CHUNK_BYTES
+) -> Iterator[Lines]:
+    """The lines of `read_lines`, about `size` bytes at a time, or with WHOLE all at once."""
+    first, blocks = 1, _as_utf8(read_blocks(path, size), encoding)
+    for data in [b"".join(blocks)] if size == WHOLE else _whole_lines(blocks):
+        if first == 1:
+            data = data.removeprefix(codecs.BOM_UTF8)
+        texts, valid = _native.split_lines(data)
+        if not valid:
+            raise _encoding_error(path, first + len(texts), encoding)
+        if first == 1 and b"\n" not in data and b"\r" in data[:-1]:
+            warn(f"{name_of(path)} is one segment: CR alone ends no line; save it with LF or CRLF")
+        if texts:
+            yield Lines(first, data, texts)
+        first += len(texts)
+
+
 def read_chunks(
     path: FilePath, encoding: str = "utf-8", size: int = CHUNK_BYTES
 ) -> Iterator[list[str]]:
     """The lines of `read_lines`, in lists of about `size` bytes."""
-    try:
-        decoder = codecs.getincrementaldecoder(encoding)()
-    except LookupError:
-        raise ValueError(f"unknown encoding {encoding!r}; use one such as utf-8") from None
-
-    unfinished: list[str] = []
-    count = 0
-    for block in chain(read_blocks(path, size), [b""]):
-        try:
-            text = decoder.decode(block, final=not block)
-        except UnicodeError as error:
-            line = count + 1 + block[: getattr(error, "start", 0)].count(b"\n")
-            raise _encoding_error(path, line, encoding) from error
-        unfinished.append(text)
-        if block and "\n" not in text:
-            continue
-
-        text = "".join(unfinished)
-        if "\0\n" in text or "\n\0" in text:  # How UTF-16 without a byte-order mark ends a line.
-            raise _encoding_error(path, count + 1, encoding)
-        if count == 0:
-            text = text.removeprefix("\ufeff")
-        *lines, rest = text.replace("\r\n", "\n").split("\n")
-        unfinished = [rest]
-        if not block and rest:
-            lines.append(rest)
-        if count == 0 and len(lines) == 1 and not block and "\r" in rest[:-1]:
-            warn(f"{name_of(path)} is one segment: CR alone ends no line; save it with LF or CRLF")
-        count += len(lines)
-        if lines:
-            yield lines
+    for lines in read_line_blocks(path, encoding, size):
+        yield cast("list[str]", lines.texts.to_list())
 
 
 def read_lines(path: FilePath, encoding: str = "utf-8") -> list[str]:
@@ -100,6 +99,34 @@ def read_lines(path: FilePath, encoding: str = "utf-8") -> list[str]:
     decompressed, and "-" is standard input.
     """
     return list(chain.from_iterable(read_chunks(path, encoding)))
+
+
+def _as_utf8(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+    """What cannot be decoded ends the stream with a byte that UTF-8 never holds."""
+    try:
+        codec = codecs.lookup(encoding)
+    except LookupError:
+        raise ValueError(f"unknown encoding {encoding!r}; use one such as utf-8") from None
+    if codec.name == "utf-8":
+        yield from blocks
+        return
+    decoder = codec.incrementaldecoder()
+    for block in chain(blocks, [b""]):
+        try:
+            yield decoder.decode(block, final=not block).encode()
+        except UnicodeError as error:
+            yield b"\n" * block[: getattr(error, "start", 0)].count(b"\n") + b"\xff"
+            return
+
+
+def _whole_lines(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    unfinished: list[bytes] = []
+    for block in blocks:
+        if end := block.rfind(b"\n") + 1:
+            yield b"".join([*unfinished, memoryview(block)[:end]])
+            unfinished = []
+        unfinished.append(block[end:])
+    yield b"".join(unfinished)
 
 
 def _encoding_error(path: FilePath, line: int, encoding: str) -> FormatError:
