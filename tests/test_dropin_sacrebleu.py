@@ -4,6 +4,7 @@ import gc
 import itertools
 import logging
 import random
+import sys
 import tracemalloc
 import warnings
 
@@ -201,13 +202,15 @@ def test_nothing_is_kept_alive_per_call():
             ):
                 function(f"pier {index}", R)
             sacrebleu.corpus_bleu([f"{H[0]} {index}"], [R[:1]])
+        # CPython holds on to the names that were last looked up, in a table of fixed size.
+        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
         gc.collect()
         return tracemalloc.get_traced_memory()[0]
 
     tracemalloc.start()
     before, after = calls(0), calls(300)
     tracemalloc.stop()
-    assert after - before < 300 * 16
+    assert after - before < 300 * 8
 
 
 @pytest.fixture(params=[True, False], ids=["strict", "lenient"])
