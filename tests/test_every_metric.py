@@ -144,3 +144,15 @@ def test_long_documents_are_in_range(metric):
     edited = [word if generator.random() < 0.8 else "w0" for word in words]
     reference = [" ".join(words)]
     assert_in_range(metric, [metric.corpus([" ".join(edited)], reference, sources=reference).score])
+
+
+def test_every_sum_of_rows_can_be_checked_against_a_baseline(metric):
+    if not metric.sums_rows:
+        with pytest.raises(ValueError, match="corpus as a whole"):
+            fastnlg.compare({"": HYPOTHESES}, REFERENCES, metric, sources=SOURCES)
+        return
+    baseline = fastnlg.Baseline.measure(HYPOTHESES, REFERENCES, metric, sources=SOURCES)
+    result = baseline.check(HYPOTHESES, REFERENCES, metric, sources=SOURCES, resamples=99)
+    found = result.verdicts[metric.name].now
+    assert (found.difference, found.p_value) == (0, 1)
+    assert found.interval[0] - 1e-9 <= found.score <= found.interval[1] + 1e-9
