@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "bindings/arrow_column.hpp"
 #include "runtime/bits.hpp"
 #include "text/utf8.hpp"
 
@@ -53,6 +54,16 @@ struct Owners {
 [[noreturn]] void refuse_missing(const std::string& column, size_t row, const std::string& value) {
   refuse_row(column, row,
              "is missing (" + value + "); drop that segment, or pass \"\" if the text is empty");
+}
+
+[[noreturn]] void refuse_no_reference(size_t row) {
+  refuse_row("references", row, "has no reference; pass at least one, or drop that segment");
+}
+
+// Null for anything else. Lists, which are the usual case, are ruled out first.
+const ArrowColumn* as_arrow(py::handle items) {
+  if (is_list(items) || !py::isinstance<ArrowColumn>(items)) return nullptr;
+  return items.cast<const ArrowColumn*>();
 }
 
 class ColumnReader {
@@ -164,6 +175,10 @@ std::string pack_tokens(py::handle tokens, const std::string& where) {
 }
 
 std::shared_ptr<Texts> read_texts(py::handle items, const std::string& name) {
+  if (const ArrowColumn* column = as_arrow(items); column && column->starts.empty()) {
+    for (const size_t row : column->missing_rows()) refuse_missing(name, row, "null");
+    return column->borrowed();
+  }
   ColumnReader reader(items, name);
   const bool marked = is_marked(items);
   for_each_item(items, [&](py::object item, size_t index) {
@@ -173,6 +188,12 @@ std::shared_ptr<Texts> read_texts(py::handle items, const std::string& name) {
 }
 
 void read_references(py::handle items, Corpus& corpus) {
+  if (const ArrowColumn* column = as_arrow(items)) {
+    for (const size_t row : column->missing_rows()) refuse_no_reference(row);
+    corpus.references = column->borrowed();
+    if (column->texts.size() > column->size()) corpus.reference_starts = column->starts;
+    return;
+  }
   ColumnReader reader(items, "references");
   const bool marked = is_marked(items);
   std::vector<size_t>& starts = corpus.reference_starts;
@@ -180,9 +201,7 @@ void read_references(py::handle items, Corpus& corpus) {
     const size_t before = reader.texts()->size();
     if (!item.is_none()) reader.add_texts(std::move(item), index, marked);
     const size_t after = reader.texts()->size();
-    if (after == before) {
-      refuse_row("references", index, "has no reference; pass at least one, or drop that segment");
-    }
+    if (after == before) refuse_no_reference(index);
     if (after == index + 1) return;
     while (starts.size() <= index) starts.push_back(starts.size());
     starts.push_back(after);

@@ -35,7 +35,7 @@ py::handle tokens_type();
 // A list or tuple of words or ids, in Text::Encoding::tokens. `where` names it in errors.
 std::string pack_tokens(py::handle tokens, const std::string& where);
 
-// A list, tuple or Tokens with one text an item. `name` is the argument's, for errors.
+// A list, tuple, Tokens or ArrowColumn with one text an item. `name` is the argument's, for errors.
 std::shared_ptr<Texts> read_texts(py::handle items, const std::string& name);
 
 // The same with one or more texts an item, into the corpus's references.

@@ -91,44 +91,7 @@ size_t transcode_units(const Text& text, char* out) {
   return static_cast<size_t>(encode_units(units, text.size, out) - out);
 }
 
-const uint8_t* skip_ascii(const uint8_t* at, const uint8_t* end) {
-  for (uint64_t words[2]; end - at >= 16; at += 16) {
-    std::memcpy(words, at, 16);
-    if ((words[0] | words[1]) & 0x8080808080808080) break;
-  }
-  while (at < end && *at < 0x80) ++at;
-  return at;
-}
-
-// Of the character of two bytes or more at `at`, or 0 if it breaks table 3-7 of Unicode.
-size_t checked_size(const uint8_t* at, const uint8_t* end) {
-  const uint8_t lead = *at;
-  const int size = 2 + (lead >= 0xE0) + (lead >= 0xF0);
-  if (lead < 0xC2 || lead > 0xF4 || end - at < size) return 0;
-  const uint8_t low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-  const uint8_t high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-  if (at[1] < low || at[1] > high) return 0;
-  for (int index = 2; index < size; ++index) {
-    if ((at[index] & 0xC0) != 0x80) return 0;
-  }
-  return static_cast<size_t>(size);
-}
-
 }  // namespace
-
-std::optional<Text> checked(std::string_view bytes) {
-  const auto* at = reinterpret_cast<const uint8_t*>(bytes.data());
-  const uint8_t* end = at + bytes.size();
-  at = skip_ascii(at, end);
-  const auto encoding = at == end ? Text::Encoding::ascii : Text::Encoding::utf8;
-  while (at < end) {
-    const size_t size = checked_size(at, end);
-    if (size == 0) return std::nullopt;
-    at += size;
-    if (at < end && *at < 0x80) at = skip_ascii(at, end);
-  }
-  return Text(bytes.data(), bytes.size(), encoding);
-}
 
 size_t transcode(const Text& text, char* out) {
   switch (text.encoding) {

@@ -45,7 +45,8 @@ class Accumulator:
         for metric in chosen:
             metric._refuse_unfitted("one batch")
         self._scorer = BatchScorer.of(chosen, skip_nulls=skip_nulls, threads=threads)
-        self.reset()
+        self._totals = Totals()
+        self._warned: set[str] = set()
 
     @property
     def segments(self) -> int:
@@ -87,8 +88,7 @@ class Accumulator:
 
     def reset(self) -> None:
         """Forget all batches."""
-        self._totals: Totals = Totals()
-        self._warned: set[str] = set()
+        self._totals, self._warned = Totals(), set()
 
     def __repr__(self) -> str:
         names = ", ".join(metric.name for metric in self._scorer.metrics)

@@ -52,15 +52,17 @@ class SplitBatch:
     """Iterates over the groups of a batch, in the order of their first rows."""
 
     def __init__(self, batch: Batch, skip_nulls: bool) -> None:
-        hypotheses = as_column(batch.hypotheses, "hypotheses")
-        self.size = len(hypotheses)
-        self.skipped = missing_rows(hypotheses) if skip_nulls else []
         self._first_row = batch.first_row
-        self._hypotheses = hypotheses
-        self._references, self._sources = (
-            None if column is None else as_column(column, name)
-            for name, column in [("references", batch.references), ("sources", batch.sources)]
-        )
+        try:
+            self._hypotheses = as_column(batch.hypotheses, "hypotheses")
+            self._references, self._sources = (
+                None if column is None else as_column(column, name, lists=name == "references")
+                for name, column in [("references", batch.references), ("sources", batch.sources)]
+            )
+        except RowError as error:
+            raise self._in_job(error, error.row) from None
+        self.size = len(self._hypotheses)
+        self.skipped = missing_rows(self._hypotheses) if skip_nulls else []
         self._groups = None if batch.groups is None else as_list(batch.groups, "groups")
         others = {"references": self._references, "sources": self._sources, "groups": self._groups}
         for name, column in others.items():
@@ -86,8 +88,10 @@ class SplitBatch:
         try:
             return as_corpus(*map(chosen, [self._hypotheses, self._references, self._sources]))
         except RowError as error:
-            row = error.row if rows is None else int(rows[error.row])
-            raise RowError(error.column, self._first_row + row, error.problem) from None
+            raise self._in_job(error, error.row if rows is None else int(rows[error.row])) from None
+
+    def _in_job(self, error: RowError, row: int) -> RowError:
+        return RowError(error.column, self._first_row + row, error.problem)
 
 
 def _rows_by_group(

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from fastnlg import _native
+from fastnlg.core.arrow import borrow_arrow
 
 if TYPE_CHECKING:
     import numpy as np
@@ -40,6 +41,8 @@ class Tokens(_native.Tokenized):
 Text: TypeAlias = "str | Tokens"
 # Lists, tuples, iterators, NumPy arrays, pandas or Polars columns and Arrow arrays all fit this.
 Column: TypeAlias = Iterable[Any]
+# A column that has a length, and that can be read more than once.
+Held: TypeAlias = "Sequence[Any] | _native.ArrowColumn"
 
 
 def as_list(column: Column, name: str) -> Sequence[Any]:
@@ -64,13 +67,18 @@ def as_list(column: Column, name: str) -> Sequence[Any]:
     return list(column)
 
 
-def as_column(column: Column, name: str) -> Sequence[Any]:
-    """A column that has a length, and that can be read more than once."""
-    return as_list(column, name)
+def as_column(column: Column | Held, name: str, lists: bool = False) -> Held:
+    """Arrow's own buffers if the texts lie there, else a list. `lists` allows several to a row."""
+    if isinstance(column, list | tuple | _native.ArrowColumn):
+        return column
+    borrowed = borrow_arrow(column, name, lists)
+    return as_list(column, name) if borrowed is None else borrowed
 
 
-def missing_rows(column: Sequence[Any]) -> list[int]:
-    """Where a column holds None or NaN."""
+def missing_rows(column: Held) -> list[int]:
+    """Where a column holds a null, None or NaN."""
+    if isinstance(column, _native.ArrowColumn):
+        return column.missing_rows()
     if set(map(type, column)) <= {str}:
         return []
     return [row for row, item in enumerate(column) if is_missing(item)]
@@ -80,23 +88,27 @@ def is_missing(item: object) -> bool:
     return item is None or (isinstance(item, float) and item != item)
 
 
-def take(column: Sequence[Any], rows: NDArray[np.int64]) -> Sequence[Any]:
+def take(column: Held, rows: NDArray[np.int64]) -> Held:
     """The given rows of a column."""
+    if isinstance(column, _native.ArrowColumn):
+        return column.take(rows.data)
     items = map(column.__getitem__, rows.tolist())
     return Tokens(items) if isinstance(column, Tokens) else list(items)
 
 
-def as_texts(column: Column | _native.Texts, name: str) -> _native.Texts:
+def as_texts(column: Column | Held | _native.Texts, name: str) -> _native.Texts:
     """A column with one text an item."""
     if isinstance(column, _native.Texts):
         return column
-    return _native.Texts(as_list(column, name), name)
+    return _native.Texts(as_column(column, name), name)
 
 
-def as_corpus(hypotheses: Column, references: Column | None, sources: Column | None) -> Corpus:
+def as_corpus(
+    hypotheses: Column | Held, references: Column | Held | None, sources: Column | Held | None
+) -> Corpus:
     """Check that the columns fit each other, and join them."""
     texts = as_texts(hypotheses, "hypotheses")
-    groups = None if references is None else as_list(references, "references")
+    groups = None if references is None else as_column(references, "references", lists=True)
     source_texts = None if sources is None else as_texts(sources, "sources")
     if not texts:
         raise ValueError("there are no hypotheses; pass at least one")
@@ -121,11 +133,13 @@ def _tokens_beside_strings(corpus: Corpus) -> bool:
     return corpus.hypotheses.count_tokenized() > 0 and corpus.references.count_tokenized() == 0
 
 
-def _unequal_references(count: int, groups: Sequence[Any]) -> str:
+def _unequal_references(count: int, groups: Held) -> str:
     message = (
         f"there are {count} hypotheses but {len(groups)} items in references; "
         "references[i] is the reference, or the list of references, of hypotheses[i]"
     )
+    if isinstance(groups, _native.ArrowColumn):
+        return message
     if groups and all(isinstance(group, list | tuple) and len(group) == count for group in groups):
         message += ". For sacrebleu's layout of one list per reference, pass list(zip(*references))"
     return message

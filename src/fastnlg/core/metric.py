@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from fastnlg import _native
 from fastnlg.core.formula import Formula
-from fastnlg.core.inputs import Column, Corpus, Text, as_corpus, as_list, as_texts
+from fastnlg.core.inputs import Column, Corpus, Text, as_column, as_corpus, as_texts
 from fastnlg.core.notices import report_notices
 from fastnlg.core.progress import progress
 from fastnlg.core.result import Score
@@ -139,7 +139,7 @@ class Metric(Described, ABC):
         """This metric with its model or table fitted on `references`, if it needs one."""
         if not self.needs_fitting:
             return self
-        groups = as_list(references, "references")
+        groups = as_column(references, "references", lists=True)
         if not groups:
             raise ValueError("there are no references to fit on; pass at least one")
         corpus = as_corpus([""] * len(groups), groups, sources)

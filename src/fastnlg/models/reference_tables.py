@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from fastnlg import _native
 from fastnlg.core import storage
 from fastnlg.core.files import FilePath
-from fastnlg.core.inputs import Column, Corpus, as_corpus, as_list
+from fastnlg.core.inputs import Column, Corpus, as_column, as_corpus
 from fastnlg.core.settings import check_integer, thread_count
 from fastnlg.core.storage import Stored
 from fastnlg.core.tokenizer import Tokenize, Tokenizer
@@ -53,7 +53,7 @@ class ReferenceTable:
         """
         order = cls.default_order if order is None else order
         check_integer("order", order, 1, _native.MAX_ORDER)
-        groups = as_list(references, "references")
+        groups = as_column(references, "references", lists=True)
         if not groups:
             raise ValueError("there are no references to count; pass at least one")
         corpus = as_corpus([""] * len(groups), groups, None)
