@@ -1,6 +1,8 @@
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pytest
@@ -115,3 +117,39 @@ def test_scoring_a_corpus_imports_no_heavy_library():
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "fastnlg._native" in loaded
     assert not {"numpy", "scipy", "tqdm", "logging", "numba", "torch"} & set(loaded)
+
+
+class Splitter:
+    def __init__(self, separator):
+        self.separator, self.calls = separator, 0
+
+    def __call__(self, text):
+        self.calls += 1
+        return text.split(self.separator)
+
+
+def closure(separator):
+    def split(text):
+        return text.split(separator)
+
+    return split
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        Splitter,
+        closure,
+        lambda separator: Splitter(separator).__call__,
+        lambda separator: re.compile(separator).split,
+        lambda separator: partial(re.split, re.compile(separator)),
+        lambda separator: partial(Splitter.__call__, Splitter(separator)),
+        lambda separator: lambda text, stop={separator}: [w for w in text if w not in stop],
+        lambda separator: eval(f"lambda text: [w.strip({separator!r}) for w in text.split()]"),
+    ],
+)
+def test_tokenisers_share_a_signature_only_if_they_are_alike(make):
+    first, again, other = (BLEU(tokenize=make(separator)) for separator in "aae")
+    assert (first.statistics(H, R) + again.statistics(H[:1], R[:1])).segments == 4
+    with pytest.raises(ValueError, match="cannot add"):
+        first.statistics(H, R) + other.statistics(H, R)

@@ -2,37 +2,57 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from numbers import Number
-from types import CodeType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 from fastnlg.core.storage import fingerprint
 
 
-def code_digest(function: FunctionType) -> str:
+def code_digest(function: object, *, other_modules: bool = True) -> str:
     """Covers the bytecode, the constants, and the outer values and helpers that it names.
 
     The function's name, its comments and its place in a file play no part. Bytecode differs
-    between minor versions of Python, and so does the digest.
+    between minor versions of Python, and so does the digest. Without `other_modules`, a helper
+    that was imported counts only by its name.
     """
-    return fingerprint("\0".join(_describe(function, set())).encode())
+    home = None if other_modules else getattr(function, "__globals__", {})
+    return fingerprint("\0".join(_describe(function, set(), home)).encode())
 
 
-def _describe(value: Any, seen: set[int]) -> Iterator[str]:
+def settings_of(value: object) -> tuple[object, ...]:
+    """What tells objects of one class apart: a pattern, a language, the name of a model.
+
+    Only public strings and flags count, since numbers and containers may be counters and caches.
+    """
+    if isinstance(value, re.Pattern):
+        return value.pattern, value.flags
+    if isinstance(value, type | ModuleType):
+        return ()
+    return tuple(
+        (name, item)
+        for name, item in sorted(getattr(value, "__dict__", {}).items())
+        if isinstance(item, str | bool | re.Pattern) and not name.startswith("_")
+    )
+
+
+def _describe(value: Any, seen: set[int], home: object) -> Iterator[str]:
     value = getattr(value, "py_func", value)  # A helper that Numba has compiled.
-    if isinstance(value, FunctionType):
+    if isinstance(value, FunctionType) and (home is None or value.__globals__ is home):
         if id(value) not in seen:
             seen.add(id(value))
-            yield from _describe((value.__code__, value.__defaults__, *_outer_values(value)), seen)
+            parts = value.__code__, value.__defaults__, *_outer_values(value)
+            yield from _describe(parts, seen, home)
     elif isinstance(value, CodeType):
         yield value.co_code.hex()
-        yield from _describe((value.co_consts, value.co_names), seen)
+        yield from _describe((value.co_consts, value.co_names), seen, home)
     elif isinstance(value, tuple):
         yield f"tuple of {len(value)}"
         for item in value:
-            yield from _describe(item, seen)
-    elif isinstance(value, frozenset):
+            yield from _describe(item, seen, home)
+    elif isinstance(value, set | frozenset):
         yield from sorted(map(ascii, value))
     elif _is_array(value):
         yield f"{value.dtype}{value.shape}{fingerprint(value.tobytes())}"
@@ -40,11 +60,13 @@ def _describe(value: Any, seen: set[int]) -> Iterator[str]:
         yield ascii(value)
     else:
         yield getattr(value, "__name__", type(value).__name__)
+        if settings := settings_of(getattr(value, "__self__", value)):
+            yield from _describe(settings, seen, home)
 
 
 def _outer_values(function: FunctionType) -> Iterator[object]:
     names = sorted(set(_names(function.__code__)))
-    cells = [cell.cell_contents for cell in function.__closure__ or ()]
+    cells = [cell.cell_contents for cell in function.__closure__ or () if cell != CellType()]
     for value in cells + [function.__globals__[n] for n in names if n in function.__globals__]:
         yield value
         if isinstance(value, ModuleType):

@@ -3,7 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import partial
+from numbers import Number
+from types import FunctionType
 from typing import Any
+
+from fastnlg.core.code_digest import code_digest, settings_of
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,8 @@ def describe(value: object) -> str:
     if (own := getattr(value, "signature", None)) is not None:
         return str(own() if callable(own) else own)
     if isinstance(value, partial):
-        arguments = [*map(repr, value.args), *(f"{k}={v!r}" for k, v in value.keywords.items())]
+        arguments = [*map(_argument, value.args)]
+        arguments += [f"{key}={_argument(item)}" for key, item in value.keywords.items()]
         return f"{describe(value.func)}({','.join(arguments)})"
     if callable(value):
         return _name_of(value)
@@ -38,12 +43,16 @@ def format_settings(settings: Mapping[str, object]) -> str:
 
 
 def _name_of(function: Any) -> str:
+    """Its name, and a hash where functions that differ can share that name."""
     name: str = getattr(function, "__qualname__", type(function).__qualname__)
-    if not name.endswith("<lambda>"):
-        return name
-    # All lambdas share one name, so their code must tell them apart.
-    from zlib import crc32
+    if isinstance(function, FunctionType) and "<" in name:  # A lambda, or a closure.
+        return f"{function.__name__.strip('<>')}-{code_digest(function, other_modules=False)}"
+    settings = settings_of(getattr(function, "__self__", function))
+    return f"{name}-{code_digest(settings)}" if settings else name
 
-    code = function.__code__
-    constants = [value for value in code.co_consts if isinstance(value, str | int | float)]
-    return f"lambda-{crc32(code.co_code + repr((code.co_names, constants)).encode()):08x}"
+
+def _argument(value: object) -> str:
+    """Python's default `repr` holds an address, which would differ in every process."""
+    if isinstance(value, Number | str | bytes | list | dict | None):
+        return repr(value)
+    return describe(value) if callable(value) else code_digest(value)
