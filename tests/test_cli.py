@@ -37,6 +37,13 @@ def scores_of(output):
     return [record["score"] for record in json.loads(output.out)]
 
 
+def test_shared_flags_reach_rouge_and_leave_cer_its_characters(run):
+    Path("a.txt").write_text("Low tied\n")
+    Path("b.txt").write_text("low tide\n")
+    output = run("score a.txt -r b.txt -m rouge1,wer,cer --tokenize 13a --lowercase --format json")
+    assert scores_of(output) == [0.5, 0.5, 0.25]
+
+
 def test_json_is_the_apis_result_unrounded(run):
     records = json.loads(run("score h.txt r.txt -r r.txt -m bleu,ROUGEL --format json").out)
     assert records == [

@@ -5,7 +5,7 @@ import pytest
 from rouge_score.rouge_scorer import RougeScorer
 from strategies import H, R, awkward_texts, word_segments
 
-from fastnlg import ROUGE, InputWarning, Tokens
+from fastnlg import ROUGE, InputWarning, Tokens, _native
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
 
@@ -96,3 +96,16 @@ def test_lsum_without_newlines_warns_once():
 def test_a_bad_variant_is_refused(variant):
     with pytest.raises((ValueError, TypeError), match=r"order|variant"):
         ROUGE(variant)
+
+
+@pytest.mark.parametrize("scheme", _native.scheme_names())
+def test_lsum_finds_the_lines_under_every_tokeniser(scheme):
+    assert ROUGE("Lsum", tokenize=scheme).sentence("a b\nc d", "c d\na b") == 1
+
+
+def test_lowercase_holds_for_other_tokenisers_and_for_tokens():
+    assert ROUGE(1, tokenize="13a").sentence("Low tide", "low tide") == 0.5
+    metric = ROUGE(1, tokenize="13a", lowercase=True)
+    assert metric.sentence("Low tide", "low tide") == 1
+    assert metric.sentence(Tokens(["Low"]), Tokens(["low"])) == 1
+    assert "lowercase:yes" in metric.signature

@@ -120,3 +120,11 @@ def test_an_alignment_needs_a_reference():
 def test_one_word_repeated():
     assert WER().sentence("a " * 100_000, "a " * 80_000) == 0.25
     assert WER().sentence("a " * 100_000, "b " + "a " * 9_998 + "b") == 9.0002
+
+
+def test_cer_never_counts_words():
+    with pytest.raises(ValueError, match="gives words"):
+        CER(tokenize="13a")
+    for call in (CER().sentence, CER().align):
+        with pytest.raises(ValueError, match="compares characters"):
+            call(Tokens(["low", "tied"]), Tokens(["low", "tide"]))

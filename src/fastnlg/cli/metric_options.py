@@ -60,13 +60,19 @@ def chosen_metrics(
         takers = [
             options
             for name, options in parsed
-            if (name.lower() in owners if owners else option in options_of(name))
+            if (name.lower() in owners if owners else _takes(name, option))
         ]
         if not takers:
             raise ValueError(f"{flag} applies to none of the chosen metrics; drop it, or see -m")
         for options in takers:
             options.setdefault(option, value)
     return as_metrics([factory_of(name)(**options) for name, options in parsed])
+
+
+def _takes(name: str, option: str) -> bool:
+    """A tokeniser that is meant for the metrics on words would turn CER into WER."""
+    on_characters = getattr(factory_of(name), "takes_tokens", True) is False
+    return option in options_of(name) and not (option == "tokenize" and on_characters)
 
 
 def _parse(spec: str) -> tuple[str, dict[str, Any]]:

@@ -17,6 +17,9 @@ from fastnlg.core.tokenizer import Tokenize, Tokenizer
 
 MEASURES = ("fmeasure", "precision", "recall")
 
+# The tokenisers that leave a newline between its tokens, where the kernel of ROUGE-Lsum finds it.
+KEEP_NEWLINES = ("unicode", "ascii", "13a", "intl", "zh", "char", "none", "space")
+
 NOTICES["unsplit_sentences"] = Notice(
     "seem to have several sentences on one line, where rougeLsum equals rougeL; "
     "put a newline between sentences",
@@ -36,6 +39,7 @@ class ROUGE(KernelMetric):
             the union of those between sentences, each of which is on its own line.
         tokenize: "unicode" lower-cases and keeps the letters and digits of every script. "ascii"
             keeps only a-z and 0-9, as rouge-score does. Or any other tokeniser, or a function.
+        lowercase: Ignore letter case under another tokeniser too, and in Tokens.
         normalize: A Unicode normal form, such as "NFC".
         use_stemmer: Apply the Porter stemmer, which is for English.
         multi_reference: "best" takes the reference with the highest F. "pooled" sums the counts
@@ -53,6 +57,7 @@ class ROUGE(KernelMetric):
     variant: int | str = "L"
     _: KW_ONLY
     tokenize: Tokenize = "unicode"
+    lowercase: bool = False
     normalize: str | None = None
     use_stemmer: bool = False
     multi_reference: str = "best"
@@ -82,14 +87,18 @@ class ROUGE(KernelMetric):
         return f"rouge{self.variant}"
 
     def _settings(self) -> dict[str, object]:
-        beta = None if self.beta == 1 else float(self.beta)
-        return {**super()._settings(), "beta": beta, "match_empty": self.match_empty or None}
+        return {
+            **super()._settings(),
+            "lowercase": self.lowercase or None,
+            "beta": None if self.beta == 1 else float(self.beta),
+            "match_empty": self.match_empty or None,
+        }
 
     def _tokenizer(self) -> Tokenizer:
         scheme = self.tokenize
-        if callable(scheme) and self.variant == "Lsum":
-            scheme = partial(_tokenize_lines, scheme)
-        return Tokenizer(scheme, normalize=self.normalize, stem=self.use_stemmer)
+        if self.variant == "Lsum" and scheme not in KEEP_NEWLINES:
+            scheme = partial(_tokenize_lines, scheme if callable(scheme) else Tokenizer(scheme))
+        return Tokenizer(scheme, self.lowercase, self.normalize, self.use_stemmer)
 
     def _kernel(self) -> _native.Kernel:
         order = self.variant if isinstance(self.variant, int) else None
@@ -124,7 +133,7 @@ def _read_variant(variant: int | str) -> int | str:
 
 
 def _tokenize_lines(function: Callable[[str], str | Iterable[Any]], text: str) -> list[Any]:
-    """A user's tokeniser may drop newlines, so it gets one line at a time."""
+    """Another tokeniser may drop newlines, so it gets one line at a time."""
     tokens: list[Any] = []
     for line in filter(None, text.split("\n")):
         found = function(line)

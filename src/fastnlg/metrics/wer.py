@@ -17,6 +17,8 @@ from fastnlg.core.tokenizer import Tokenize, Tokenizer
 # In the order of Edit, in cpp/match/levenshtein.hpp.
 EDITS = ("equal", "substitute", "delete", "insert")
 
+CHARACTER_SCHEMES = ("jiwer-char", "char", "char+space")
+
 
 class Chunk(NamedTuple):
     """A run of one kind of edit, with the tokens that it covers on each side."""
@@ -93,6 +95,7 @@ class WER(KernelMetric):
                  S            D
         """
         corpus = as_corpus([hypothesis], [references], None)
+        self._check_columns(corpus)
         index, found, expected, script = _native.closest_edit_script(
             self._tokenizer().native, corpus
         )
@@ -118,13 +121,23 @@ class WER(KernelMetric):
 class CER(WER):
     """WER over characters, as jiwer. Spaces count, but for those at either end.
 
-    Pass `tokenize="char"` to leave all white space out.
+    Pass `tokenize="char"` to leave all white space out. For Tokens, use WER.
 
     >>> CER().sentence("low tied", "low tide")
     0.25
     """
 
     tokenize: Tokenize = "jiwer-char"
+
+    takes_tokens = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not callable(self.tokenize) and self.tokenize not in CHARACTER_SCHEMES:
+            raise ValueError(
+                f"tokenize is {self.tokenize!r}, which gives words; choose from "
+                f"{', '.join(CHARACTER_SCHEMES)}, or use WER"
+            )
 
 
 register("wer", WER)
