@@ -84,3 +84,7 @@ def test_near_duplicates_equal_a_pass_over_the_matrix(threshold):
 def test_a_threshold_outside_the_range_is_refused(threshold):
     with pytest.raises(ValueError, match="threshold"):
         near_duplicates(H, threshold)
+
+
+def test_mbr_takes_tokens_around_each_list():
+    assert select_mbr([Tokens([[3], [1, 2], [1, 2]])], "rouge1").texts == [[1, 2]]

@@ -124,3 +124,10 @@ def test_training_options_reach_the_model():
 def test_bad_commands_exit_2(capsys, command, message):
     assert main(["lm", *command.split()]) == 2
     assert re.search(message, capsys.readouterr().err)
+
+
+def test_a_model_that_knows_few_of_the_words_warns(lm):
+    with pytest.warns(InputWarning, match="does not know 86% of the tokens"):
+        Perplexity(lm=lm).corpus(["die fähre legt um zwölf ab"])
+    with pytest.warns(InputWarning, match="does not know"):
+        Perplexity().corpus(H, ["", "", ""])

@@ -153,3 +153,15 @@ def test_tokenisers_share_a_signature_only_if_they_are_alike(make):
     assert (first.statistics(H, R) + again.statistics(H[:1], R[:1])).segments == 4
     with pytest.raises(ValueError, match="cannot add"):
         first.statistics(H, R) + other.statistics(H, R)
+
+
+def test_a_score_formats_as_its_number():
+    result = BLEU().corpus(H, R)
+    assert (f"{result:.3f}", f"{result}") == ("42.525", repr(result))
+
+
+def test_metrics_of_the_wrong_shape_name_the_cure():
+    with pytest.raises(TypeError, match="None is not a metric; pass a name"):
+        fastnlg.score(H, R, None)
+    with pytest.raises(ValueError, match=r"pass a list, such as \['bleu', 'chrf'\]"):
+        fastnlg.score(H, R, "bleu,chrf")

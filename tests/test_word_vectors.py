@@ -13,6 +13,7 @@ from gensim.models import FastText, KeyedVectors
 from gensim.models.fasttext import save_facebook_model
 from strategies import H, R, word_segments
 
+import fastnlg
 from fastnlg import (
     EmbeddingAverage,
     FormatError,
@@ -264,3 +265,10 @@ def test_the_command_line_takes_a_path(tmp_path, capsys, load):
     assert json.loads(capsys.readouterr().out)[0]["score"] == expected
     assert main([*arguments, "greedy_matching"]) == 2
     assert "greedy_matching:vectors=PATH" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["embedding_average", "vector_extrema", "greedy_matching"])
+def test_pairwise_warns_of_words_without_vectors(name):
+    metric = fastnlg.metric(name, vectors=WordVectors.from_array(["ebb"], [[1, 2]]))
+    with pytest.warns(fastnlg.InputWarning, match="mostly words without a vector"):
+        metric.pairwise(["haute mer"], ["basse eau"])

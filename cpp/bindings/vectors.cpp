@@ -49,8 +49,8 @@ const RegisterBinding kBinding([](py::module_& module) {
         const py::buffer_info info = scores.request(true);
         double* out = as_span<double>(info, candidates.size() * others.size()).data();
         const WithoutGil unlocked;
-        pairwise_cosines(self, tokenizer, extrema ? Pooling::extrema : Pooling::sum, skip_unknown,
-                         candidates, others, out, threads);
+        return pairwise_cosines(self, tokenizer, extrema ? Pooling::extrema : Pooling::sum,
+                                skip_unknown, candidates, others, out, threads);
       });
 
   py::class_<VectorReader>(module, "VectorReader")

@@ -1,6 +1,7 @@
 #include "vectors/sentence_vectors.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include "engine/formula.hpp"
 #include "runtime/parallel.hpp"
@@ -20,10 +21,11 @@ void pool_rows(DenseRows matrix, Span<const uint32_t> rows, Pooling pooling, flo
   weighted_sum(matrix, rows, ones.data(), out);
 }
 
-void pairwise_cosines(const WordVectors& vectors, const Tokenizer& tokenizer, Pooling pooling,
-                      bool skip_unknown, const Texts& candidates, const Texts& others,
-                      double* scores, size_t threads) {
+size_t pairwise_cosines(const WordVectors& vectors, const Tokenizer& tokenizer, Pooling pooling,
+                        bool skip_unknown, const Texts& candidates, const Texts& others,
+                        double* scores, size_t threads) {
   const size_t width = vectors.rows().width;
+  std::atomic<size_t> mostly_unknown{0};
   const auto pool_column = [&](const Texts& texts) {
     const PreparedTexts prepared(tokenizer, texts);
     LargeVector<float> pooled(texts.size() * width);
@@ -34,7 +36,7 @@ void pairwise_cosines(const WordVectors& vectors, const Tokenizer& tokenizer, Po
       for (size_t text = begin; text < end; ++text) {
         buffer.clear();
         tokenizer.tokenize(prepared[text], buffer);
-        vectors.look_up(buffer[0], skip_unknown, rows);
+        if (2 * vectors.look_up(buffer[0], skip_unknown, rows) < buffer[0].size()) ++mostly_unknown;
         pool_rows(vectors.rows(), rows, pooling, &pooled[text * width], scratch);
       }
     });
@@ -50,6 +52,7 @@ void pairwise_cosines(const WordVectors& vectors, const Tokenizer& tokenizer, Po
       scores[pair] = static_cast<double>(to_fixed(value)) / kFixedOne;
     }
   });
+  return mostly_unknown;
 }
 
 }  // namespace fastnlg

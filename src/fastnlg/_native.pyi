@@ -297,7 +297,7 @@ class WordVectors(Model):
         scores: Buffer,
         threads: int,
         /,
-    ) -> None: ...
+    ) -> int: ...
 
 class VectorReader:
     at_limit: bool

@@ -1,7 +1,7 @@
 """Metrics by name."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, cast
 
 from fastnlg.core.metric import Metric
 
@@ -26,6 +26,8 @@ def factory_of(name: str) -> Callable[..., Metric]:
     if name.lower() not in _factories:
         from difflib import get_close_matches
 
+        if "," in name:
+            raise ValueError(f"{name!r} is one name; pass a list, such as {name.split(',')}")
         close = get_close_matches(name.lower(), _factories, n=1)
         hint = f" (did you mean {_factories[close[0]][0]!r}?)" if close else ""
         raise ValueError(f"unknown metric {name!r}{hint}; choose from {', '.join(metric_names())}")
@@ -44,7 +46,8 @@ def metric(name: str, /, **options: Any) -> Metric:
 def as_metrics(metrics: str | Metric | Iterable[str | Metric]) -> list[Metric]:
     """Metric objects from names and objects, checking that no two have one name."""
     by_name: dict[str, Metric] = {}
-    for item in [metrics] if isinstance(metrics, str | Metric | type) else metrics:
+    is_one = isinstance(metrics, str) or not isinstance(metrics, Iterable)
+    for item in cast("Iterable[object]", [metrics] if is_one else metrics):
         found = metric(item) if isinstance(item, str) else item
         if not isinstance(found, Metric):
             raise TypeError(f"{item!r} is not a metric; pass a name, or an object such as BLEU()")

@@ -54,5 +54,8 @@ class Score:
     def __float__(self) -> float:
         return self.score
 
+    def __format__(self, spec: str) -> str:
+        return format(self.score, spec) if spec else repr(self)
+
     def __repr__(self) -> str:
         return f"<Score {self.name} = {self.score:.6g}>"

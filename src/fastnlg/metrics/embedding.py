@@ -10,7 +10,7 @@ from fastnlg import _native
 from fastnlg.core.files import FilePath
 from fastnlg.core.formula import Formula
 from fastnlg.core.metric import KernelMetric
-from fastnlg.core.notices import NOTICES, Notice
+from fastnlg.core.notices import NOTICES, Notice, report_notices
 from fastnlg.core.registry import register
 from fastnlg.core.settings import check_choice
 from fastnlg.core.tokenizer import Tokenize, Tokenizer
@@ -94,7 +94,11 @@ class _SentenceCosine(_VectorMetric):
 
         scores = np.empty((len(candidates), len(others)))
         options = self._tokenizer().native, isinstance(self, VectorExtrema), self.unknown == "skip"
-        self._native_vectors().pairwise(*options, candidates, others, scores.data, threads)
+        unknown = self._native_vectors().pairwise(
+            *options, candidates, others, scores.data, threads
+        )
+        texts = len(candidates) + len(others)
+        report_notices([(self.name, {"without_vectors": unknown})], texts, "texts")
         return scores
 
 

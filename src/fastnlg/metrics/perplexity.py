@@ -7,17 +7,20 @@ import os
 from dataclasses import dataclass, replace
 
 from fastnlg import _native
+from fastnlg.core.errors import warn
 from fastnlg.core.files import FilePath
 from fastnlg.core.formula import Formula
 from fastnlg.core.inputs import Corpus
 from fastnlg.core.metric import KernelMetric, Metric
 from fastnlg.core.registry import register
+from fastnlg.core.result import Score
 from fastnlg.core.settings import check_integer, check_number
 from fastnlg.core.tokenizer import Tokenize, Tokenizer
 from fastnlg.core.training_text import hashable_texts
 from fastnlg.models.ngram_model import KENLM_TOKENIZER, NgramModel
 
 DEFAULT_ORDER = 3
+MOSTLY_UNKNOWN = 0.75
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +81,13 @@ class NgramLoss(KernelMetric):
     def _kernel(self) -> _native.Kernel:
         assert isinstance(self.lm, NgramModel)
         return _native.Kernel("ngram_loss", lm=self.lm.native, tokenizer=self._tokenizer().native)
+
+    def _review(self, result: Score) -> None:
+        if (share := result.parts["unknown_rate"].score) > MOSTLY_UNKNOWN:
+            warn(
+                f"{self.name}: the language model does not know {share:.0%} of the tokens, and "
+                "scores all of those alike; check its language, letter case and tokeniser"
+            )
 
 
 @dataclass(frozen=True, kw_only=True)

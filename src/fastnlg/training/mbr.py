@@ -82,7 +82,8 @@ class _Lists:
         sizes = list(map(len, self.lists))
         if 0 in sizes:
             raise ValueError(f"{name}[{sizes.index(0)}] is empty; every list needs a text")
-        self.wrap = Tokens if isinstance(column, Tokens) else list
+        tokenized = isinstance(column, Tokens) or all(map(isinstance, self.lists, repeat(Tokens)))
+        self.wrap = Tokens if tokenized else list
         self.starts = np.cumsum([0, *sizes], dtype=np.int64)
         self.texts: _native.Texts = as_texts(
             self.wrap(chain.from_iterable(self.lists)), f"the flattened {name}"
