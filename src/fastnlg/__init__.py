@@ -12,6 +12,8 @@ from fastnlg.analysis.html_report import Report, report
 from fastnlg.analysis.regression import CheckResult
 from fastnlg.analysis.significance import Estimate, compare
 from fastnlg.batch.accumulator import Accumulator
+from fastnlg.batch.files import score_files
+from fastnlg.batch.jobs import FileScores
 from fastnlg.core.errors import FormatError, InputWarning
 from fastnlg.core.files import read_lines
 from fastnlg.core.inputs import Tokens
@@ -76,6 +78,7 @@ __all__ = [
     "EmbeddingAverage",
     "Entropy",
     "Estimate",
+    "FileScores",
     "Fluency",
     "FormatError",
     "GreedyMatching",
@@ -114,6 +117,7 @@ __all__ = [
     "read_lines",
     "report",
     "score",
+    "score_files",
     "score_systems",
     "select_mbr",
 ]

@@ -111,3 +111,16 @@ def _rows_by_group(
     for group, rows in zip(numbers, np.split(codes.argsort(kind="stable"), ends), strict=False):
         if len(rows):
             yield group, rows
+
+
+class _Unsplit(list[Part]):
+    """A Corpus has been checked already, and is one group with no null."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        super().__init__([Part(None, None, corpus)])
+        self.size = len(corpus)
+        self.skipped: list[int] = []
+
+
+def split_batch(batch: Batch | Corpus, skip_nulls: bool) -> SplitBatch | _Unsplit:
+    return SplitBatch(batch, skip_nulls) if isinstance(batch, Batch) else _Unsplit(batch)

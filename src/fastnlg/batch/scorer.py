@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 from fastnlg import _native
-from fastnlg.batch.columns import Batch, Group, SplitBatch
+from fastnlg.batch.columns import Batch, Group, split_batch
 from fastnlg.batch.totals import ReferenceCounts, Totals
 from fastnlg.core.inputs import Corpus
 from fastnlg.core.metric import Metric, SharedPass
@@ -52,6 +52,8 @@ class BatchScorer(Described):
     Attributes:
         segments: Also give the score of each row.
         skip_nulls: Skip and count the rows that have no hypothesis; else they raise a RowError.
+        statistics: With `segments`, also give each column of the rows, as "name.column".
+        whole: A batch holds all of its corpus.
 
     >>> batches = [Batch(["low tide"], ["low tide"]), Batch(["high tide"], ["high water"])]
     >>> scorer = BatchScorer.of(["rouge1", "nist"]).fitted(batches)
@@ -64,6 +66,8 @@ class BatchScorer(Described):
     segments: bool = False
     skip_nulls: bool = False
     threads: int | None = None
+    statistics: bool = False
+    whole: bool = False
     by_group: Mapping[Group, tuple[Metric, ...]] | None = field(default=None, repr=False)
 
     @classmethod
@@ -82,7 +86,8 @@ class BatchScorer(Described):
                     "batches; give it one from 'fastnlg amfm fit' or 'fastnlg lm train', or in "
                     "Python pass metric.fitted(sample_of_references)"
                 )
-            if self.segments and isinstance(metric, PooledMetric) and metric.compares_segments:
+            compares = isinstance(metric, PooledMetric) and metric.compares_segments
+            if compares and self.segments and not self.whole:
                 raise ValueError(
                     f"{metric.name} scores a segment against all others, which a batch does not "
                     "hold; ask for its corpus score alone, or score in memory"
@@ -95,10 +100,10 @@ class BatchScorer(Described):
         """Whether all references must go through `count` before any batch can be scored."""
         return self.by_group is None and bool(self._counting)
 
-    def count(self, batch: Batch) -> ReferenceCounts:
+    def count(self, batch: Batch | Corpus) -> ReferenceCounts:
         """Add these up over all batches, and pass the sum to `with_counts`."""
         threads, piles = thread_count(self.threads), {}
-        for group, _, corpus in SplitBatch(batch, self.skip_nulls):
+        for group, _, corpus in split_batch(batch, self.skip_nulls):
             self._check_columns(corpus)
             counts = (metric._count_references(corpus, threads) for metric in self._counting)
             piles[group] = tuple(((len(corpus), found),) for found in counts)
@@ -122,9 +127,9 @@ class BatchScorer(Described):
 
     # The second pass.
 
-    def score(self, batch: Batch) -> Scored:
+    def score(self, batch: Batch | Corpus) -> Scored:
         """Add the totals up over all batches, and pass the sum to `finish`."""
-        split, threads = SplitBatch(batch, self.skip_nulls), thread_count(self.threads)
+        split, threads = split_batch(batch, self.skip_nulls), thread_count(self.threads)
         segments = self._blank_segments(split.size) if self.segments else {}
         statistics: dict[Group, tuple[Statistics, ...]] = {}
         notices: Counter[tuple[str, str]] = Counter()
@@ -136,7 +141,8 @@ class BatchScorer(Described):
                 statistics[group] += (replace(result.statistics, fitted_in_hand=False),)
                 notices.update({(result.name, kind): count for kind, count in counts.items()})
                 if self.segments:
-                    segments[result.name][... if rows is None else rows] = result.segments
+                    for name, values in self._segment_values(result):
+                        segments[name][... if rows is None else rows] = values
         skipped = len(split.skipped)
         return Scored(Totals(statistics, notices, split.size - skipped, skipped), segments)
 
@@ -171,7 +177,18 @@ class BatchScorer(Described):
     def _blank_segments(self, size: int) -> dict[str, NDArray[np.float64]]:
         import numpy as np
 
-        return {metric.name: np.full(size, np.nan) for metric in self.metrics}
+        names = [metric.name for metric in self.metrics]
+        if self.statistics:
+            names += [f"{m.name}.{column}" for m in self.metrics for column in m._formula().columns]
+        return {name: np.full(size, np.nan) for name in names}
+
+    def _segment_values(self, result: Score) -> Iterator[tuple[str, NDArray[Any]]]:
+        import numpy as np
+
+        yield result.name, result.segments
+        if self.statistics:
+            names = (f"{result.name}.{column}" for column in result.statistics.formula.columns)
+            yield from zip(names, np.asarray(result.rows).T, strict=True)
 
     def _pass(self, group: Group) -> SharedPass:
         if not self._counting:

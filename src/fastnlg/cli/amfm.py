@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import argparse
 import os
-from itertools import zip_longest
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, zip_longest
 
+from fastnlg.batch.line_files import check_standard_input, read_side_by_side
+from fastnlg.batch.shards import is_stream
 from fastnlg.cli.arguments import Commands, add_reading_arguments, refuse_overwriting
 from fastnlg.cli.text_files import read_aligned
 from fastnlg.core.files import STANDARD_INPUT
@@ -67,6 +71,29 @@ def add_command(commands: Commands) -> None:
     fit.set_defaults(run=run_fit)
 
 
+@dataclass
+class _Sentences:
+    """One side of the files, read afresh for each model. Pipes cannot be, and are `held`."""
+
+    pairs: list[list[str]]
+    side: int
+    encoding: str
+    held: dict[tuple[str, ...], dict[str, list[str]]]
+    count: int = 0
+
+    def __iter__(self) -> Iterator[object]:
+        return chain.from_iterable(self._chunks())
+
+    def _chunks(self) -> Iterator[Sequence[object]]:
+        self.count = 0
+        for pair in self.pairs:
+            path, held = pair[self.side], self.held.get(tuple(pair))
+            runs = (run[path].to_list() for run in read_side_by_side(pair, self.encoding))
+            for lines in [held[path]] if held else runs:
+                self.count += len(lines)
+                yield lines
+
+
 def run_fit(arguments: argparse.Namespace) -> None:
     refuse_overwriting(arguments.output, [*arguments.texts, *arguments.source])
     os.stat(os.path.dirname(arguments.output) or os.curdir)  # Fail before the fit, not after it.
@@ -75,20 +102,19 @@ def run_fit(arguments: argparse.Namespace) -> None:
             f"there are {len(arguments.texts)} texts but {len(arguments.source)} sources; "
             "give -s once for each text, in the same order"
         )
-    targets: list[str] = []
-    sources: list[str] = []
-    for text, source in zip_longest(arguments.texts, arguments.source):
-        files = read_aligned([text, source] if source else [text], arguments.encoding)
-        targets += files[text]
-        sources += files.get(source, [])
+    check_standard_input([*arguments.texts, *arguments.source])
+    pairs = [list(filter(None, pair)) for pair in zip_longest(arguments.texts, arguments.source)]
+    held = {tuple(p): read_aligned(p, arguments.encoding) for p in pairs if any(map(is_stream, p))}
+    targets = _Sentences(pairs, 0, arguments.encoding, held)
+    sources = _Sentences(pairs, 1, arguments.encoding, held) if arguments.source else None
 
     options = "order weighting seed discount_fallback threads preset combine fm_weight fm_form"
     metric = AMFM.fit(
         targets,
         arguments.dimensions,
-        sources=sources or None,
+        sources=sources,
         tokenize=Tokenizer(arguments.tokenize, arguments.lowercase, AMFM_TOKENIZER.normalize),
         **{option: getattr(arguments, option) for option in options.split()},
     )
     metric.save(arguments.output)
-    print(f"{arguments.output}: {len(targets):,} sentences, {metric.signature}")
+    print(f"{arguments.output}: {targets.count:,} sentences, {metric.signature}")

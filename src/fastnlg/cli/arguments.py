@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import os
-from collections.abc import Iterable
 from typing import TypeAlias
+
+from fastnlg.core.files import refuse_overwriting as refuse_overwriting
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -17,14 +17,3 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_format_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=("table", "json", "csv"), default="table")
-
-
-def refuse_overwriting(output: str, inputs: Iterable[str | None]) -> None:
-    for path in inputs:
-        if (
-            path
-            and os.path.isfile(path)
-            and os.path.isfile(output)
-            and os.path.samefile(path, output)
-        ):
-            raise ValueError(f"{output} is one of the inputs; name another file for the output")

@@ -6,18 +6,28 @@ import argparse
 import errno
 import math
 import os
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import chain
 
 from fastnlg import _native
+from fastnlg.batch.files import refuse_tables
+from fastnlg.batch.jobs import Job, Output, side_by_side_columns
+from fastnlg.batch.line_files import line_shards
+from fastnlg.batch.shards import Shard
+from fastnlg.batch.table_files import format_of, table_shards
+from fastnlg.batch.table_formats import EVERY_COLUMN
+from fastnlg.batch.writers import Columns, Writer
 from fastnlg.cli.arguments import (
     Commands,
     add_format_argument,
     add_reading_arguments,
     refuse_overwriting,
 )
-from fastnlg.cli.output import print_records, write_columns
-from fastnlg.cli.text_files import read_aligned
+from fastnlg.cli.output import print_records
+from fastnlg.cli.table_options import add_table_arguments, labelled, report_skipped
 from fastnlg.core.files import STANDARD_INPUT, read_chunks
+from fastnlg.core.statistics import Statistics
 from fastnlg.core.tokenizer import Tokenizer
 from fastnlg.metrics.perplexity import Perplexity
 from fastnlg.models.ngram_model import NgramModel
@@ -60,11 +70,17 @@ def add_command(commands: Commands) -> None:
     score.add_argument("model", metavar="MODEL", help="an ARPA file, or one that fastnlg saved")
     _add_text_arguments(score, "the model's own, and space for ARPA")
     add_format_argument(score)
-    score.add_argument(
+    outputs = score.add_mutually_exclusive_group()
+    outputs.add_argument(
         "--segments",
         metavar="OUT",
-        help="also write each line's scores: .csv, .json, .jsonl, or else tab-separated",
+        help="also write each line's scores: .parquet, .csv, .json, .jsonl, or else TSV",
     )
+    outputs.add_argument("-o", "--output", metavar="OUT", help="write the lines or rows themselves")
+    score.add_argument("--min-perplexity", type=float, metavar="X", help="write no row below it")
+    score.add_argument("--max-perplexity", type=float, metavar="X", help="write no row above it")
+    tables = add_table_arguments(score)
+    tables.add_argument("--text-column", metavar="COLUMN", help="says that TEXT is a table")
     score.set_defaults(run=run_score)
 
 
@@ -106,47 +122,101 @@ def run_train(arguments: argparse.Namespace) -> None:
 
 
 def run_score(arguments: argparse.Namespace) -> None:
-    if arguments.segments:
-        refuse_overwriting(arguments.segments, [arguments.model, *arguments.texts])
-    files = {path: read_aligned([path], arguments.encoding)[path] for path in arguments.texts}
+    output = _chosen_output(arguments)
+    shards = _shards(arguments)
     metric = Perplexity(
         lm=NgramModel.load(arguments.model, threads=arguments.threads),
         tokenize=arguments.tokenize,
         lowercase=arguments.lowercase,
         normalize=arguments.normalize,
     )
-
-    records = []
-    columns: dict[str, list[object]] = {}
-    for path, lines in files.items():
-        name = "stdin" if path == STANDARD_INPUT else path
-        result = metric.corpus(lines, threads=arguments.threads)
-        counts = result.statistics.counts
-        records.append(
-            {
-                "text": name,
-                "sentences": len(lines),
-                "tokens": counts["tokens"],
-                "unknown": counts["unknown"],
-                "log10_prob": counts["nats"] * _LOG10_PER_UNIT,
-                "perplexity": result.score,
-                "signature": result.signature,
-            }
-        )
-        if arguments.segments:
-            import numpy as np
-
-            nats, tokens, unknown = np.asarray(result.rows).T
-            added = {
-                "text": [name] * len(lines),
-                "line": range(1, len(lines) + 1),
-                "tokens": tokens.tolist(),
-                "unknown": unknown.tolist(),
-                "log10_prob": (nats * _LOG10_PER_UNIT).tolist(),
-                "perplexity": result.segments.tolist(),
-            }
-            for column, values in added.items():
-                columns.setdefault(column, []).extend(values)
+    options = {"skip_nulls": arguments.skip_nulls, "threads": arguments.threads, "statistics": True}
+    results = Job(shards, [metric], options, output, arguments.checkpoint, arguments.group_by).run()
+    report_skipped(results)
+    records = [labelled(result, "text", _summary(result[metric.name])) for result in results]
     print_records(records, arguments.format)
-    if arguments.segments:
-        write_columns(arguments.segments, columns)
+
+
+def _shards(arguments: argparse.Namespace) -> Sequence[Shard]:
+    if arguments.text_column is not None:
+        return table_shards(
+            arguments.texts,
+            arguments.input_format,
+            hypothesis_column=arguments.text_column,
+            hypothesis_flag="--text-column",
+            group_by=tuple(arguments.group_by),
+            keep=(EVERY_COLUMN,) if arguments.output else tuple(arguments.keep),
+            located=not arguments.output,
+            encoding=arguments.encoding,
+            quotes=arguments.quotes,
+        )
+    if arguments.group_by or arguments.input_format or not arguments.quotes:
+        raise ValueError("these options are for a table; name its text with --text-column")
+    refuse_tables(arguments.texts, "--text-column")
+    keep = ("hypothesis",) if arguments.output else tuple(arguments.keep)
+    return line_shards(
+        arguments.texts, (), None, read_twice=False, encoding=arguments.encoding, keep=keep
+    )
+
+
+@dataclass(frozen=True)
+class _Filtered(Output):
+    """The rows whose perplexity is within bounds: with their scores, or if `bare` as they came."""
+
+    low: float | None
+    high: float | None
+    bare: bool
+    of_lines: bool
+
+    @property
+    def form(self) -> str:
+        return "lines" if self.bare and self.of_lines else super().form
+
+    def write(self, writer: Writer, labels: Columns, scores: Columns) -> None:
+        import numpy as np
+
+        chosen = None
+        if self.low is not None or self.high is not None:
+            values = np.asarray(scores["perplexity"])
+            low, high = self.low or 0, math.inf if self.high is None else self.high
+            chosen = (low <= values) & (values <= high)
+        if self.bare:
+            writer.write({"text": labels["hypothesis"]} if self.of_lines else labels, chosen)
+            return
+        if self.of_lines:
+            labels = {"text" if name == "system" else name: c for name, c in labels.items()}
+        with np.errstate(invalid="ignore"):  # A masked row holds NaN.
+            own = {name: scores[f"perplexity.{name}"].astype(int) for name in ("tokens", "unknown")}
+        own["log10_prob"] = scores["perplexity.nats"] * _LOG10_PER_UNIT
+        own["perplexity"] = scores["perplexity"]
+        writer.write(side_by_side_columns(labels, own), chosen)
+
+
+def _chosen_output(arguments: argparse.Namespace) -> Output | None:
+    path = arguments.output or arguments.segments
+    low, high = arguments.min_perplexity, arguments.max_perplexity
+    if arguments.keep and not arguments.segments:
+        raise ValueError("--keep passes columns to the file of --segments; name one, or drop it")
+    if path is None:
+        if (low, high) != (None, None):
+            raise ValueError("a bound on perplexity chooses rows to write; name a file with -o")
+        return None
+    if not (low or 0) <= (math.inf if high is None else high):
+        raise ValueError("no perplexity lies between --min-perplexity and --max-perplexity")
+    refuse_overwriting(path, [arguments.model])
+    of_lines = arguments.text_column is None
+    if arguments.output and of_lines and format_of(path):
+        raise ValueError(f"-o writes lines as they came, not a table; use --segments {path}")
+    return _Filtered(path, low, high, bool(arguments.output), of_lines)
+
+
+def _summary(statistics: Statistics) -> dict[str, object]:
+    counts = statistics.counts
+    return {
+        "sentences": statistics.segments,
+        "tokens": counts["tokens"],
+        "unknown": counts["unknown"],
+        "log10_prob": counts["nats"] * _LOG10_PER_UNIT,
+        "perplexity": statistics.score,
+        "signature": statistics.signature,
+    }

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from fastnlg.cli.arguments import Commands, add_format_argument, refuse_overwriting
+from fastnlg.batch.files import score_files
+from fastnlg.batch.jobs import FileScores
+from fastnlg.cli.arguments import Commands, add_format_argument
 from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
-from fastnlg.cli.output import print_records, print_table, write_columns
-from fastnlg.cli.text_files import add_test_set_arguments, input_paths, read_test_set
-from fastnlg.core.scoring import Scores, score_systems
+from fastnlg.cli.output import print_records
+from fastnlg.cli.table_options import add_table_arguments, labelled, report_skipped
+from fastnlg.cli.text_files import add_test_set_arguments
+from fastnlg.core.files import STANDARD_INPUT
 
 
 def add_command(commands: Commands) -> None:
@@ -21,53 +24,57 @@ def add_command(commands: Commands) -> None:
     parser.add_argument(
         "--segments",
         metavar="OUT",
-        help="also write each segment's scores: .csv, .json, .jsonl, or else tab-separated",
+        help="also write each segment's scores: .parquet, .csv, .json, .jsonl, or else TSV",
     )
+    tables = add_table_arguments(parser)
+    tables.add_argument("--hypothesis-column", metavar="COLUMN", help="says that HYP is a table")
+    tables.add_argument(
+        "--reference-column",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="of texts or of lists of texts; repeat for several",
+    )
+    tables.add_argument("--source-column", metavar="COLUMN")
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    metrics = chosen_metrics(arguments)
-    if arguments.segments:
-        refuse_overwriting(arguments.segments, input_paths(arguments))
-    test_set = read_test_set(arguments, metrics)
-    results = score_systems(
-        test_set.systems,
-        test_set.references,
-        metrics,
-        sources=test_set.sources,
+    results = score_files(
+        arguments.systems or STANDARD_INPUT,
+        arguments.reference,
+        chosen_metrics(arguments),
+        source=arguments.source,
+        hypothesis_column=arguments.hypothesis_column,
+        reference_column=arguments.reference_column,
+        source_column=arguments.source_column,
+        group_by=arguments.group_by,
+        segments=arguments.segments,
+        keep=arguments.keep,
+        skip_nulls=arguments.skip_nulls,
+        skip_empty_references=arguments.skip_empty_references,
+        checkpoint=arguments.checkpoint,
+        input_format=arguments.input_format,
+        encoding=arguments.encoding,
+        quotes=arguments.quotes,
         threads=arguments.threads,
     )
-
+    report_skipped(results)
     if arguments.format == "table":
         _print_systems(results)
-    else:
-        records = [
-            {"system": system, "metric": name, "score": score.score, "signature": score.signature}
-            for system, scores in results.items()
-            for name, score in scores.items()
-        ]
-        print_records(records, arguments.format)
-    if arguments.segments:
-        write_columns(arguments.segments, _segment_columns(results, test_set.lines))
+        return
+    records = [
+        labelled(result, "system", {"metric": name, "score": s.score, "signature": s.signature})
+        for result in results
+        for name, s in result.items()
+    ]
+    print_records(records, arguments.format)
 
 
-def _print_systems(results: Mapping[str, Scores]) -> None:
-    first = next(iter(results.values()))
-    rows = [[system, *map(float, scores.values())] for system, scores in results.items()]
-    print_table(["system", *first], rows)
+def _print_systems(results: Sequence[FileScores]) -> None:
+    rows = [labelled(r, "system", {name: s.score for name, s in r.items()}) for r in results]
+    print_records(rows, "table")
     print()
-    for name, score in first.items():
-        print(f"{name}: {score.signature}")
-
-
-def _segment_columns(
-    results: Mapping[str, Scores], lines: Sequence[int]
-) -> dict[str, list[object]]:
-    columns: dict[str, list[object]] = {"system": [], "line": []}
-    for system, scores in results.items():
-        columns["system"] += [system] * len(lines)
-        columns["line"] += lines
-        for name, score in scores.items():
-            columns.setdefault(name, []).extend(score.segments.tolist())
-    return columns
+    for name in results[0]:
+        for signature in dict.fromkeys(result[name].signature for result in results):
+            print(f"{name}: {signature}")

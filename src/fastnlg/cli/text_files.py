@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import argparse
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import compress
 from typing import Any, NamedTuple
 
+from fastnlg.batch.files import check_needs
+from fastnlg.batch.line_files import check_standard_input, filled_references, read_side_by_side
+from fastnlg.batch.shards import system_names
 from fastnlg.cli.arguments import add_reading_arguments
-from fastnlg.core.files import STANDARD_INPUT, name_of, read_lines
+from fastnlg.core.files import STANDARD_INPUT, name_of
 from fastnlg.core.metric import Metric
 
 
@@ -48,13 +50,7 @@ def input_paths(arguments: argparse.Namespace) -> list[str]:
 
 
 def read_test_set(arguments: argparse.Namespace, metrics: Sequence[Metric]) -> TestSet:
-    for metric in metrics:
-        if metric.needs_references and not arguments.reference:
-            unless = ", or give it a fitted model" if metric.needs_fitting else ""
-            raise ValueError(f"{metric.name} needs references; pass them with -r{unless}")
-        if metric.needs_sources and not arguments.source:
-            raise ValueError(f"{metric.name} needs the source text; pass it with -s")
-
+    check_needs(metrics, arguments.reference, arguments.source, "-r", "-s")
     system_paths = arguments.systems or [STANDARD_INPUT]
     groups_path = getattr(arguments, "groups", None)
     paths = input_paths(arguments)
@@ -62,7 +58,7 @@ def read_test_set(arguments: argparse.Namespace, metrics: Sequence[Metric]) -> T
     streams = [files[path] for path in arguments.reference]
     references: list[Any] = streams[0] if len(streams) == 1 else list(zip(*streams, strict=True))
     test_set = TestSet(
-        dict(zip(_system_names(system_paths), map(files.__getitem__, system_paths), strict=True)),
+        dict(zip(system_names(system_paths), map(files.__getitem__, system_paths), strict=True)),
         references or None,
         files.get(arguments.source),
         range(1, len(files[paths[0]]) + 1),
@@ -76,23 +72,12 @@ def read_test_set(arguments: argparse.Namespace, metrics: Sequence[Metric]) -> T
 
 def read_aligned(paths: Sequence[str], encoding: str) -> dict[str, list[str]]:
     """The lines of files that must have one line per segment."""
-    if paths.count(STANDARD_INPUT) > 1:
-        raise ValueError("standard input can be read only once; give a file for the others")
-    if STANDARD_INPUT in paths and os.isatty(0):
-        raise ValueError("there is no input; name a file, or pipe the text in")
-    files = {path: read_lines(path, encoding) for path in dict.fromkeys(paths)}
-    for path, lines in files.items():
-        if not lines:
-            raise ValueError(f"{name_of(path)} is empty; it needs one segment a line")
-    _check_lengths(files)
+    check_standard_input(paths)
+    files: dict[str, list[Any]] = {path: [] for path in paths}
+    for run in read_side_by_side(paths, encoding):
+        for path, texts in run.items():
+            files[path] += texts.to_list()
     return files
-
-
-def _system_names(paths: Sequence[str]) -> list[str]:
-    """A file that is given again, as in a test of a system against itself, gets a number."""
-    names = ["stdin" if path == STANDARD_INPUT else path for path in paths]
-    repeats = [names[:index].count(name) for index, name in enumerate(names)]
-    return [f"{name} ({n + 1})" if n else name for name, n in zip(names, repeats, strict=True)]
 
 
 def _labels(path: str, lines: list[str]) -> list[str]:
@@ -105,23 +90,8 @@ def _labels(path: str, lines: list[str]) -> list[str]:
     return labels
 
 
-def _check_lengths(files: Mapping[str, list[str]]) -> None:
-    short = min(files, key=lambda path: len(files[path]))
-    long = max(files, key=lambda path: len(files[path]))
-    if extra := files[long][len(files[short]) :]:
-        cure = (
-            "every file needs one line per segment, with no title or blank lines added"
-            if any(map(str.strip, extra))
-            else f"remove the empty lines from line {len(files[short]) + 1} of {name_of(long)}"
-        )
-        raise ValueError(
-            f"{name_of(long)} has {len(files[long])} lines but {name_of(short)} has "
-            f"{len(files[short])}; {cure}"
-        )
-
-
 def _without_empty_references(test_set: TestSet, streams: list[list[str]]) -> TestSet:
-    groups = [list(filter(str.strip, group)) for group in zip(*streams, strict=True)]
+    groups = filled_references(streams)
     if not any(groups):
         raise ValueError("every reference is empty; check the files given with -r")
     return TestSet(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from importlib import import_module
 from itertools import chain
@@ -160,3 +160,14 @@ def writing(path: FilePath) -> Iterator[IO[bytes]]:
         if not in_place:
             with suppress(FileNotFoundError):
                 os.remove(temporary)
+
+
+def refuse_overwriting(output: FilePath, inputs: Iterable[str | None]) -> None:
+    for path in inputs:
+        if (
+            path
+            and os.path.isfile(path)
+            and os.path.isfile(output)
+            and os.path.samefile(path, output)
+        ):
+            raise ValueError(f"{output} is one of the inputs; name another file for the output")

@@ -1,0 +1,120 @@
+"""The results of finished shards, from which a job that was stopped goes on."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from fastnlg import _native
+from fastnlg.batch.shards import Shard, is_stream
+from fastnlg.batch.totals import Totals
+from fastnlg.core import storage
+from fastnlg.core.errors import FormatError
+from fastnlg.core.files import FilePath
+from fastnlg.core.metric import Metric
+from fastnlg.core.pooled import PooledMetric, PooledStatistics
+from fastnlg.core.statistics import Statistics
+from fastnlg.core.storage import Stored
+from fastnlg.core.version import __version__
+
+KIND = "a checkpoint"
+FORMAT_VERSION = 1
+_OURS = re.compile(r"[0-9a-f]{32}\.(totals|rows)(\.[0-9a-f]{8}\.partial)?")
+
+
+class Checkpoints:
+    """A folder with two files per finished shard: its rows of output, and then its totals.
+
+    Their name is a hash of all that the result depends on, so that no other job can find them.
+    """
+
+    def __init__(self, folder: FilePath, metrics: Sequence[Metric], settings: object) -> None:
+        self._folder, self._metrics = os.fspath(folder), metrics
+        self._settings = (__version__, [(m.name, m.signature) for m in metrics], settings)
+        os.makedirs(folder, exist_ok=True)
+
+    def stem(self, shard: Shard) -> str:
+        from xxhash import xxh3_128_hexdigest
+
+        key = ascii((self._settings, shard, identities(shard.paths)))
+        return os.path.join(self._folder, xxh3_128_hexdigest(key.encode()))
+
+    def save(self, stem: str, totals: Totals) -> None:
+        values = {
+            "groups": list(totals.statistics),
+            "notices": list(totals.notices.items()),
+            "segments": totals.segments,
+            "skipped": totals.skipped,
+            "bytes": _size(f"{stem}.rows"),
+        }
+        children = {
+            f"{group} {metric}": _stored(statistics)
+            for group, found in enumerate(totals.statistics.values())
+            for metric, statistics in enumerate(found)
+        }
+        storage.save(Stored(KIND, FORMAT_VERSION, values, children=children), f"{stem}.totals")
+
+    def load(self, stem: str) -> Totals | None:
+        """None if the shard has still to be scored, as it has if its files here are damaged."""
+        with suppress(FileNotFoundError, FormatError), storage.loading(f"{stem}.totals") as stored:
+            stored.expect(KIND, FORMAT_VERSION)
+            values = stored.values
+            if values["bytes"] == _size(f"{stem}.rows"):
+                statistics = {
+                    tuple(name) if isinstance(name, list) else name: tuple(
+                        _restored(stored.children[f"{group} {index}"], metric)
+                        for index, metric in enumerate(self._metrics)
+                    )
+                    for group, name in enumerate(values["groups"])
+                }
+                notices = Counter({tuple(key): count for key, count in values["notices"]})
+                return Totals(statistics, notices, values["segments"], values["skipped"])
+        return None
+
+    def clear(self) -> None:
+        for name in filter(_OURS.fullmatch, os.listdir(self._folder)):
+            os.remove(os.path.join(self._folder, name))
+        self.remove_if_empty()
+
+    def remove_if_empty(self) -> None:
+        with suppress(OSError):
+            os.rmdir(self._folder)
+
+
+def identities(paths: Iterable[str]) -> list[object]:
+    """What changes when any of the files does. A pipe is never the same twice."""
+
+    def identity(path: str) -> object:
+        status = os.stat(path)
+        return os.path.realpath(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+    return [os.urandom(8) if is_stream(path) else identity(path) for path in paths]
+
+
+def _size(path: str) -> int | None:
+    return os.path.getsize(path) if os.path.exists(path) else None
+
+
+def _stored(statistics: Statistics) -> Stored:
+    names = ("settings", "totals", "segments", "references")
+    pools = statistics.pools if isinstance(statistics, PooledStatistics) else ()
+    sections: dict[str, Any] = {
+        f"{index} {part}": data
+        for index, pool in enumerate(pools)
+        for part, data in enumerate(pool.__reduce__()[1])
+    }
+    values = {name: getattr(statistics, name) for name in names}
+    return Stored("statistics", FORMAT_VERSION, values, sections)
+
+
+def _restored(stored: Stored, metric: Metric) -> Statistics:
+    values: dict[str, Any] = {**stored.values, "totals": tuple(stored.values["totals"])}
+    if not isinstance(metric, PooledMetric):
+        return Statistics(metric._formula(), **values)
+    parts = list(map(bytes, stored.sections.values()))
+    pools = tuple(_native.TokenPool(*parts[at : at + 3]) for at in range(0, len(parts), 3))
+    return PooledStatistics(metric._formula(), **values, rule=metric._rule(), pools=pools)

@@ -1,0 +1,89 @@
+"""The pieces that a job over files is cut into: shards, and within them chunks."""
+
+from __future__ import annotations
+
+import errno
+import os
+from collections import Counter
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from fastnlg.batch.columns import Batch
+from fastnlg.core.errors import RowError
+from fastnlg.core.files import CHUNK_BYTES, STANDARD_INPUT, FilePath
+from fastnlg.core.inputs import Corpus
+
+
+class Chunk(NamedTuple):
+    """Rows to score. `labels` has the columns that go beside their scores in the output."""
+
+    batch: Batch | Corpus
+    labels: Mapping[str, Any]
+    rows: Any  # The number of each in its file, from 1.
+
+    @property
+    def size(self) -> int:
+        return len(self.rows)
+
+
+class Shard(Protocol):
+    """Files that are read together. Its repr holds every setting that affects how."""
+
+    @property
+    def system(self) -> str:
+        """Shards with one name here are one corpus."""
+
+    @property
+    def paths(self) -> tuple[str, ...]: ...
+
+    def chunks(self, labelled: bool = False) -> Iterator[Chunk]: ...
+
+    def explain(self, error: RowError, chunk: Chunk) -> str:
+        """The error in terms of files and flags."""
+
+
+def system_name(path: FilePath) -> str:
+    return "stdin" if path == STANDARD_INPUT else os.fspath(path)
+
+
+def system_names(paths: Sequence[FilePath]) -> list[str]:
+    """A file that is given again, as in a test of a system against itself, gets a number."""
+    seen: Counter[str] = Counter()
+    names = []
+    for name in map(system_name, paths):
+        seen[name] += 1
+        names.append(f"{name} ({seen[name]})" if seen[name] > 1 else name)
+    return names
+
+
+def is_stream(path: str) -> bool:
+    """Whether a file can be read only once."""
+    return path == STANDARD_INPUT or not os.path.isfile(path)
+
+
+def expand(pattern: FilePath) -> list[str]:
+    """The file of this name, or else those that match it as a glob, sorted."""
+    path = os.fspath(pattern)
+    if path == STANDARD_INPUT or os.path.exists(path):
+        return [path]
+    from glob import glob
+
+    if found := sorted(filter(os.path.isfile, glob(path, recursive=True))):
+        return found
+    raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
+
+
+def read_ahead(shard: Shard, labelled: bool = False) -> Generator[Chunk, None, None]:
+    """The shard's chunks, each read on another thread while the one before is in use."""
+    chunks = shard.chunks(labelled)
+    # A thread that waits on a pipe cannot be interrupted, and a small file is not worth one.
+    if any(map(is_stream, shard.paths)) or sum(map(os.path.getsize, shard.paths)) < CHUNK_BYTES:
+        yield from chunks
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as reader:
+        pending = reader.submit(next, chunks, None)
+        while (chunk := pending.result()) is not None:
+            pending = reader.submit(next, chunks, None)
+            yield chunk
