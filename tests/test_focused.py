@@ -212,3 +212,8 @@ def test_the_command_line_needs_no_references(tmp_path, capsys):
     assert main(["score", str(path), "-m", ",".join(names), "--format", "json", *segments]) == 0
     found = [record["score"] for record in json.loads(capsys.readouterr().out)]
     assert found == [score.score for score in fastnlg.score(H + R, metrics=names).values()]
+
+
+def test_rare_words_warns_of_references_without_words():
+    with pytest.warns(fastnlg.InputWarning, match="references hold no words"):
+        assert fastnlg.RareWords().corpus(["low tide"], ["..."]).score == 1

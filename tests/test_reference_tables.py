@@ -122,3 +122,8 @@ def test_without_a_table_there_is_no_common_scale(metric):
     batch = fastnlg.score(H, R, [metric()])[metric().name].statistics
     with pytest.raises(ValueError, match="its own scale"):
         batch + batch
+
+
+def test_a_tokenizers_steps_must_be_the_tables_too():
+    with pytest.raises(ValueError, match="counted under the tokeniser 13a, not lc"):
+        NIST(table=NISTTable.fit(["Low tide"]), tokenize=Tokenizer("13a", lowercase=True))

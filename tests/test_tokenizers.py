@@ -1,6 +1,7 @@
 import itertools
 import sys
 import unicodedata
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -9,7 +10,7 @@ from rouge_score.tokenizers import DefaultTokenizer
 from sacrebleu.metrics import BLEU as SacreBLEU
 from strategies import awkward_text, awkward_texts
 
-from fastnlg import Tokenizer, Tokens
+from fastnlg import LatentSpace, NgramModel, NISTTable, Tokenizer, Tokens
 
 SACREBLEU_SCHEMES = ["13a", "intl", "zh", "char", "none"]
 STEMS = "a by sky hop fil tann fizz conflat troubl agre gener rel ty ayyy oé çaa éé bb*d"
@@ -129,3 +130,15 @@ def test_tokens_are_not_split_again():
     assert Tokenizer("13a")(tokens) == ["New York", "", "ΟΔΟΣ", "İ", "e\u0301.", "7"]
     changed = Tokenizer("13a", lowercase=True, normalize="NFC")(tokens)
     assert changed == ["new york", "", "οδος", "i\u0307", "é.", "7"]
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [partial(NgramModel.train, discount_fallback=True), LatentSpace.fit, NISTTable.fit],
+    ids=["lm", "space", "table"],
+)
+def test_a_function_passed_again_keeps_the_stored_steps(fit, tmp_path):
+    tokenizer = Tokenizer(str.split, lowercase=True, normalize="NFC", stem=True)
+    model = fit(["Low tide", "High tide"], tokenize=tokenizer)
+    model.save(tmp_path / "model")
+    assert type(model).load(tmp_path / "model", tokenize=str.split) == model

@@ -84,14 +84,26 @@ class Tokenizer(Described):
         }
 
     @classmethod
-    def from_stored(cls, values: dict[str, Any]) -> Tokenizer:
-        """The inverse of `to_stored`."""
-        if "function" in values:
+    def from_stored(cls, values: dict[str, Any], given: Tokenizer | None = None) -> Tokenizer:
+        """The inverse of `to_stored`, unless `given` replaces it.
+
+        A function that stands in for a stored function keeps the steps that were stored with it.
+        """
+        if "function" not in values:
+            return given or cls(**values)
+        if given is None:
             raise FormatError(
                 f"its tokeniser is the function {values['function']}, which a file cannot hold; "
                 "pass it again as load(path, tokenize=...)"
             )
-        return cls(**values)
+        if not callable(given.scheme):
+            return given
+        return cls(
+            given.scheme,
+            given.lowercase or values["lowercase"],
+            given.normalize or values["normalize"],
+            given.stem or values["stem"],
+        )
 
     @cached_property
     def native(self) -> _native.Tokenizer:

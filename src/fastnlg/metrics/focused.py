@@ -11,6 +11,7 @@ from functools import cached_property
 from heapq import nsmallest
 
 from fastnlg import _native
+from fastnlg.core.errors import warn
 from fastnlg.core.files import FilePath, read_lines
 from fastnlg.core.formula import Formula
 from fastnlg.core.inputs import Corpus, Tokens, as_texts
@@ -165,6 +166,8 @@ class RareWords(_Focused):
         return Counter(self._word_counts(corpus.references, threads))
 
     def _with_counts(self, counts: Counter[str]) -> Metric:
+        if not counts:
+            warn(f"{self.name}: the references hold no words, so every word is rare; pass common=")
         common = nsmallest(self.top, counts, key=lambda word: (-counts[word], word))
         return replace(self, common=Tokens(sorted(common)))
 

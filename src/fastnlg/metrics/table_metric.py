@@ -32,11 +32,7 @@ class TableMetric(KernelMetric):
         check_integer("n", self.n, 1, _native.MAX_ORDER)
         check_flag("lowercase", self.lowercase)
         if isinstance(self.table, str | os.PathLike):
-            function = (
-                Tokenizer(self.tokenize, self.lowercase, self.normalize)
-                if callable(self.tokenize)
-                else None
-            )
+            function = self.tokenize if callable(self.tokenize) else None
             object.__setattr__(self, "table", self.table_type.load(self.table, tokenize=function))
 
         table, tokenizer = self.table, self._tokenizer()
@@ -66,12 +62,9 @@ class TableMetric(KernelMetric):
         """The table's, or else the default one, with the changes that were asked for."""
         asked = self.table_type._as_tokenizer(self.tokenize)
         own = self.table.tokenizer if isinstance(self.table, ReferenceTable) else asked
-        return replace(
-            own,
-            scheme=own.scheme if self.tokenize is None else asked.scheme,
-            lowercase=self.lowercase or own.lowercase,
-            normalize=self.normalize or own.normalize,
-        )
+        scheme = None if self.tokenize is None else asked.scheme
+        lowercase, normalize = self.lowercase or asked.lowercase, self.normalize or asked.normalize
+        return own.overridden(scheme, lowercase, normalize)
 
     def _settings(self) -> dict[str, object]:
         tokenizer = self._tokenizer() if self.table is None else None

@@ -194,7 +194,7 @@ class LatentSpace:
     def from_stored(cls, stored: Stored, tokenizer: Tokenizer | None = None) -> LatentSpace:
         """The inverse of `to_stored`."""
         stored.expect(KIND, FORMAT_VERSION)
-        tokenizer = tokenizer or Tokenizer.from_stored(stored.values["tokenizer"])
+        tokenizer = Tokenizer.from_stored(stored.values["tokenizer"], tokenizer)
         check_choice("weighting", stored.values["weighting"], WEIGHTINGS)
         sections, source = stored.sections, stored.children.get("source")
         values = _frozen_array(bytes(sections["singular_values"]))

@@ -209,7 +209,7 @@ class NgramModel:
         """The inverse of `to_stored`. The tables are used in place."""
         stored.expect(KIND, FORMAT_VERSION)
         values, sections = stored.values, stored.sections
-        tokenizer = tokenizer or Tokenizer.from_stored(values["tokenizer"])
+        tokenizer = Tokenizer.from_stored(values["tokenizer"], tokenizer)
         if "kenlm" in sections:
             return cls(_kenlm_table(sections["kenlm"], "the model in it"), tokenizer)
         table = _native.ProbingTable(sections["vocabulary"], values["counts"], sections["tables"])

@@ -106,7 +106,7 @@ class ReferenceTable:
     def from_stored(cls, stored: Stored, tokenizer: Tokenizer | None = None) -> Self:
         stored.expect(cls.kind, FORMAT_VERSION)
         values, sections = stored.values, stored.sections
-        tokenizer = tokenizer or Tokenizer.from_stored(values["tokenizer"])
+        tokenizer = Tokenizer.from_stored(values["tokenizer"], tokenizer)
         check_integer("order", values["order"], 1, _native.MAX_ORDER)
         native = _native.CountTable(
             values["order"],
