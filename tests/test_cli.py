@@ -44,6 +44,14 @@ def test_shared_flags_reach_rouge_and_leave_cer_its_characters(run):
     assert scores_of(output) == [0.5, 0.5, 0.25]
 
 
+def test_an_option_may_be_a_list_and_needs_a_value(run):
+    spec = "terp:paraphrase_weights=0/-0.5/0/1:shift_stop_words=the/7"
+    [record] = json.loads(run(f"score h.txt -r r.txt -m {spec} --format json").out)
+    metric = fastnlg.TERPlus(paraphrase_weights=(0, -0.5, 0, 1), shift_stop_words=["the", "7"])
+    assert record["signature"] == metric.corpus(H, R).signature
+    assert "write NAME:OPTION=VALUE" in run("score h.txt -r r.txt -m bleu:lowercase", 2).err
+
+
 def test_json_is_the_apis_result_unrounded(run):
     records = json.loads(run("score h.txt r.txt -r r.txt -m bleu,ROUGEL --format json").out)
     assert records == [

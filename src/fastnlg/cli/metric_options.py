@@ -78,6 +78,8 @@ def _takes(name: str, option: str) -> bool:
 def _parse(spec: str) -> tuple[str, dict[str, Any]]:
     # A colon that no "option=" follows belongs to a value, such as a Windows path.
     name, *pairs = re.split(r":(?=[\w-]+=)", spec)
+    if ":" in name:
+        raise ValueError(f"{name!r} has an option without a value; write NAME:OPTION=VALUE")
     known = options_of(name)
     options = {}
     for pair in pairs:
@@ -91,6 +93,8 @@ def _parse(spec: str) -> tuple[str, dict[str, Any]]:
 
 def _convert(value: str, annotation: str) -> object:
     """A flag or a number if the option can be one; the metric itself judges the result."""
+    if annotation.startswith("Sequence["):
+        return [_convert(item, annotation.removeprefix("Sequence")) for item in value.split("/")]
     if "bool" in annotation and value.lower() in _FLAGS:
         return _FLAGS[value.lower()]
     for number in (int, float):
