@@ -44,11 +44,46 @@ def twin_fm(lm, hypothesis, references, form):
         return 0
     if form == "plain":
         return per_word(hypothesis, 1)
+    if form == "log":
+        return max(0, 1 + np.log(per_word(hypothesis, 1)) / np.log(lm.counts[0]))
     pairs = [(per_word(hypothesis, 0), per_word(reference, 0)) for reference in references]
     return max(min(pair) / max(pair) for pair in pairs)
 
 
-@pytest.mark.parametrize("form", ["plain", "ratio"])
+def twin_mixed_cosine(space, hypothesis, reference, lexical_weight):
+    weights = dict(zip(space.vocabulary, space.term_weights.tolist(), strict=True))
+    texts = hypothesis.split(), reference.split()
+    words = sorted({*texts[0], *texts[1]})
+    counts = [[t.count(w) * weights.get(w, max(weights.values())) for w in words] for t in texts]
+    latent = space.project([hypothesis, reference]) * (1 - lexical_weight) ** 0.5
+    x, y = np.hstack([np.array(counts) * lexical_weight**0.5, latent])
+    return x @ y / np.linalg.norm(x) / np.linalg.norm(y) if hypothesis else 0
+
+
+@pytest.mark.parametrize("lexical_weight", [0.3, 1])
+def test_a_lexical_weight_mixes_in_the_words_themselves(mono, lexical_weight, tmp_path):
+    hypotheses = [f"{text} quay" * (at % 3) for at, text in enumerate(HYPOTHESES)]
+    references = [(f"{first} quay", f"jetty {second}") for first, second in REFERENCES]
+    AMFM(mono.space, mono.lm, lexical_weight=lexical_weight).save(tmp_path / "model")
+    metric = AMFM.load(tmp_path / "model")
+    expected = [
+        max(0, *(twin_mixed_cosine(mono.space, h, r, lexical_weight) for r in group))
+        for h, group in zip(hypotheses, references, strict=True)
+    ]
+    found = metric.corpus(hypotheses, references).parts["am"].segments
+    np.testing.assert_allclose(found, expected, atol=1e-6)
+    assert metric.signature != mono.signature
+    assert metric.pairwise(TEXT[:3]).tolist() == [
+        [metric.sentence(h, r) for r in TEXT[:3]] for h in TEXT[:3]
+    ]
+
+
+def test_a_lexical_weight_is_refused_across_languages(cross):
+    with pytest.raises(ValueError, match="drop it for xAM"):
+        AMFM(cross.space, cross.lm, lexical_weight=0.5)
+
+
+@pytest.mark.parametrize("form", ["plain", "ratio", "log"])
 @pytest.mark.parametrize("rule", RULES)
 @pytest.mark.parametrize("across", [False, True])
 def test_it_equals_its_definition(mono, cross, across, rule, form):

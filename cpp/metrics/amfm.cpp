@@ -17,7 +17,8 @@ class Similarity {
  public:
   explicit Similarity(const Options& options)
       : target_(options.model<Projection>("target")),
-        source_(options.has("source") ? options.model<Projection>("source") : nullptr) {
+        source_(options.has("source") ? options.model<Projection>("source") : nullptr),
+        lexical_weight_(lexical_weight(options)) {
     if (source_ && source_->dimensions() != target_->dimensions()) {
       throw std::invalid_argument("the two languages of a space must have equal dimensions");
     }
@@ -25,7 +26,8 @@ class Similarity {
 
   static Reading reading(const Options& options) {
     const bool across = options.has("source");
-    return {options.tokenizer(), /*references=*/!across, /*source=*/across, /*ids=*/false};
+    return {options.tokenizer(), /*references=*/!across, /*source=*/across,
+            /*ids=*/lexical_weight(options) > 0};
   }
 
   double operator()(const Task& task) const {
@@ -39,7 +41,9 @@ class Similarity {
     for (const Sentence& text : source_ ? Span(&segment.source, 1) : segment.references) {
       words += text.size();
       known += side.project(text, task.scratch, other);
-      best = std::max(best, cosine(hypothesis.data(), other.data(), other.size()));
+      best = std::max(best, lexical_weight_ > 0
+                                ? mixed_cosine(task, text, hypothesis, other)
+                                : cosine(hypothesis.data(), other.data(), other.size()));
     }
     if (2 * known < words) task.notices.add("outside_space");
     return best;
@@ -50,7 +54,50 @@ class Similarity {
     LargeVector<float> hypothesis, other;
   };
 
+  // Per id, how often each side has the word. All zero between calls.
+  struct Count {
+    uint32_t hypothesis = 0, reference = 0;
+  };
+
+  static double lexical_weight(const Options& options) {
+    return options.has("lexical_weight") ? options.number("lexical_weight") : 0;
+  }
+
+  // The cosine under a mix of two inner products: that of the latent vectors, and that of the
+  // weighted word counts, in which every word, known or not, is a dimension of its own.
+  double mixed_cosine(const Task& task, const Sentence& reference, const LargeVector<float>& first,
+                      const LargeVector<float>& second) const {
+    const Segment& segment = task.segment();
+    const Sentence& hypothesis = segment.hypothesis;
+    Count* counts = room_for(task.scratch.get<std::vector<Count>>(), segment.id_limit);
+    for (const uint32_t id : hypothesis.ids) ++counts[id].hypothesis;
+    for (const uint32_t id : reference.ids) ++counts[id].reference;
+
+    double product = 0, hypothesis_square = 0, reference_square = 0;
+    for (size_t at = 0; at < hypothesis.size(); ++at) {
+      const double weight = target_->weight(hypothesis, at);
+      product += weight * weight * counts[hypothesis.ids[at]].reference;
+      hypothesis_square += weight * weight * counts[hypothesis.ids[at]].hypothesis;
+    }
+    for (size_t at = 0; at < reference.size(); ++at) {
+      const double weight = target_->weight(reference, at);
+      reference_square += weight * weight * counts[reference.ids[at]].reference;
+    }
+    for (const Ids& text : {hypothesis.ids, reference.ids}) {
+      for (const uint32_t id : text) counts[id] = {};
+    }
+
+    const auto mix = [&](double lexical, const LargeVector<float>& a, const LargeVector<float>& b) {
+      const double latent = dot_product(a.data(), b.data(), a.size());
+      return lexical_weight_ * lexical + (1 - lexical_weight_) * latent;
+    };
+    const double squares =
+        mix(hypothesis_square, first, first) * mix(reference_square, second, second);
+    return std::clamp(ratio(mix(product, first, second), std::sqrt(squares)), -1.0, 1.0);
+  }
+
   std::shared_ptr<const Projection> target_, source_;
+  double lexical_weight_;
 };
 
 class LatentCosine : public Kernel {
@@ -65,17 +112,25 @@ class LatentCosine : public Kernel {
 };
 
 enum class Rule { harmonic, mean, l2 };
+enum class Form { plain, ratio, log };
+
+Form form_of(const Options& options) {
+  return options.choice<Form>("fm_form",
+                              {{"plain", Form::plain}, {"ratio", Form::ratio}, {"log", Form::log}});
+}
 
 // A row is the combined score, AM and FM.
 class AmFm : public Kernel {
  public:
   explicit AmFm(const Options& options)
-      : Kernel(3, {Similarity::reading(options),
-                   {options.tokenizer("lm_tokenizer"), /*references=*/options.flag("ratio"),
-                    /*source=*/false, /*ids=*/false}}),
+      : Kernel(3,
+               {Similarity::reading(options),
+                {options.tokenizer("lm_tokenizer"), /*references=*/form_of(options) == Form::ratio,
+                 /*source=*/false, /*ids=*/false}}),
         similarity_(options),
         lm_(options.model<LanguageModel>("lm")),
-        ratio_(options.flag("ratio")),
+        form_(form_of(options)),
+        log10_vocabulary_(std::log10(std::max(2.0, options.number("vocabulary_size")))),
         rule_(options.choice<Rule>(
             "combine", {{"harmonic", Rule::harmonic}, {"mean", Rule::mean}, {"l2", Rule::l2}})),
         fm_weight_(options.number("fm_weight")) {}
@@ -95,8 +150,10 @@ class AmFm : public Kernel {
     const SentenceScore score = lm_->score(segment.hypothesis, task.scratch);
     if (score.markers) task.notices.add("sentence_markers");
     const auto words = static_cast<double>(segment.hypothesis.size());
-    // Positive back-off weights can lift a badly normalised model above 1.
-    if (!ratio_) return std::min(1.0, std::pow(10.0, score.log10_prob / (words + 1)));
+    // Positive back-off weights can lift a badly normalised model above a probability of 1.
+    const double mean = std::min(0.0, score.log10_prob / (words + 1));
+    if (form_ == Form::plain) return std::pow(10.0, mean);
+    if (form_ == Form::log) return std::max(0.0, 1 + mean / log10_vocabulary_);
 
     // As in the authors' scorers, the N + 1 terms are divided by N.
     double gap = HUGE_VAL;
@@ -119,7 +176,8 @@ class AmFm : public Kernel {
 
   Similarity similarity_;
   std::shared_ptr<const LanguageModel> lm_;
-  bool ratio_;
+  Form form_;
+  double log10_vocabulary_;
   Rule rule_;
   double fm_weight_;
 };

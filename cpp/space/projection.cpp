@@ -35,6 +35,7 @@ Projection::Projection(Vocabulary vocabulary, Span<const float> weights, Span<co
       !all_finite(vectors)) {
     throw std::invalid_argument("a latent space needs a finite weight and vector for each word");
   }
+  for (const float weight : weights) unknown_weight_ = std::max(unknown_weight_, weight);
   vectors_.resize(weights.size() * width_);
   for (size_t term = 0; term < weights.size(); ++term) {
     std::copy_n(vectors.data() + term * dimensions_, dimensions_, vectors_.data() + term * width_);

@@ -34,12 +34,19 @@ class Projection : public Model {
   // Fills `vector`, padded likewise, and returns how many of the words were known.
   size_t project(const Sentence& sentence, Scratch& scratch, LargeVector<float>& vector) const;
 
+  // The weight of one of a sentence's words. An unknown word counts as the rarest known one.
+  float weight(const Sentence& sentence, size_t at) const {
+    const uint32_t id = vocabulary_.find(sentence.word(at), sentence.key(at));
+    return id == Vocabulary::kAbsent ? unknown_weight_ : weights_[id];
+  }
+
   // Writes dimensions() values per text.
   void project(const Tokenizer& tokenizer, const Texts& texts, float* out, size_t threads) const;
 
  private:
   Vocabulary vocabulary_;
   std::vector<float> weights_;
+  float unknown_weight_ = 1;
   size_t dimensions_;
   size_t width_;
   LargeVector<float> vectors_;

@@ -68,6 +68,7 @@ def add_command(commands: Commands) -> None:
     group.add_argument("--combine", choices=RULES, default="mean", help="default: mean")
     group.add_argument("--fm-weight", type=float, metavar="A", help="default: the preset's")
     group.add_argument("--fm-form", choices=FM_FORMS, help="default: the preset's")
+    group.add_argument("--lexical-weight", type=float, default=0.0, metavar="L", help="default: 0")
     fit.set_defaults(run=run_fit)
 
 
@@ -113,6 +114,7 @@ def run_fit(arguments: argparse.Namespace) -> None:
         targets,
         arguments.dimensions,
         sources=sources,
+        lexical_weight=arguments.lexical_weight,
         tokenize=Tokenizer(arguments.tokenize, arguments.lowercase, AMFM_TOKENIZER.normalize),
         **{option: getattr(arguments, option) for option in options.split()},
     )

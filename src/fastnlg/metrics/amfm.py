@@ -16,7 +16,7 @@ from fastnlg.core.formula import Formula
 from fastnlg.core.inputs import Column, Corpus
 from fastnlg.core.metric import KernelMetric, Metric
 from fastnlg.core.registry import register
-from fastnlg.core.settings import check_flag, check_integer
+from fastnlg.core.settings import check_flag, check_integer, check_number
 from fastnlg.core.storage import Stored
 from fastnlg.core.tokenizer import Tokenize, Tokenizer, as_tokenizer
 from fastnlg.core.training_text import hashable_texts
@@ -49,7 +49,10 @@ class AMFM(KernelMetric):
             AM FM / (a AM + (1 - a) FM), and "l2" is sqrt((1 - a) AM^2 + a FM^2).
         fm_weight: From 0 to 1.
         fm_form: "plain", or "ratio": the smaller of the hypothesis's and a reference's probability
-            per word over the larger. That needs a model trained on other text.
+            per word over the larger. That needs a model trained on other text. Or "log": the
+            log probability per word, scaled to run from a uniform guess (0) to certainty (1).
+        lexical_weight: From 0, the published AM, to 1: how much of the cosine comes from the
+            weighted words themselves, unknown ones included, rather than their latent vectors.
         cross_language: Use xAM. By default, as the space or the preset has it.
         dimensions: Of a space fitted in hand; 1,000 by default.
         order: Of a language model fitted in hand; 3 by default.
@@ -67,6 +70,7 @@ class AMFM(KernelMetric):
     combine: str = "mean"
     fm_weight: float | None = None
     fm_form: str | None = None
+    lexical_weight: float = 0.0
     cross_language: bool | None = None
     dimensions: int | None = None
     order: int | None = None
@@ -84,6 +88,10 @@ class AMFM(KernelMetric):
         for setting, value in settings.items():
             object.__setattr__(self, setting, value)
         super().__post_init__()
+        check_number("lexical_weight", self.lexical_weight, 0, 1)
+        object.__setattr__(self, "lexical_weight", float(self.lexical_weight))
+        if self.lexical_weight and self.cross_language:
+            raise ValueError("lexical_weight matches words of one language; drop it for xAM")
         if self.fm_form == "ratio" and self.lm is None:
             raise ValueError(
                 "the ratio form of FM needs a language model trained on other text: one trained on "
@@ -168,7 +176,7 @@ class AMFM(KernelMetric):
         """Write both models, their tokenisers and the settings to one file."""
         if self.space is None or self.lm is None:
             raise ValueError(f"{self.name} has no model to save; make it with AMFM.fit")
-        names = ("name", "preset", "combine", "fm_weight", "fm_form")
+        names = ("name", "preset", "combine", "fm_weight", "fm_form", "lexical_weight")
         values = {name: getattr(self, name) for name in names}
         models = {"space": self.space.to_stored(), "lm": self.lm.to_stored()}
         storage.save(Stored(KIND, FORMAT_VERSION, values, children=models), path)
@@ -205,7 +213,11 @@ class AMFM(KernelMetric):
         return "xamfm" if self.cross_language else "amfm"
 
     def _settings(self) -> dict[str, object]:
-        return {**super()._settings(), "preset": None}
+        return {
+            **super()._settings(),
+            "preset": None,
+            "lexical_weight": self.lexical_weight or None,
+        }
 
     def _fit(self, corpus: Corpus, threads: int) -> Metric:
         # Distinct and sorted, so that neither repeats nor the order of segments move the model.
@@ -250,7 +262,9 @@ class AMFM(KernelMetric):
             **self.space.kernel_options(),
             lm=self.lm.native,
             lm_tokenizer=self.lm.tokenizer.native,
-            ratio=self.fm_form == "ratio",
+            vocabulary_size=float(self.lm.counts[0]),
+            lexical_weight=self.lexical_weight,
+            fm_form=self.fm_form,
             combine=self.combine,
             fm_weight=self.fm_weight,
         )
@@ -268,6 +282,7 @@ def _by_name(
     combine: str | None = None,
     fm_weight: float | None = None,
     fm_form: str | None = None,
+    lexical_weight: float | None = None,
     dimensions: int | None = None,
     order: int | None = None,
     name: str = "",
@@ -279,6 +294,7 @@ def _by_name(
         "combine": combine,
         "fm_weight": fm_weight,
         "fm_form": fm_form,
+        "lexical_weight": lexical_weight,
         "dimensions": dimensions,
         "order": order,
         "name": name or ("xamfm" if cross_language else "amfm"),

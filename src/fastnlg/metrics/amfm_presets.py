@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fastnlg.core.settings import check_choice, check_number
 
 RULES = ("harmonic", "mean", "l2")
-FM_FORMS = ("plain", "ratio")
+FM_FORMS = ("plain", "ratio", "log")
 
 
 class Preset(NamedTuple):
