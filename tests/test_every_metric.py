@@ -4,6 +4,7 @@ import math
 import pickle
 import random
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -26,6 +27,8 @@ GIVEN = {
 
 
 def required_options(name):
+    if name == "blend":
+        return {"model": Path(__file__).parent / "fixtures" / "blend-v1.fastnlg"}
     return {option: GIVEN[option] for option in options_of(name) if option in GIVEN}
 
 

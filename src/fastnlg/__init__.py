@@ -6,7 +6,9 @@
 0.8
 """
 
+from fastnlg.analysis.agreement import Agreement
 from fastnlg.analysis.baseline import Baseline, assert_no_regression
+from fastnlg.analysis.blend import Blend
 from fastnlg.analysis.correlation import Correlation, correlate, correlate_scores
 from fastnlg.analysis.html_report import Report, report
 from fastnlg.analysis.regression import CheckResult
@@ -14,6 +16,7 @@ from fastnlg.analysis.significance import Estimate, compare
 from fastnlg.batch.accumulator import Accumulator
 from fastnlg.batch.files import score_files
 from fastnlg.batch.jobs import FileScores
+from fastnlg.analysis.tuning import tune_fm_weight
 from fastnlg.core.errors import FormatError, InputWarning
 from fastnlg.core.files import read_lines
 from fastnlg.core.inputs import Tokens
@@ -64,7 +67,9 @@ __all__ = [
     "TER",
     "WER",
     "Accumulator",
+    "Agreement",
     "Baseline",
+    "Blend",
     "CIDEr",
     "CIDErTable",
     "CheckResult",
@@ -120,4 +125,5 @@ __all__ = [
     "score_files",
     "score_systems",
     "select_mbr",
+    "tune_fm_weight",
 ]

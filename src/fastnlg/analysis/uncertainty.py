@@ -44,7 +44,7 @@ class Estimates(ABC):
         """The jackknife's, on Fisher's scale."""
         replicates = _fisher(self.replicates(name))
         quantile = stats.t.ppf((1 + confidence) / 2, len(replicates) - 1)
-        margin, centre = quantile * _jackknife_error(replicates), _fisher(self.values[name])
+        margin, centre = quantile * jackknife_error(replicates), _fisher(self.values[name])
         return math.tanh(centre - margin), math.tanh(centre + margin)
 
     def p_value(self, name: str) -> float:
@@ -158,7 +158,7 @@ class Grouped(Estimates):
 
     def interval(self, name: str, confidence: float) -> tuple[float, float]:
         quantile = stats.t.ppf((1 + confidence) / 2, self.size - 1)
-        margin = float(quantile) * _jackknife_error(self.replicates(name))
+        margin = float(quantile) * jackknife_error(self.replicates(name))
         return max(-1.0, self.values[name] - margin), min(1.0, self.values[name] + margin)
 
 
@@ -166,7 +166,7 @@ def _fisher(r: Values | float) -> Values:
     return np.asarray(np.arctanh(np.clip(r, -ALMOST_ONE, ALMOST_ONE)))
 
 
-def _jackknife_error(replicates: Values) -> float:
+def jackknife_error(replicates: Values) -> float:
     return math.sqrt((len(replicates) - 1) * replicates.var())
 
 
@@ -174,7 +174,7 @@ def _jackknife_test(value: float, replicates: Values) -> float:
     """Two-sided, against 0. Units that all agree are worth no more than so many coin tosses."""
     if abs(value) < 1e-12:
         return 1.0
-    error = _jackknife_error(replicates)
+    error = jackknife_error(replicates)
     if error < 1e-12:
         return 0.5 ** (len(replicates) - 1)
     return float(2 * stats.t.sf(abs(value) / error, len(replicates) - 1))

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from fastnlg.cli import amfm, check, compare, correlate, lm, metrics, report, score
+from fastnlg.cli import amfm, blend, check, compare, correlate, lm, metrics, report, score
 from fastnlg.core.progress import showing_progress
 from fastnlg.core.version import __version__
 
@@ -19,6 +19,7 @@ COMMANDS = (
     compare,
     check,
     correlate,
+    blend,
     report,
     lm,
     amfm,

@@ -13,7 +13,7 @@ from fastnlg import _native
 from fastnlg.core.files import FilePath, suffix_of
 from fastnlg.core.inputs import Column, as_list
 from fastnlg.core.settings import check_flag, check_integer, thread_count
-from fastnlg.core.storage import fingerprint
+from fastnlg.core.storage import Stored, fingerprint
 from fastnlg.core.tokenizer import Tokenizer
 from fastnlg.models.latent_space import LatentSpace
 from fastnlg.models.vector_files import read_vectors
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike, NDArray
 
+KIND = "word vectors"
+FORMAT_VERSION = 1
 DEFAULT_TOKENIZER = Tokenizer("13a")
 
 
@@ -114,6 +116,20 @@ class WordVectors:
     def signature(self) -> str:
         """The dimensions, and a hash of the words and vectors that is the same in every format."""
         return f"{self.dimensions}d-{fingerprint(self.native.packed_vocabulary(), self.native)}"
+
+    def to_stored(self) -> Stored:
+        """The vectors as our files hold them. Of a tokeniser that is a function, only the name."""
+        values = {"dimensions": self.dimensions, "tokenizer": self.tokenizer.to_stored()}
+        sections = {"words": self.native.packed_vocabulary(), "vectors": self.vectors.tobytes()}
+        return Stored(KIND, FORMAT_VERSION, values, sections)
+
+    @classmethod
+    def from_stored(cls, stored: Stored) -> WordVectors:
+        """The inverse of `to_stored`."""
+        stored.expect(KIND, FORMAT_VERSION)
+        words, vectors = bytes(stored.sections["words"]), bytes(stored.sections["vectors"])
+        tokenizer = Tokenizer.from_stored(stored.values["tokenizer"])
+        return _restore(words, vectors, stored.values["dimensions"], tokenizer)
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = self.native.packed_vocabulary(), self.vectors.tobytes(), self.dimensions

@@ -1,0 +1,239 @@
+"""A metric fitted to people's ratings or preferences."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING
+
+from fastnlg import _native
+from fastnlg.analysis.agreement import Agreement
+from fastnlg.analysis.blend_terms import Term, add_up, fit_terms
+from fastnlg.analysis.stored_metrics import load_metrics, store_metrics
+from fastnlg.core import storage
+from fastnlg.core.errors import warn
+from fastnlg.core.files import FilePath
+from fastnlg.core.formula import Formula
+from fastnlg.core.inputs import Column, Corpus, as_corpus
+from fastnlg.core.metric import Metric, evaluate
+from fastnlg.core.registry import as_metrics, register
+from fastnlg.core.scoring import DEFAULT_METRICS
+from fastnlg.core.settings import check_flag, check_integer, check_number, thread_count
+from fastnlg.core.training_text import hashable_texts
+
+if TYPE_CHECKING:
+    from fastnlg.analysis.coefficients import Values
+    from fastnlg.analysis.judgements import Mask
+
+KIND = "a blend"
+FORMAT_VERSION = 1
+PAIRS_AT_ONCE = 1 << 16
+
+
+@dataclass(frozen=True, kw_only=True)
+class Blend(Metric):
+    """A weighted sum of metrics and their parts, fitted to people's ratings or preferences.
+
+    Make one with `fit` or `load`. A segment's score predicts its rating or, from preferences, is
+    such that the difference of two scores is the log odds that the first is preferred. A corpus
+    gets the mean.
+
+    >>> hypotheses = ["the tide is low", "the tide is out", "the sea is out", "no sea", "no"]
+    >>> blend = Blend.fit(hypotheses, ["the tide is low"] * 5, [5, 4, 3, 2, 1], ["chrf", "rouge1"])
+    >>> blend.sentence("bring a coat", "bring a coat") > blend.sentence("a hat", "bring a coat")
+    True
+
+    Attributes:
+        agreement: With the judgements that it was fitted to, by cross-validation.
+    """
+
+    metrics: tuple[Metric, ...] = ()
+    terms: tuple[Term, ...] = field(default=(), repr=False)
+    intercept: float = 0.0
+    agreement: Agreement | None = field(default=None, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_number("intercept", self.intercept, -math.inf)
+        object.__setattr__(self, "metrics", tuple(self.metrics and as_metrics(self.metrics)))
+        object.__setattr__(self, "terms", tuple(Term(*term).checked() for term in self.terms))
+        for term in self.terms:
+            check_integer("a term's metric", term.metric, 0, len(self.metrics) - 1)
+        for metric in self.metrics:
+            metric._refuse_unfitted("each batch")
+
+    @classmethod
+    def fit(
+        cls,
+        hypotheses: Column,
+        references: Column | None,
+        ratings: Column | None = None,
+        metrics: str | Metric | Iterable[str | Metric] = DEFAULT_METRICS,
+        *,
+        rejected: Column | None = None,
+        sources: Column | None = None,
+        groups: Column | None = None,
+        parts: bool = True,
+        name: str = "",
+        threads: int | None = None,
+    ) -> Blend:
+        """Weigh the metrics by ridge regression on ratings, or by Bradley-Terry on preferences.
+
+        Args:
+            ratings: One per hypothesis, or None or NaN where there is none. Higher is better.
+            rejected: In place of ratings: for each hypothesis, an output that people liked less.
+            groups: A label per hypothesis, such as its task or system. Cross-validation leaves
+                out whole groups: each in turn, if there are at most 20. By default, outputs with
+                the same reference are a group.
+            parts: Also weigh each metric's parts, such as AM and FM, or precision and recall.
+        """
+        import numpy as np
+
+        from fastnlg.analysis.judgements import as_judgements
+
+        check_flag("parts", parts)
+        corpus, workers = as_corpus(hypotheses, references, sources), thread_count(threads)
+        judgements = as_judgements(corpus, ratings, rejected, groups)
+        ready = _on_one_scale(as_metrics(metrics), corpus, workers)
+        features = {
+            (place, part): values
+            for place, measured in enumerate(judgements.measure(ready, workers))
+            for part, values in measured.items()
+            if parts or part is None
+        }
+        terms, intercept = fit_terms(features, judgements, judgements.everything)
+        if not terms:
+            raise ValueError(
+                "every metric gives (nearly) all the outputs one score, so there is nothing to "
+                "weigh; check the texts, or pass other metrics"
+            )
+
+        def learn(among: Mask) -> Values:
+            own_terms, own_intercept = fit_terms(features, judgements, among)
+            return add_up(own_terms, np.full(len(among), own_intercept), features)
+
+        alone = {
+            metric.name: features[place, None] * (1 if metric.higher_is_better else -1)
+            for place, metric in enumerate(ready)
+        }
+        return cls(
+            name=name,
+            metrics=tuple(ready),
+            terms=tuple(terms),
+            intercept=intercept,
+            agreement=judgements.cross_validate(learn, alone),
+        )
+
+    @classmethod
+    def load(cls, path: FilePath, *, metrics: Iterable[Metric] = (), name: str = "") -> Blend:
+        """Read what `save` wrote. `metrics` are those with code of your own, found by name."""
+        with storage.loading(path) as stored:
+            stored.expect(KIND, FORMAT_VERSION)
+            values = stored.values
+            return cls(
+                name=name or values["name"],
+                metrics=load_metrics(stored.children["metrics"], metrics),
+                terms=values["terms"],
+                intercept=values["intercept"],
+                agreement=values["agreement"] and Agreement(**values["agreement"]),
+            )
+
+    def save(self, path: FilePath) -> None:
+        """Write the weights, the metrics and their models to one file. It holds no code."""
+        self._refuse_empty()
+        values = {
+            "name": self.name,
+            "terms": self.terms,
+            "intercept": self.intercept,
+            "agreement": self.agreement and asdict(self.agreement),
+        }
+        children = {"metrics": store_metrics(self.metrics)}
+        storage.save(storage.Stored(KIND, FORMAT_VERSION, values, children=children), path)
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """By feature, such as "amfm.fm": what one standard deviation of it adds to the score."""
+        return {
+            ".".join(filter(None, [self.metrics[term.metric].name, term.part])): term.weight
+            for term in self.terms
+        }
+
+    @property
+    def range(self) -> tuple[float, float]:
+        if not self.terms:
+            return -math.inf, math.inf
+        ends = [[term.weight * level for level in term.levels] for term in self.terms]
+        return self.intercept + sum(map(min, ends)), self.intercept + sum(map(max, ends))
+
+    @property
+    def needs_references(self) -> bool:
+        return not self.metrics or any(metric.needs_references for metric in self.metrics)
+
+    @property
+    def needs_sources(self) -> bool:
+        return any(metric.needs_sources for metric in self.metrics)
+
+    @property
+    def takes_tokens(self) -> bool:
+        return all(metric.takes_tokens for metric in self.metrics)
+
+    def _refuse_empty(self) -> None:
+        if not self.terms:
+            raise ValueError(
+                f"{self.name} needs fitting to ratings; use Blend.fit or 'fastnlg blend', and then "
+                "pass model= with the saved file (on the command line, -m blend:model=PATH)"
+            )
+
+    def _settings(self) -> dict[str, object]:
+        weights = storage.fingerprint(ascii([self.intercept, *map(tuple, self.terms)]).encode())
+        return {"of": [f"({metric.signature})" for metric in self.metrics], "weights": weights}
+
+    def _formula(self) -> Formula:
+        return Formula("mean", columns=["blend"])
+
+    def _rows(self, corpus: Corpus, threads: int) -> _native.Rows:
+        import numpy as np
+
+        self._refuse_empty()
+        [scores] = evaluate(self.metrics, [corpus], threads)
+        features = {
+            (place, part): (scores[place].parts[part] if part else scores[place]).segments
+            for place, part, *_ in self.terms
+        }
+        values = add_up(self.terms, np.full(len(corpus), self.intercept), features)
+        return _native.Rows(np.rint(values * _native.FIXED_ONE).astype(np.int64).tobytes(), 1)
+
+    def _pairwise(self, candidates: _native.Texts, others: _native.Texts, threads: int) -> Values:
+        import numpy as np
+
+        rows, columns = hashable_texts(candidates), hashable_texts(others)
+        scores = np.empty(len(rows) * len(columns))
+        for first in range(0, len(scores), PAIRS_AT_ONCE):
+            pairs = np.arange(first, min(first + PAIRS_AT_ONCE, len(scores)))
+            row, column = np.divmod(pairs, len(columns))
+            texts = map(rows.__getitem__, row.tolist()), map(columns.__getitem__, column.tolist())
+            scores[pairs] = self._formula().segments(self._rows(as_corpus(*texts, None), threads))
+        return scores.reshape(len(rows), len(columns))
+
+
+def _on_one_scale(metrics: list[Metric], corpus: Corpus, threads: int) -> list[Metric]:
+    """Metrics that will score any later batch as they score this one."""
+    for metric in metrics:
+        metric._check_columns(corpus)
+        if not metric.sums_rows:
+            raise ValueError(f"{metric.name} scores a corpus as a whole; blend only other metrics")
+    if unfitted := [metric.name for metric in metrics if metric.needs_fitting]:
+        warn(
+            f"{', '.join(unfitted)}: fitted on these references for good, so the cross-validated "
+            "agreement may not carry over to others; pass a model or table fitted on other text"
+        )
+    return [metric._fit(corpus, threads) if metric.needs_fitting else metric for metric in metrics]
+
+
+def _by_name(*, model: FilePath | None = None, name: str = "blend") -> Blend:
+    """`model` is a saved Blend."""
+    return Blend(name=name) if model is None else Blend.load(model, name=name)
+
+
+register("blend", _by_name)

@@ -1,0 +1,68 @@
+"""`fastnlg blend`"""
+
+from __future__ import annotations
+
+import argparse
+
+from fastnlg.analysis.blend import Blend
+from fastnlg.analysis.correlation import GROUPINGS
+from fastnlg.cli.arguments import Commands, refuse_overwriting
+from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
+from fastnlg.cli.output import print_table
+from fastnlg.cli.ratings import add_ratings_arguments, read_ratings
+from fastnlg.cli.text_files import add_test_set_arguments, read_test_set
+
+
+def add_command(commands: Commands) -> None:
+    summary = "fit a metric to people's ratings, for '-m blend:model=MODEL'"
+    parser = commands.add_parser("blend", help=summary, description=summary)
+    add_test_set_arguments(parser)
+    add_ratings_arguments(parser)
+    add_metric_arguments(parser)
+    parser.add_argument("-o", "--output", required=True, metavar="MODEL")
+    parser.add_argument(
+        "--group-by",
+        choices=GROUPINGS,
+        default="segment",
+        help="what cross-validation leaves out whole (default: segment)",
+    )
+    parser.add_argument("--no-parts", action="store_true", help="weigh only the metrics' scores")
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    metrics = chosen_metrics(arguments)
+    inputs = [*arguments.systems, *arguments.reference, arguments.source, arguments.ratings]
+    refuse_overwriting(arguments.output, [*inputs, arguments.model])
+    test_set = read_test_set(arguments, metrics)
+    ratings = read_ratings(arguments, test_set)
+    rated = [
+        (system, segment)
+        for system, own in ratings.items()
+        for segment, rating in enumerate(own)
+        if rating is not None
+    ]
+    if not rated:
+        raise ValueError("only skipped segments have ratings; check the references")
+    references, sources = test_set.references, test_set.sources
+    blend = Blend.fit(
+        [test_set.systems[system][segment] for system, segment in rated],
+        references and [references[segment] for _, segment in rated],
+        [ratings[system][segment] for system, segment in rated],
+        metrics,
+        sources=sources and [sources[segment] for _, segment in rated],
+        groups=[system if arguments.group_by == "system" else at for system, at in rated],
+        parts=not arguments.no_parts,
+        threads=arguments.threads,
+    )
+    blend.save(arguments.output)
+
+    found = blend.agreement
+    assert found is not None
+    print_table(["feature", "weight"], list(blend.weights.items()))
+    print()
+    print_table(["metric", found.statistic], [(blend.name, found.value), *found.alone.items()])
+    print(
+        f"\n{arguments.output}: {found.n:,} ratings. The blend's figure is on {found.folds} folds "
+        f"left out in turn; its 95% interval is {found.low:.4f} to {found.high:.4f}."
+    )
