@@ -17,6 +17,7 @@ from fastnlg.batch.accumulator import Accumulator
 from fastnlg.batch.files import score_files
 from fastnlg.batch.jobs import FileScores
 from fastnlg.analysis.tuning import tune_fm_weight
+from fastnlg.batch.accumulator import Accumulator
 from fastnlg.core.errors import FormatError, InputWarning
 from fastnlg.core.files import read_lines
 from fastnlg.core.inputs import Tokens

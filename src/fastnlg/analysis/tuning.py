@@ -71,9 +71,11 @@ def _combined(rule: str, am: Values, fm: Values, a: float) -> Values:
     """The rules of cpp/metrics/amfm.cpp, so that the text is scored once and not once a weight."""
     if a in (0, 1):
         return fm if a else am
+    scores: Values
     if rule == "harmonic":
-        return am * fm / (a * am + (1 - a) * fm).clip(1e-300)
-    if rule == "mean":
-        return (1 - a) * am + a * fm
-    root: Values = ((1 - a) * am**2 + a * fm**2) ** 0.5
-    return root
+        scores = am * fm / (a * am + (1 - a) * fm).clip(1e-300)
+    elif rule == "mean":
+        scores = (1 - a) * am + a * fm
+    else:
+        scores = ((1 - a) * am**2 + a * fm**2) ** 0.5
+    return scores
