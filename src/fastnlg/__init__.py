@@ -13,11 +13,10 @@ from fastnlg.analysis.correlation import Correlation, correlate, correlate_score
 from fastnlg.analysis.html_report import Report, report
 from fastnlg.analysis.regression import CheckResult
 from fastnlg.analysis.significance import Estimate, compare
+from fastnlg.analysis.tuning import tune_fm_weight
 from fastnlg.batch.accumulator import Accumulator
 from fastnlg.batch.files import score_files
 from fastnlg.batch.jobs import FileScores
-from fastnlg.analysis.tuning import tune_fm_weight
-from fastnlg.batch.accumulator import Accumulator
 from fastnlg.core.errors import FormatError, InputWarning
 from fastnlg.core.files import read_lines
 from fastnlg.core.inputs import Tokens
