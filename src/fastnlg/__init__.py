@@ -6,124 +6,30 @@
 0.8
 """
 
-from fastnlg.analysis.agreement import Agreement
-from fastnlg.analysis.baseline import Baseline, assert_no_regression
-from fastnlg.analysis.blend import Blend
-from fastnlg.analysis.correlation import Correlation, correlate, correlate_scores
-from fastnlg.analysis.html_report import Report, report
-from fastnlg.analysis.regression import CheckResult
-from fastnlg.analysis.significance import Estimate, compare
-from fastnlg.analysis.tuning import tune_fm_weight
-from fastnlg.batch.accumulator import Accumulator
-from fastnlg.batch.files import score_files
-from fastnlg.batch.jobs import FileScores
-from fastnlg.core.errors import FormatError, InputWarning
-from fastnlg.core.files import read_lines
-from fastnlg.core.inputs import Tokens
-from fastnlg.core.metric import Metric
-from fastnlg.core.registry import metric, metric_names
-from fastnlg.core.result import Score
-from fastnlg.core.scoring import score, score_systems
-from fastnlg.core.statistics import Statistics
-from fastnlg.core.tokenizer import Tokenizer
-from fastnlg.core.version import __version__
-from fastnlg.metrics.amfm import AMFM
-from fastnlg.metrics.bleu import BLEU
-from fastnlg.metrics.chrf import ChrF
-from fastnlg.metrics.cider import CIDEr
-from fastnlg.metrics.coco import CocoBLEU
-from fastnlg.metrics.compiled import CompiledMetric, compiled_metric
-from fastnlg.metrics.diversity import Distinct, Entropy, SelfBLEU
-from fastnlg.metrics.embedding import EmbeddingAverage, GreedyMatching, VectorExtrema
-from fastnlg.metrics.fluency import Fluency, Style
-from fastnlg.metrics.focused import Compression, Length, RareWords, Relevance, Repetition
-from fastnlg.metrics.gleu import GLEU
-from fastnlg.metrics.meteor import METEOR
-from fastnlg.metrics.meteor15 import METEOR15
-from fastnlg.metrics.nist import NIST
-from fastnlg.metrics.perplexity import CrossEntropy, Perplexity
-from fastnlg.metrics.rouge import ROUGE
-from fastnlg.metrics.ter import TER
-from fastnlg.metrics.terp import TERPlus
-from fastnlg.metrics.wer import CER, WER
-from fastnlg.models.latent_space import LatentSpace
-from fastnlg.models.ngram_model import NgramModel
-from fastnlg.models.paraphrases import ParaphraseTable
-from fastnlg.models.reference_tables import CIDErTable, NISTTable
-from fastnlg.models.word_vectors import WordVectors
-from fastnlg.models.wordnet import WordNet
-from fastnlg.training.duplicates import near_duplicates
-from fastnlg.training.mbr import Selection, select_mbr
+# The exports are listed in __init__.pyi, and there alone. Importing all their modules would take
+# longer than scoring a test set, so each is imported when one of its names is first used.
 
-__all__ = [
-    "AMFM",
-    "BLEU",
-    "CER",
-    "GLEU",
-    "METEOR",
-    "METEOR15",
-    "NIST",
-    "ROUGE",
-    "TER",
-    "WER",
-    "Accumulator",
-    "Agreement",
-    "Baseline",
-    "Blend",
-    "CIDEr",
-    "CIDErTable",
-    "CheckResult",
-    "ChrF",
-    "CocoBLEU",
-    "CompiledMetric",
-    "Compression",
-    "Correlation",
-    "CrossEntropy",
-    "Distinct",
-    "EmbeddingAverage",
-    "Entropy",
-    "Estimate",
-    "FileScores",
-    "Fluency",
-    "FormatError",
-    "GreedyMatching",
-    "InputWarning",
-    "LatentSpace",
-    "Length",
-    "Metric",
-    "NISTTable",
-    "NgramModel",
-    "ParaphraseTable",
-    "Perplexity",
-    "RareWords",
-    "Relevance",
-    "Repetition",
-    "Report",
-    "Score",
-    "Selection",
-    "SelfBLEU",
-    "Statistics",
-    "Style",
-    "TERPlus",
-    "Tokenizer",
-    "Tokens",
-    "VectorExtrema",
-    "WordNet",
-    "WordVectors",
-    "__version__",
-    "assert_no_regression",
-    "compare",
-    "compiled_metric",
-    "correlate",
-    "correlate_scores",
-    "metric",
-    "metric_names",
-    "near_duplicates",
-    "read_lines",
-    "report",
-    "score",
-    "score_files",
-    "score_systems",
-    "select_mbr",
-    "tune_fm_weight",
-]
+import os as _os
+import re as _re
+from importlib import import_module as _import_module
+
+
+def _read_homes() -> dict[str, str]:
+    stub = __loader__.get_data(_os.path.join(__path__[0], "__init__.pyi")).decode()
+    imports = _re.findall(r"^from (\S+) import (\([^)]*|.*)", stub, _re.MULTILINE)
+    return {name: module for module, names in imports for name in _re.findall(r"\w+", names)}
+
+
+_HOMES = _read_homes()
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    value = globals()[name] = getattr(_import_module(_HOMES[name]), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

@@ -7,23 +7,23 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from importlib import import_module
 from typing import NoReturn
 
-from fastnlg.cli import amfm, blend, check, compare, correlate, lm, metrics, report, score
 from fastnlg.core.progress import showing_progress
 from fastnlg.core.version import __version__
 
-# Each has `add_command(commands)`, which sets `run` to a function of the parsed arguments.
+# The module of each has `add_command(commands)`, which sets `run` to a function of the arguments.
 COMMANDS = (
-    score,
-    compare,
-    check,
-    correlate,
-    blend,
-    report,
-    lm,
-    amfm,
-    metrics,
+    "score",
+    "compare",
+    "check",
+    "correlate",
+    "blend",
+    "report",
+    "lm",
+    "amfm",
+    "metrics",
 )
 
 BAD_INPUT = 2
@@ -40,8 +40,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser: argparse.ArgumentParser = _Parser(prog="fastnlg", description="Score generated text.")
     parser.add_argument("--version", action="version", version=f"fastnlg {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in COMMANDS:
-        module.add_command(commands)
+    argv = sys.argv[1:] if argv is None else argv
+    for name in argv[:1] if argv and argv[0] in COMMANDS else COMMANDS:
+        import_module(f"fastnlg.cli.{name}").add_command(commands)
     arguments = parser.parse_args(argv)
 
     try:

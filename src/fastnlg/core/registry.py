@@ -1,9 +1,12 @@
 """Metrics by name."""
 
 from collections.abc import Callable, Iterable
+from importlib import import_module
 from typing import Any, cast
 
 from fastnlg.core.metric import Metric
+
+_USUAL_MODULES = ("bleu", "chrf", "cider", "gleu", "meteor", "nist", "rouge", "ter", "wer")
 
 _factories: dict[str, tuple[str, Callable[..., Metric]]] = {}
 
@@ -19,10 +22,13 @@ def metric_names() -> list[str]:
     >>> "rougeL" in metric_names()
     True
     """
+    _import_all()
     return sorted((name for name, _ in _factories.values()), key=str.lower)
 
 
 def factory_of(name: str) -> Callable[..., Metric]:
+    if name.lower() not in _factories:
+        _import_home(name.lower())
     if name.lower() not in _factories:
         from difflib import get_close_matches
 
@@ -57,3 +63,17 @@ def as_metrics(metrics: str | Metric | Iterable[str | Metric]) -> list[Metric]:
     if not by_name:
         raise ValueError("there are no metrics; pass at least one, such as metrics=['bleu']")
     return list(by_name.values())
+
+
+def _import_home(name: str) -> None:
+    """Modules register their metrics when imported, and most are named after them."""
+    for module in filter(name.startswith, _USUAL_MODULES):
+        import_module(f"fastnlg.metrics.{module}")
+    if name not in _factories:
+        _import_all()
+
+
+def _import_all() -> None:
+    package = import_module("fastnlg")
+    for export in package.__all__:
+        getattr(package, export)
