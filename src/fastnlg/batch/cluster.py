@@ -1,0 +1,134 @@
+"""What Ray and Spark share: the scorer applied to Arrow tables, and the order of its passes."""
+
+from __future__ import annotations
+
+import pickle
+import reprlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import Any, TypeAlias
+
+from fastnlg.batch.columns import Batch
+from fastnlg.batch.scorer import BatchScorer
+from fastnlg.batch.totals import ReferenceCounts, Totals
+from fastnlg.core.errors import RowError
+
+# A pyarrow Table or RecordBatch.
+Table: TypeAlias = Any
+Step: TypeAlias = Callable[["TableJob", Table], Any]
+# An engine's part: run a step of the job on every table, and add what it returns to a start value.
+AddUp: TypeAlias = Callable[["TableJob", Step, Any], Any]
+
+
+class TableScores(dict[Any, Any]):
+    """Statistics by metric name, or with a group column a dict of those for each group.
+
+    Attributes:
+        segments: How many rows were scored.
+        skipped: How many were skipped for having no hypothesis.
+    """
+
+    segments: int
+    skipped: int
+
+
+@dataclass(frozen=True)
+class TableJob:
+    """A scorer, and the names of the columns that it reads."""
+
+    scorer: BatchScorer
+    hypotheses: str
+    references: str | None
+    sources: str | None
+    groups: str | None
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(name for name in self._names if name is not None))
+
+    def check(self, available: Sequence[str]) -> None:
+        """Fail before any work is sent out."""
+        for name in self.columns:
+            if name not in available:
+                raise ValueError(f"there is no column {name!r}; choose from {', '.join(available)}")
+        for metric in self.scorer.metrics:
+            if metric.needs_references and self.references is None:
+                raise ValueError(f"{metric.name} needs references; pass reference_column=")
+            if metric.needs_sources and self.sources is None:
+                raise ValueError(f"{metric.name} needs sources; pass source_column=")
+            if self.scorer.segments and metric.name.lower() in map(str.lower, available):
+                raise ValueError(
+                    f"there is already a column {metric.name!r}; give the metric another name="
+                )
+
+    # On the driver.
+
+    def fitted(self, add_up: AddUp) -> TableJob:
+        if not self.scorer.needs_counts:
+            return self
+        counts = add_up(self, TableJob.count, ReferenceCounts())
+        return replace(self, scorer=self.scorer.with_counts(counts))
+
+    def results(self, add_up: AddUp) -> TableScores:
+        totals = add_up(self.fitted(add_up), TableJob.total, Totals())
+        by_group = self.scorer.finish(totals)
+        results = TableScores(by_group[None] if self.groups is None else by_group)
+        results.segments, results.skipped = totals.segments, totals.skipped
+        return results
+
+    # On the workers.
+
+    def count(self, table: Table) -> ReferenceCounts:
+        with self._batch(table) as batch:
+            return self.scorer.count(batch)
+
+    def total(self, table: Table) -> Totals:
+        with self._batch(table) as batch:
+            return self.scorer.score(batch).totals
+
+    def append_scores(self, table: Table) -> Table:
+        with self._batch(table) as batch:
+            segments = self.scorer.score(batch).segments
+        for name, scores in segments.items():
+            table = table.append_column(name, _arrow().array(scores, from_pandas=True))
+        return table
+
+    @property
+    def _names(self) -> tuple[str | None, ...]:
+        return self.hypotheses, self.references, self.sources, self.groups
+
+    @contextmanager
+    def _batch(self, table: Table) -> Iterator[Batch]:
+        """Rows on a cluster have no numbers, so an error shows the row's values."""
+        try:
+            columns: list[Any] = [None if name is None else table[name] for name in self._names]
+            yield Batch(*columns)
+        except RowError as error:
+            row = table.slice(error.row, 1)
+            values = ", ".join(f"{name}={_shown(row[name][0])}" for name in row.column_names)
+            problem = f"column {getattr(self, error.column)!r} {error.problem}"
+            if error.column == "hypotheses" and not row[self.hypotheses][0].is_valid:
+                problem += ", or pass skip_nulls=True"
+            raise ValueError(f"in the row ({values}), {problem}") from None
+
+
+def parcel(value: object) -> Table:
+    """A worker's result in one cell, since the engines carry nothing but tables."""
+    return _arrow().table({"parcel": [pickle.dumps(value)]})
+
+
+def unpacked(row: Any) -> Any:
+    return pickle.loads(row["parcel"])
+
+
+def _arrow() -> Any:
+    return import_module("pyarrow")
+
+
+def _shown(scalar: Any) -> str:
+    try:
+        return reprlib.repr(scalar.as_py())
+    except UnicodeDecodeError as error:
+        return reprlib.repr(error.object)

@@ -1,0 +1,154 @@
+"""Scoring on Ray. Ray splits the work, and runs again what a lost worker had not finished."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
+from typing import Any, TypeVar
+
+from fastnlg.batch.cluster import Step, Table, TableJob, TableScores, parcel, unpacked
+from fastnlg.batch.scorer import BatchScorer
+from fastnlg.core.errors import InputWarning, warn
+from fastnlg.core.extras import import_extra
+from fastnlg.core.metric import Metric
+from fastnlg.core.scoring import DEFAULT_METRICS
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def connect(address: str | None = None, **options: Any) -> None:
+    """Join the cluster at `address` or RAY_ADDRESS, or else start a private one on this machine.
+
+    That one listens on loopback only, and has no dashboard and no usage statistics. Nothing happens
+    if Ray is already running. `options` go to `ray.init`.
+    """
+    ray = _ray()
+    if ray.is_initialized():
+        return
+    address = address or os.environ.get("RAY_ADDRESS") or "local"
+    if address != "local":
+        ray.init(address, **options)
+        return
+
+    from unittest.mock import patch
+
+    # Ray's switch for loopback, on any system. This process read it when it imported Ray.
+    os.environ.update(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0")
+    with (
+        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+        # Even with the dashboard and usage statistics off, Ray would start this server, and it
+        # would ask the clouds' metadata addresses where it is running.
+        patch("ray._private.node.Node.start_api_server"),
+    ):
+        ray.init("local", include_dashboard=False, **options)
+
+
+def score(
+    dataset: Any,
+    metrics: str | Metric | Iterable[str | Metric] = DEFAULT_METRICS,
+    *,
+    hypothesis_column: str,
+    reference_column: str | None = None,
+    source_column: str | None = None,
+    group_by: str | None = None,
+    skip_nulls: bool = False,
+) -> TableScores:
+    """The corpus scores of a `ray.data.Dataset`, exactly as `fastnlg.score` would give them.
+
+    Args:
+        reference_column: Holds a string, or a list of strings, in each row.
+        group_by: Rows with one value in this column are scored as a corpus of their own.
+        skip_nulls: Skip and count the rows that have no hypothesis, instead of raising an error.
+    """
+    scorer = BatchScorer.of(metrics, skip_nulls=skip_nulls, threads=1)
+    job = TableJob(scorer, hypothesis_column, reference_column, source_column, group_by)
+    job.check(dataset.columns() or job.columns)
+    return job.results(partial(_add_up, dataset))
+
+
+def with_scores(
+    dataset: Any,
+    metrics: str | Metric | Iterable[str | Metric] = DEFAULT_METRICS,
+    *,
+    hypothesis_column: str,
+    reference_column: str | None = None,
+    source_column: str | None = None,
+    group_by: str | None = None,
+    skip_nulls: bool = False,
+) -> Any:
+    """The dataset with a column of segment scores for each metric, null in skipped rows.
+
+    The arguments are those of `score`. The result is lazy, but tables are counted at once.
+    """
+    scorer = BatchScorer.of(metrics, segments=True, skip_nulls=skip_nulls, threads=1)
+    job = TableJob(scorer, hypothesis_column, reference_column, source_column, group_by)
+    job.check(dataset.columns() or job.columns)
+    stored = _ray().put(job.fitted(partial(_add_up, dataset)))
+
+    def append_scores(table: Table) -> Table:
+        return _fetch(stored).append_scores(table)
+
+    return dataset.map_batches(append_scores, batch_format="pyarrow", batch_size=None)
+
+
+def map_files(
+    work: Callable[[Item], Result], files: Iterable[Item], address: str | None = None
+) -> Iterator[Result]:
+    """`map(work, files)` on Ray's workers, with the same order, errors and InputWarnings.
+
+    `work` holds the scorer, and reaches each worker once. It gets one core, and may run twice on a
+    file if a worker is lost. Each of `files` is a path, or describes paths, that all workers see.
+    """
+    connect(address, log_to_driver=False, logging_level="ERROR")
+    ray = _ray()
+    # Ray would fetch a bare reference anew for each task.
+    stored, remote = [ray.put(work)], ray.remote(_work_on)
+    tasks = [remote.remote(stored, file) for file in files][::-1]
+    try:
+        while tasks:
+            result, messages = ray.get(tasks.pop())
+            for message in messages:
+                warn(message)
+            yield result
+    except ray.exceptions.RayTaskError as error:
+        raise error.cause from None
+    finally:
+        for task in tasks:
+            ray.cancel(task)
+
+
+def _work_on(stored: list[Any], file: object) -> tuple[object, list[str]]:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", InputWarning)
+        result = _fetch(stored[0])(file)
+    return result, [str(each.message) for each in caught if each.category is InputWarning]
+
+
+def _add_up(dataset: Any, job: TableJob, step: Step, total: Any) -> Any:
+    stored = _ray().put(job)
+
+    def score_block(table: Table) -> Table:
+        try:
+            return parcel(step(_fetch(stored), table))
+        except (TypeError, ValueError) as error:
+            return parcel(error)  # Ray Data would bury it under an exception of its own.
+
+    parcels = dataset.map_batches(score_block, batch_format="pyarrow", batch_size=None)
+    for outcome in map(unpacked, parcels.iter_rows()):
+        if isinstance(outcome, Exception):
+            raise outcome
+        total += outcome
+    return total
+
+
+@lru_cache(maxsize=4)
+def _fetch(stored: object) -> Any:
+    """A worker unpickles a job, and so its models, once. Chained steps may each have one."""
+    return _ray().get(stored)
+
+
+def _ray() -> Any:
+    return import_extra("ray", "ray", "scoring on Ray")
