@@ -168,6 +168,17 @@ class TestRay(Engine):
         assert summary(found) == summary(expected)
         assert found.segments == ROWS
 
+    @pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
+    def test_files_score_alike_streamed_and_on_ray(self, data, folder, metrics, tmp_path):
+        expected = fastnlg.score(HYPOTHESES, REFERENCES, metrics, sources=SOURCES)
+        for engine in ("local", "ray"):
+            options = {**COLUMNS, "source_column": "source", "engine": engine}
+            [found] = fastnlg.score_files(folder, (), metrics, **options)
+            assert summary(found) == summary(expected)
+            output = tmp_path / f"{engine}.parquet"
+            fastnlg.score_files(folder, (), "cider", segments=output, **options)
+            assert pq.read_table(output)["cider"].to_pylist() == expected["cider"].segments.tolist()
+
     def test_files_come_back_in_order_with_their_warnings_and_errors(self, data, tmp_path):
         files = [tmp_path / name for name in "abcd"]
         for file, text in zip(files, [b"low\n", b"high\n", b"a\rb", b"\xe9\n"], strict=True):

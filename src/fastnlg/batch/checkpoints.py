@@ -78,7 +78,6 @@ class Checkpoints:
     def clear(self) -> None:
         for name in filter(_OURS.fullmatch, os.listdir(self._folder)):
             os.remove(os.path.join(self._folder, name))
-        self.remove_if_empty()
 
     def remove_if_empty(self) -> None:
         with suppress(OSError):

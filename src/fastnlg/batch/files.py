@@ -6,8 +6,9 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
-from fastnlg.batch.jobs import FileScores, Job, Output
+from fastnlg.batch.jobs import FileScores, Job
 from fastnlg.batch.line_files import line_shards
+from fastnlg.batch.shard_scorer import Output
 from fastnlg.batch.shards import Shard, is_stream
 from fastnlg.batch.table_files import format_of, table_shards
 from fastnlg.core.files import CHUNK_BYTES, WHOLE, FilePath, name_of
@@ -38,6 +39,7 @@ def score_files(
     input_format: str | None = None,
     encoding: str = "utf-8",
     quotes: bool = True,
+    engine: str = "local",
     threads: int | None = None,
 ) -> list[FileScores]:
     """Score line files or tables in chunks, to the very numbers of `fastnlg.score`.
@@ -60,6 +62,7 @@ def score_files(
             after it was stopped. With `segments`, there is by default one beside that file.
         input_format: "parquet", "jsonl", "csv" or "tsv", if the suffix does not say.
         quotes: False if quotation marks in CSV or TSV are plain text.
+        engine: "ray" gives each file to one of Ray's workers, which must see the same paths.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -72,6 +75,8 @@ def score_files(
     chosen, groups, kept = as_metrics(metrics), _tuple(group_by), _tuple(keep)
     paths, reference_paths = _tuple(hypotheses), _tuple(references)
     reference_columns = _tuple(reference_column)
+    if not paths:
+        raise ValueError("there are no files of hypotheses; name at least one")
     if kept and segments is None:
         raise ValueError("--keep passes columns to the file of --segments; name one, or drop it")
     if hypothesis_column is None and (
@@ -112,7 +117,7 @@ def score_files(
         if fits and any(is_stream(shard.paths[0]) for shard in shards):
             raise ValueError("these metrics read the table twice; name a file, not a pipe")
     output = None if segments is None else Output(segments)
-    return Job(shards, chosen, options, output, checkpoint, groups).run()
+    return Job(shards, chosen, options, output, checkpoint, groups, engine).run()
 
 
 def check_needs(

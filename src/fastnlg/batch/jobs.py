@@ -1,42 +1,34 @@
-"""Scoring shards one after another, with their rows written out and their totals kept."""
+"""A job over many shards: fitting, scoring, the output in order, and the results."""
 
 from __future__ import annotations
 
+import errno
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, pairwise
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from fastnlg.batch.checkpoints import Checkpoints, identities
-from fastnlg.batch.columns import Batch, Group, split_batch
+from fastnlg.batch.columns import Group, split_batch
 from fastnlg.batch.scorer import BatchScorer, Counting
-from fastnlg.batch.shards import Chunk, Shard, read_ahead
+from fastnlg.batch.shard_scorer import Output, ShardScorer, over_chunks
+from fastnlg.batch.shards import Shard, is_stream
 from fastnlg.batch.totals import ReferenceCounts, Totals
-from fastnlg.batch.writers import Columns, Writer, form_of, piece_form, writing_columns
-from fastnlg.core.errors import RowError
-from fastnlg.core.files import FilePath, refuse_overwriting
-from fastnlg.core.inputs import Corpus
+from fastnlg.batch.writers import Writer, writing_columns
+from fastnlg.core.files import FilePath, name_of, refuse_overwriting
 from fastnlg.core.metric import Metric
 from fastnlg.core.progress import progress
+from fastnlg.core.settings import check_choice
 from fastnlg.core.statistics import Statistics
 
+if TYPE_CHECKING:
+    from fastnlg.batch.checkpoints import Checkpoints
+
+ENGINES = ("local", "ray")
+
 Result = TypeVar("Result")
-
-
-@dataclass(frozen=True)
-class Output:
-    """Where each row goes, with its labels and its scores."""
-
-    path: FilePath
-
-    @property
-    def form(self) -> str:
-        return form_of(self.path)
-
-    def write(self, writer: Writer, labels: Columns, scores: Columns) -> None:
-        writer.write(side_by_side_columns(labels, scores))
 
 
 class FileScores(Mapping[str, Statistics]):
@@ -77,126 +69,130 @@ class Job:
     output: Output | None = None
     checkpoint: FilePath | None = None
     group_by: Sequence[str] = ()
+    engine: str = "local"
 
     def run(self) -> list[FileScores]:
-        if self.output:
-            refuse_overwriting(self.output.path, chain.from_iterable(s.paths for s in self.shards))
-        folder = self._checkpoint_folder()
-        with ExitStack() as stack:
-            writer = None
-            if self.output:
-                writer = stack.enter_context(writing_columns(self.output.path, self.output.form))
-            fitted, reference_count = self._fit_in_hand()
-            scorer = BatchScorer(fitted, segments=writer is not None, **self.options)
-            if scorer.needs_counts:
-                counts = sum(self._first_pass(scorer.count), ReferenceCounts())
-                scorer = scorer.with_counts(counts)
-            checkpoints = Checkpoints(folder, fitted, self._settings()) if folder else None
-            if checkpoints:
-                stack.callback(checkpoints.remove_if_empty)
-            results = self._finish(
-                scorer, self._score(scorer, writer, checkpoints), reference_count
-            )
-        if checkpoints:
+        self._check()
+        fitted, reference_count = self._fit_in_hand()
+        scorer = self._counted(BatchScorer(fitted, segments=bool(self.output), **self.options))
+        checkpoints = self._checkpoints(fitted)
+        with self._advancing("scoring") as advance, ExitStack() as stack:
+            work = ShardScorer(scorer, self.output, checkpoints, advance)
+            if checkpoints is None:
+                writer = stack.enter_context(self._writing())
+                totals = list(self._map(partial(work.score, writer=writer), self.shards))
+                return self._finish(scorer, totals, reference_count)
+
+            stack.callback(checkpoints.remove_if_empty)
+            resumed = list(self._map(work.resume, self.shards))
+            results = self._finish(scorer, [found for found, _ in resumed], reference_count)
+            with self._writing() as writer:
+                for _, piece in resumed:
+                    if writer:
+                        writer.copy(piece)
             checkpoints.clear()
         return results
 
+    def _writing(self) -> AbstractContextManager[Writer | None]:
+        return writing_columns(self.output.path, self.output.form) if self.output else nullcontext()
+
+    def _check(self) -> None:
+        check_choice("engine", self.engine, ENGINES)
+        if self.output:
+            path = os.fspath(self.output.path)
+            refuse_overwriting(path, self._paths())
+            # A mistyped path must not wait for the end of a long job.
+            if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or os.curdir):
+                code = errno.EISDIR if os.path.isdir(path) else errno.ENOENT
+                raise OSError(code, os.strerror(code), path)
+        if self.engine == "local":
+            return
+        if pipe := next(filter(is_stream, self._paths()), None):
+            raise ValueError(f"Ray's workers cannot read {name_of(pipe)}; name ordinary files")
+        if self.output and not self._checkpoint_folder():
+            raise ValueError("Ray's workers need a folder for their rows; pass --checkpoint")
+
+    def _paths(self) -> Iterator[str]:
+        return chain.from_iterable(shard.paths for shard in self.shards)
+
+    def _first_system(self) -> list[Shard]:
+        return [shard for shard in self.shards if shard.system == self.shards[0].system]
+
+    def _map(self, work: Callable[[Shard], Result], shards: Sequence[Shard]) -> Iterator[Result]:
+        if self.engine == "local":
+            return map(work, shards)
+        from fastnlg.batch.ray import map_files
+
+        return map_files(partial(_in_folder, os.getcwd(), work), shards)
+
+    @contextmanager
+    def _advancing(self, label: str) -> Iterator[Callable[[int], object] | None]:
+        done = 0
+        with progress(label) as report:
+
+            def advance(rows: int) -> None:
+                nonlocal done
+                done += rows
+                if report:
+                    report(done)
+
+            yield advance if self.engine == "local" else None
+
     def _checkpoint_folder(self) -> FilePath | None:
-        if self.checkpoint or len(self.shards) == 1 or self.output is None:
+        is_direct = len(self.shards) == 1 and self.engine == "local"
+        if self.checkpoint or is_direct or self.output is None:
             return self.checkpoint
         path = os.fspath(self.output.path)
         is_plain = not os.path.lexists(path) or (os.path.isfile(path) and not os.path.islink(path))
         return f"{path}.checkpoint" if is_plain else None
 
-    def _settings(self) -> object:
-        """What a shard's result depends on, apart from the shard and the metrics."""
-        fits = any(metric.needs_fitting for metric in self.metrics)
-        paths = chain.from_iterable(shard.paths for shard in self.shards) if fits else ()
-        return self.output, {**self.options, "threads": None}, identities(paths)
+    def _checkpoints(self, fitted: Sequence[Metric]) -> Checkpoints | None:
+        if (folder := self._checkpoint_folder()) is None:
+            return None
+        from fastnlg.batch.checkpoints import Checkpoints, identities
 
-    def _first_pass(self, read: Callable[[Batch | Corpus], Result]) -> Iterator[Result]:
-        with progress("reading references") as report:
-            done = 0
-            for shard in (s for s in self.shards if s.system == self.shards[0].system):
-                with closing(read_ahead(shard)) as chunks:
-                    for chunk in chunks:
-                        with _explaining(shard, chunk):
-                            yield read(chunk.batch)
-                        done += chunk.size
-                        if report:
-                            report(done)
+        # What is fitted on the references makes each shard's result depend on all the others.
+        fits = any(metric.needs_fitting for metric in self.metrics)
+        shared = identities(self._paths()) if fits else None
+        return Checkpoints(folder, fitted, (self.output, {**self.options, "threads": None}, shared))
+
+    def _counted(self, scorer: BatchScorer) -> BatchScorer:
+        if self.engine == "ray":
+            scorer = replace(scorer, threads=scorer.threads or 1)
+        if not scorer.needs_counts:
+            return scorer
+        with self._advancing("counting") as advance:
+            counts = self._map(ShardScorer(scorer, advance=advance).count, self._first_system())
+            return scorer.with_counts(sum(counts, ReferenceCounts()))
 
     def _fit_in_hand(self) -> tuple[tuple[Metric, ...], int | None]:
         """Models that are fitted on the references need them all in memory."""
-        unfitted = [m for m in self.metrics if m.needs_fitting and not isinstance(m, Counting)]
-        if not unfitted:
+        if not any(map(_fits_a_model, self.metrics)):
             return tuple(self.metrics), None
         references: list[Any] = []
         sources: list[Any] = []
         skip_nulls = self.options.get("skip_nulls", False)
-        for parts in self._first_pass(lambda batch: list(split_batch(batch, skip_nulls))):
-            for _, _, corpus in parts:
-                texts = corpus.references.to_list()
-                references += (texts[a:b] for a, b in pairwise(corpus.reference_starts()))
-                sources += corpus.sources.to_list()
+        for shard in self._first_system():
+            for _, parts in over_chunks(lambda b: list(split_batch(b, skip_nulls)), shard, None):
+                for _, _, corpus in parts:
+                    texts = corpus.references.to_list()
+                    references += (texts[a:b] for a, b in pairwise(corpus.reference_starts()))
+                    sources += corpus.sources.to_list()
         threads, counts = self.options.get("threads"), set(map(len, references))
         fitted = tuple(
-            m.fitted(references, sources=sources or None, threads=threads) if m in unfitted else m
+            m.fitted(references, sources=sources or None, threads=threads)
+            if _fits_a_model(m)
+            else m
             for m in self.metrics
         )
         return fitted, counts.pop() if len(counts) == 1 else None
 
-    def _score(
-        self, scorer: BatchScorer, writer: Writer | None, checkpoints: Checkpoints | None
-    ) -> dict[str, Totals]:
-        by_system = {shard.system: Totals() for shard in self.shards}
-        pieces, done = [], 0
-        with progress("scoring") as report:
-
-            def score(shard: Shard, writer: Writer | None) -> Totals:
-                nonlocal done
-                totals = Totals()
-                with closing(read_ahead(shard, labelled=writer is not None)) as chunks:
-                    for chunk in chunks:
-                        totals += self._score_chunk(scorer, shard, chunk, writer)
-                        done += chunk.size
-                        if report:
-                            report(done)
-                return totals
-
-            for shard in self.shards:
-                if checkpoints is None:
-                    by_system[shard.system] += score(shard, writer)
-                    continue
-                stem = checkpoints.stem(shard)
-                pieces.append(f"{stem}.rows")
-                if (totals := checkpoints.load(stem)) is None:
-                    form = self.output and piece_form(self.output.form)
-                    with writing_columns(pieces[-1], form) if form else nullcontext() as piece:
-                        totals = score(shard, piece)
-                    checkpoints.save(stem, totals)
-                by_system[shard.system] += totals
-        if writer:
-            for path in pieces:
-                writer.copy(path)
-        return by_system
-
-    def _score_chunk(
-        self, scorer: BatchScorer, shard: Shard, chunk: Chunk, writer: Writer | None
-    ) -> Totals:
-        with _explaining(shard, chunk):
-            totals, scores = scorer.score(chunk.batch)
-        if writer and self.output:
-            import numpy as np
-
-            if totals.skipped:
-                scores = {name: np.ma.array(s, mask=np.isnan(s)) for name, s in scores.items()}
-            self.output.write(writer, chunk.labels, scores)
-        return totals
-
     def _finish(
-        self, scorer: BatchScorer, by_system: Mapping[str, Totals], reference_count: int | None
+        self, scorer: BatchScorer, by_shard: Sequence[Totals], reference_count: int | None
     ) -> list[FileScores]:
+        by_system = {shard.system: Totals() for shard in self.shards}
+        for shard, totals in zip(self.shards, by_shard, strict=True):
+            by_system[shard.system] += totals
         results = []
         warned: set[str] = set()
         for system, totals in by_system.items():
@@ -206,11 +202,10 @@ class Job:
                     "every reference is empty; check the files"
                 )
             for group, scores in scorer.finish(totals, warned).items():
-                for metric in self.metrics:
-                    if metric.needs_fitting and not isinstance(metric, Counting):
-                        scores[metric.name] = replace(
-                            scores[metric.name], fitted_in_hand=True, references=reference_count
-                        )
+                for metric in filter(_fits_a_model, self.metrics):
+                    scores[metric.name] = replace(
+                        scores[metric.name], fitted_in_hand=True, references=reference_count
+                    )
                 results.append(FileScores(system, self._named(group), totals.skipped, scores))
         return results
 
@@ -220,18 +215,15 @@ class Job:
         )
 
 
-def side_by_side_columns(labels: Columns, scores: Columns) -> Columns:
-    if both := [name for name in scores if name in labels]:
-        raise ValueError(
-            f"{both[0]!r} names both a score and a column of the input; keep other columns, or "
-            "rename the metric, as in -m bleu:name=new_bleu"
-        )
-    return {**labels, **scores}
+def _fits_a_model(metric: Metric) -> bool:
+    return metric.needs_fitting and not isinstance(metric, Counting)
 
 
-@contextmanager
-def _explaining(shard: Shard, chunk: Chunk) -> Iterator[None]:
+def _in_folder(folder: str, work: Callable[[Shard], Result], shard: Shard) -> Result:
+    """On a worker, relative paths must mean what they did where the job was started."""
+    own = os.getcwd()
+    os.chdir(folder if os.path.isdir(folder) else own)
     try:
-        yield
-    except RowError as error:
-        raise ValueError(shard.explain(error, chunk)) from None
+        return work(shard)
+    finally:
+        os.chdir(own)

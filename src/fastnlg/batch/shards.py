@@ -21,10 +21,6 @@ class Chunk(NamedTuple):
     labels: Mapping[str, Any]
     rows: Any  # The number of each in its file, from 1.
 
-    @property
-    def size(self) -> int:
-        return len(self.rows)
-
 
 class Shard(Protocol):
     """Files that are read together. Its repr holds every setting that affects how."""

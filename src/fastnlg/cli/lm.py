@@ -12,8 +12,9 @@ from itertools import chain
 
 from fastnlg import _native
 from fastnlg.batch.files import refuse_tables
-from fastnlg.batch.jobs import Job, Output, side_by_side_columns
+from fastnlg.batch.jobs import Job
 from fastnlg.batch.line_files import line_shards
+from fastnlg.batch.shard_scorer import Output, labelled_scores
 from fastnlg.batch.shards import Shard
 from fastnlg.batch.table_files import format_of, table_shards
 from fastnlg.batch.table_formats import EVERY_COLUMN
@@ -131,7 +132,15 @@ def run_score(arguments: argparse.Namespace) -> None:
         normalize=arguments.normalize,
     )
     options = {"skip_nulls": arguments.skip_nulls, "threads": arguments.threads, "statistics": True}
-    results = Job(shards, [metric], options, output, arguments.checkpoint, arguments.group_by).run()
+    results = Job(
+        shards,
+        [metric],
+        options,
+        output,
+        arguments.checkpoint,
+        arguments.group_by,
+        arguments.engine,
+    ).run()
     report_skipped(results)
     records = [labelled(result, "text", _summary(result[metric.name])) for result in results]
     print_records(records, arguments.format)
@@ -189,7 +198,7 @@ class _Filtered(Output):
             own = {name: scores[f"perplexity.{name}"].astype(int) for name in ("tokens", "unknown")}
         own["log10_prob"] = scores["perplexity.nats"] * _LOG10_PER_UNIT
         own["perplexity"] = scores["perplexity"]
-        writer.write(side_by_side_columns(labels, own), chosen)
+        writer.write(labelled_scores(labels, own), chosen)
 
 
 def _chosen_output(arguments: argparse.Namespace) -> Output | None:

@@ -57,6 +57,7 @@ def run(arguments: argparse.Namespace) -> None:
         input_format=arguments.input_format,
         encoding=arguments.encoding,
         quotes=arguments.quotes,
+        engine=arguments.engine,
         threads=arguments.threads,
     )
     report_skipped(results)

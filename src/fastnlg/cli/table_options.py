@@ -6,7 +6,7 @@ import argparse
 import sys
 from collections.abc import Iterable, Mapping
 
-from fastnlg.batch.jobs import FileScores
+from fastnlg.batch.jobs import ENGINES, FileScores
 from fastnlg.batch.table_files import READERS
 
 
@@ -23,6 +23,12 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGr
         "--checkpoint",
         metavar="FOLDER",
         help="keep finished files' results here, to resume from (default: beside the output file)",
+    )
+    parser.add_argument(
+        "--engine",
+        choices=ENGINES,
+        default="local",
+        help="ray spreads the files over the cluster at RAY_ADDRESS, or else over a local one",
     )
     group = parser.add_argument_group("tables: Parquet, JSON Lines, CSV and TSV")
     group.add_argument(

@@ -1,0 +1,101 @@
+"""What is done to one shard, in this process or on one of Ray's workers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, nullcontext
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+
+from fastnlg.batch.columns import Batch
+from fastnlg.batch.scorer import BatchScorer
+from fastnlg.batch.shards import Chunk, Shard, read_ahead
+from fastnlg.batch.totals import ReferenceCounts, Totals
+from fastnlg.batch.writers import Columns, Writer, form_of, piece_form, writing_columns
+from fastnlg.core.errors import RowError
+from fastnlg.core.files import FilePath
+from fastnlg.core.inputs import Corpus
+
+if TYPE_CHECKING:
+    from fastnlg.batch.checkpoints import Checkpoints
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Output:
+    """Where each row goes, with its labels and its scores."""
+
+    path: FilePath
+
+    @property
+    def form(self) -> str:
+        return form_of(self.path)
+
+    def write(self, writer: Writer, labels: Columns, scores: Columns) -> None:
+        writer.write(labelled_scores(labels, scores))
+
+
+@dataclass(frozen=True)
+class ShardScorer:
+    """`advance` is told how many more rows have been read."""
+
+    scorer: BatchScorer
+    output: Output | None = None
+    checkpoints: Checkpoints | None = None
+    advance: Callable[[int], object] | None = None
+
+    def count(self, shard: Shard) -> ReferenceCounts:
+        counts = over_chunks(self.scorer.count, shard, self.advance)
+        return sum((found for _, found in counts), ReferenceCounts())
+
+    def score(self, shard: Shard, writer: Writer | None = None) -> Totals:
+        total = Totals()
+        results = over_chunks(self.scorer.score, shard, self.advance, labelled=writer is not None)
+        for chunk, (totals, scores) in results:
+            total += totals
+            if writer and self.output:
+                import numpy as np
+
+                if totals.skipped:
+                    scores = {name: np.ma.array(s, mask=np.isnan(s)) for name, s in scores.items()}
+                self.output.write(writer, chunk.labels, scores)
+        return total
+
+    def resume(self, shard: Shard) -> tuple[Totals, str]:
+        """The shard's totals and the file that holds its rows, scored now unless they exist."""
+        assert self.checkpoints is not None
+        stem = self.checkpoints.stem(shard)
+        rows = f"{stem}.rows"
+        if (totals := self.checkpoints.load(stem)) is None:
+            form = self.output and piece_form(self.output.form)
+            with writing_columns(rows, form) if form else nullcontext() as writer:
+                totals = self.score(shard, writer)
+            self.checkpoints.save(stem, totals)
+        return totals, rows
+
+
+def over_chunks(
+    work: Callable[[Batch | Corpus], Result],
+    shard: Shard,
+    advance: Callable[[int], object] | None,
+    labelled: bool = False,
+) -> Iterator[tuple[Chunk, Result]]:
+    with closing(read_ahead(shard, labelled)) as chunks:
+        for chunk in chunks:
+            try:
+                result = work(chunk.batch)
+            except RowError as error:
+                raise ValueError(shard.explain(error, chunk)) from None
+            yield chunk, result
+            if advance:
+                advance(len(chunk.rows))
+
+
+def labelled_scores(labels: Columns, scores: Columns) -> Columns:
+    if both := [name for name in scores if name in labels]:
+        raise ValueError(
+            f"{both[0]!r} names both a score and a column of the input; keep other columns, or "
+            "rename the metric, as in -m bleu:name=new_bleu"
+        )
+    return {**labels, **scores}
