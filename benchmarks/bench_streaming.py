@@ -144,7 +144,7 @@ def test_one_system_beside_the_sacrebleu_command(run, folder, pairs, race):
         "json",
     ]
 
-    [record] = json.loads(run(*ours).output)
+    [record] = json.loads(race.benchmark.pedantic(run, tuple(ours)).output)
     assert record["score"] == pytest.approx(float(run(*peer).output), abs=1e-9)
     theirs, one, many = (
         min(run(*command).seconds for _ in range(3))
