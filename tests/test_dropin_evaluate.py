@@ -179,3 +179,28 @@ def test_a_users_own_evaluate_module_is_left_alone(tmp_path):
     (tmp_path / "evaluate.py").write_text("def load(): return 'mine'")
     (tmp_path / "main.py").write_text("from evaluate import load; print(load())")
     assert run("-m", "fastnlg.compat", tmp_path / "main.py") == "mine\n"
+
+
+def test_one_example_may_be_added_under_the_plural_names():
+    for module in (evaluate.load("chrf"), evaluate.combine(["chrf", "wer"])):
+        for prediction, reference in zip(H, R, strict=True):
+            module.add(predictions=prediction, references=reference)
+        assert module.compute() == module.compute(predictions=H, references=R)
+
+
+def test_combine_passes_on_only_the_inputs_that_a_metric_reads():
+    combined = evaluate.combine(["wer"])
+    combined.add_batch(H, R, sources=R)
+    assert combined.compute() == {"wer": jiwer.wer(R, H)}
+    with pytest.raises(TypeError, match=r"such as \['wer'\]"):
+        evaluate.combine("wer")
+
+
+def test_an_error_in_one_of_a_combination_loses_no_example_of_another():
+    combined = evaluate.combine(["chrf", "wer"])
+    combined.add_batch(H[:2], R[:2])
+    with pytest.raises(TypeError, match="word_order"):
+        combined.compute(word_order=2)
+    with pytest.raises(ValueError, match="needs both"):
+        combined.add(H[2])
+    assert combined.compute(H[2:], R[2:]) == combined.compute(H, R)

@@ -40,6 +40,8 @@ def combine(
     evaluations: Iterable[Any] | Mapping[str, Any], force_prefix: bool = False
 ) -> Combination:
     """Several metrics, given as names or loaded, that take one input and give one result."""
+    if isinstance(evaluations, str):
+        raise TypeError(f"evaluations is one string; pass a list, such as {[evaluations]}")
     named = evaluations if isinstance(evaluations, Mapping) else None
     items = named.values() if named else evaluations
     modules = [load(item) if isinstance(item, str) else item for item in items]

@@ -33,8 +33,13 @@ class Collector:
     def __repr__(self) -> str:
         return f'EvaluationModule(name: "{self.name}", stored examples: {len(self)})'
 
-    def add(self, *, prediction: Any = None, reference: Any = None) -> None:
-        self.add_batch(predictions=[prediction], references=[reference])
+    def _feature_names(self) -> list[str]:
+        return ["predictions", "references"]
+
+    def add(self, *, prediction: Any = None, reference: Any = None, **plurals: Any) -> None:
+        """One example. As in evaluate, `predictions=` and `references=` mean the same."""
+        example = {"predictions": prediction, "references": reference, **plurals}
+        self.add_batch(**{name: [item] for name, item in example.items() if item is not None})
 
     def add_batch(
         self, *, predictions: Column | None = None, references: Column | None = None
@@ -78,23 +83,35 @@ class Combination:
         self.evaluation_module_names = names
         self.force_prefix = force_prefix
 
-    def add(self, prediction: Any = None, reference: Any = None) -> None:
-        self.add_batch([prediction], [reference])
+    def add(self, prediction: Any = None, reference: Any = None, **others: Any) -> None:
+        self._share("add", {"predictions": prediction, "references": reference, **others})
 
     def add_batch(
-        self, predictions: Column | None = None, references: Column | None = None
+        self, predictions: Column | None = None, references: Column | None = None, **others: Any
     ) -> None:
+        self._share("add_batch", {"predictions": predictions, "references": references, **others})
+
+    def _share(self, method: str, inputs: dict[str, Any]) -> None:
+        """Each metric gets the inputs that it reads: only some want `sources`, say."""
         for module in self.evaluation_modules:
-            module.add_batch(predictions=predictions, references=references)
+            getattr(module, method)(**{name: inputs[name] for name in module._feature_names()})
 
     def compute(
         self, predictions: Column | None = None, references: Column | None = None, **options: Any
     ) -> dict[str, Any]:
+        """One result from all. After an error, ours all still hold the same examples."""
         names = self.evaluation_module_names
+        ours = [module for module in self.evaluation_modules if isinstance(module, Collector)]
+        held = [(module._predictions[:], module._references[:]) for module in ours]
         results = []
-        for name, module in zip(names, self.evaluation_modules, strict=True):
-            result = module.compute(predictions=predictions, references=references, **options)
-            results.append(result if isinstance(result, dict) else {name: result})
+        try:
+            for name, module in zip(names, self.evaluation_modules, strict=True):
+                result = module.compute(predictions=predictions, references=references, **options)
+                results.append(result if isinstance(result, dict) else {name: result})
+        except BaseException:
+            for module, examples in zip(ours, held, strict=True):
+                module._predictions, module._references = examples
+            raise
 
         givers = Counter(key for result in results for key in result)
         merged = {}
