@@ -104,3 +104,15 @@ def test_wrong_arguments():
     for name in ("rouge0", "rouge10", "ROUGE1", "rougeW"):
         with pytest.raises(ValueError, match="Invalid rouge type"):
             rouge_scorer.RougeScorer([name]).score(R[0], H[0])
+
+
+def test_settings_may_change_between_calls():
+    def scores(module):
+        scorer = module.RougeScorer(["rouge1"])
+        yield scorer.score(R[2], "a ticket on the boats")
+        scorer.rouge_types = ["rouge2"]
+        yield scorer.score(R[2], "a ticket on the boats")
+        scorer._tokenizer = module.tokenizers.DefaultTokenizer(use_stemmer=True)
+        yield scorer.score(R[2], "a ticket on the boats")
+
+    assert list(scores(rouge_scorer)) == list(scores(their_scorer))

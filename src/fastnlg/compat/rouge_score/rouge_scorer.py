@@ -37,6 +37,13 @@ class RougeScorer(scoring.BaseScorer):
         self._tokenizer = tokenizer or tokenizers.DefaultTokenizer(use_stemmer)
         self._split_summaries = split_summaries
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        """The counters were made for the old settings."""
+        super().__setattr__(name, value)
+        if name in ("rouge_types", "_tokenizer"):
+            vars(self).pop("_counter", None)
+            vars(self).pop("_token_counters", None)
+
     def score(self, target: str, prediction: str) -> dict[str, Score]:
         return self._best((target,), prediction)
 
