@@ -160,3 +160,13 @@ def test_the_command_exits_1_and_names_lines(run):
 )
 def test_bad_input_exits_2(run, command, message):
     assert message in run(command, 2)
+
+
+def test_a_metric_with_a_name_of_its_own_is_asked_for_again(run):
+    run("good --save named -m bleu:name=mine", 0)
+    assert "pass the metrics again" in run("good --baseline named", 2)
+    assert run("good --baseline named -m bleu:name=mine", 0).startswith("passed")
+
+
+def test_saving_says_that_a_tolerance_is_not_kept(run):
+    assert "does not keep the tolerance" in run("good --save base --tolerance 1", 0)

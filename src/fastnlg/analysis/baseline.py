@@ -15,6 +15,7 @@ from fastnlg.core import storage
 from fastnlg.core.files import FilePath
 from fastnlg.core.inputs import Column, Corpus, as_corpus
 from fastnlg.core.metric import Metric
+from fastnlg.core.registry import factory_of
 from fastnlg.core.result import Score
 from fastnlg.core.scoring import DEFAULT_METRICS, ByName, score_corpora
 from fastnlg.core.signature import format_settings
@@ -120,7 +121,7 @@ class Baseline:
         paired = PairedTest(
             test=test, resamples=resamples, seed=seed, confidence=confidence, correction=correction
         )
-        chosen = resamplable(self.scores if metrics is None else metrics)
+        chosen = resamplable(self._known_names() if metrics is None else metrics)
         tolerances = tolerances_of(chosen, tolerance)
         corpus = as_corpus(hypotheses, references, sources)
         self._check_test_set(corpus)
@@ -139,6 +140,18 @@ class Baseline:
                 for metric, allowed in zip(chosen, tolerances, strict=True)
             }
         )
+
+    def _known_names(self) -> list[str]:
+        """The saved names, provided that each stands for a metric."""
+        for name in self.scores:
+            try:
+                factory_of(name)
+            except ValueError:
+                raise ValueError(
+                    f"the baseline's {name} is not a built-in name; pass the metrics again as they "
+                    "were saved, with metrics= or -m"
+                ) from None
+        return list(self.scores)
 
     def _check_test_set(self, corpus: Corpus) -> None:
         values = self._stored.values

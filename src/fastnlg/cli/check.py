@@ -14,6 +14,7 @@ from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
 from fastnlg.cli.output import print_records
 from fastnlg.cli.paired_options import add_paired_arguments, paired_keywords
 from fastnlg.cli.text_files import add_test_set_arguments, input_paths, read_test_set
+from fastnlg.core.errors import warn
 
 REGRESSED = 1
 
@@ -50,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise ValueError(f"there is no baseline {arguments.baseline}; make it with --save")
 
     baseline = Baseline.load(arguments.baseline)
-    metrics = chosen_metrics(arguments, list(baseline.scores))
+    metrics = chosen_metrics(arguments, [] if arguments.metrics else baseline._known_names())
     tolerance = _tolerances(arguments.tolerance, [metric.name for metric in metrics])
     test_set = read_test_set(arguments, metrics)
     (hypotheses,) = test_set.systems.values()
@@ -66,6 +67,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _save(arguments: argparse.Namespace) -> None:
+    if arguments.tolerance:
+        warn("a baseline does not keep the tolerance; pass --tolerance with --baseline")
     metrics = chosen_metrics(arguments)
     refuse_overwriting(arguments.save, input_paths(arguments))
     test_set = read_test_set(arguments, metrics)
