@@ -207,3 +207,13 @@ def test_the_command_fits_a_blend_that_other_commands_take(tmp_path, monkeypatch
         assert main(f"{command} -r r -m blend:model=mine --format json".split()) == 0
         [first, *_] = json.loads(capsys.readouterr().out)
         assert first["score"] == expected.corpus(HYPOTHESES, REFERENCES).score
+
+
+def test_a_few_pairs_that_are_all_right_leave_room_for_doubt():
+    found = Blend.fit(REFERENCES[:5], REFERENCES[:5], rejected=["no"] * 5, metrics="chrf").agreement
+    assert (found.value, found.low) == pytest.approx((1, stats.binomtest(5, 5).proportion_ci().low))
+
+
+def test_pairs_that_no_metric_tells_apart_are_refused():
+    with pytest.raises(ValueError, match="both of each pair"):
+        Blend.fit(HYPOTHESES, REFERENCES, rejected=HYPOTHESES, metrics="chrf")

@@ -103,10 +103,10 @@ class Blend(Metric):
             if parts or part is None
         }
         terms, intercept = fit_terms(features, judgements, judgements.everything)
-        if not terms:
+        if not any(term.weight for term in terms):
             raise ValueError(
-                "every metric gives (nearly) all the outputs one score, so there is nothing to "
-                "weigh; check the texts, or pass other metrics"
+                "every metric gives (nearly) all the outputs one score, or both of each pair, so "
+                "there is nothing to weigh; check the texts, or pass other metrics"
             )
 
         def learn(among: Mask) -> Values:

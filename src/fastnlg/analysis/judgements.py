@@ -12,12 +12,12 @@ from typing import ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize, special, stats
+from scipy import optimize, special
 
 from fastnlg.analysis.agreement import Agreement
 from fastnlg.analysis.coefficients import Codes, Values, pooled
 from fastnlg.analysis.rated import as_labels, as_numbers, rated_places
-from fastnlg.analysis.uncertainty import jackknife_error
+from fastnlg.analysis.uncertainty import student_interval
 from fastnlg.core.inputs import Column, Corpus, as_texts
 from fastnlg.core.metric import Metric, evaluate
 from fastnlg.core.result import Score
@@ -40,7 +40,7 @@ class Judgements(ABC):
     folds: Codes
 
     statistic: ClassVar[str]
-    bounds: ClassVar[tuple[float, float]]
+    floor: ClassVar[float]  # The statistic's least value.
 
     @abstractmethod
     def regress(self, features: Values, among: Mask) -> tuple[Values, float]:
@@ -74,12 +74,10 @@ class Judgements(ABC):
             left_out[~rest] = learn(rest)[~rest]
         value = self.agreement(left_out, self.everything)
         replicates = np.array([self.agreement(left_out, rest) for rest in self._rests()])
-        margin = float(stats.t.ppf(0.975, len(replicates) - 1)) * jackknife_error(replicates)
         return Agreement(
             self.statistic,
             value,
-            max(self.bounds[0], value - margin),
-            min(self.bounds[1], value + margin),
+            *student_interval(value, replicates, 0.95, self.floor),
             len(self.places),
             len(replicates),
             {name: self.agreement(scores, self.everything) for name, scores in alone.items()},
@@ -94,7 +92,7 @@ class Ratings(Judgements):
     ratings: Values
 
     statistic = "pearson"
-    bounds = (-1.0, 1.0)
+    floor = -1.0
 
     def regress(self, features: Values, among: Mask) -> tuple[Values, float]:
         """Ridge regression, with the penalty that generalised cross-validation prefers."""
@@ -124,7 +122,7 @@ class Preferences(Judgements):
     """The first half of the outputs was preferred to the second, pair by pair."""
 
     statistic = "accuracy"
-    bounds = (0.0, 1.0)
+    floor = 0.0
 
     def regress(self, features: Values, among: Mask) -> tuple[Values, float]:
         """Bradley-Terry: the log odds of a preference are the difference of the two scores."""

@@ -8,16 +8,19 @@ from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
 from fastnlg.analysis.coefficients import Codes, Values, by_group, pooled
 
 JACKKNIFE_BLOCKS = 50
 ALMOST_ONE = 1 - 1e-15
+NO_ERROR = 1e-12  # A smaller standard error is rounding.
 
 
 class Estimates(ABC):
     """One coefficient of several metrics. The subclasses differ in what counts as independent."""
+
+    units: int  # How many are independent.
 
     def __init__(self, statistic: str, scores: Mapping[str, Values], ratings: Values) -> None:
         self.statistic, self.scores, self.ratings = statistic, scores, ratings
@@ -42,6 +45,8 @@ class Estimates(ABC):
 
     def interval(self, name: str, confidence: float) -> tuple[float, float]:
         """The jackknife's, on Fisher's scale."""
+        if jackknife_error(self.replicates(name)) < NO_ERROR:
+            return unanimous_interval(self.values[name], self.units, confidence)
         replicates = _fisher(self.replicates(name))
         quantile = stats.t.ppf((1 + confidence) / 2, len(replicates) - 1)
         margin, centre = quantile * jackknife_error(replicates), _fisher(self.values[name])
@@ -62,8 +67,9 @@ class Clustered(Estimates):
         self, statistic: str, scores: Mapping[str, Values], ratings: Values, items: Codes
     ) -> None:
         super().__init__(statistic, scores, ratings)
+        self.units = int(items.max()) + 1
         # Shuffled, lest the blocks fall in step with the layout of the data.
-        self.blocks = np.random.default_rng(0).permutation(items.max() + 1)[items]
+        self.blocks = np.random.default_rng(0).permutation(self.units)[items]
         self.blocks %= JACKKNIFE_BLOCKS
 
     def replicates(self, name: str) -> Values:
@@ -92,6 +98,8 @@ class Independent(Clustered):
         )
         if freedom < 1:
             return -1.0, 1.0
+        if self.statistic in ("kendall", "accuracy"):
+            spread *= _widening_by_ties(self.statistic, self.scores[name], self.ratings)
         margin = stats.norm.ppf((1 + confidence) / 2) * math.sqrt(spread / freedom)
         # A few ranks may all agree by luck, so that counts as half a pair short of certainty.
         most = 1 if self.statistic == "pearson" else 1 - 2 / (n * (n - 1))
@@ -133,6 +141,7 @@ class Grouped(Estimates):
         super().__init__(statistic, scores, ratings)
         self.groups = groups
         self.within = {name: by_group(statistic, x, ratings, groups) for name, x in scores.items()}
+        self.units = self.size
         if self.size < 2:
             raise ValueError(
                 f"the ratings differ within {self.size} of the groups, and a mean over groups "
@@ -157,9 +166,39 @@ class Grouped(Estimates):
         return values
 
     def interval(self, name: str, confidence: float) -> tuple[float, float]:
-        quantile = stats.t.ppf((1 + confidence) / 2, self.size - 1)
-        margin = float(quantile) * jackknife_error(self.replicates(name))
-        return max(-1.0, self.values[name] - margin), min(1.0, self.values[name] + margin)
+        return student_interval(self.values[name], self.replicates(name), confidence)
+
+
+def student_interval(
+    value: float, replicates: Values, confidence: float, floor: float = -1.0
+) -> tuple[float, float]:
+    """The jackknife's, of a statistic that runs from `floor` to 1."""
+    if (error := jackknife_error(replicates)) < NO_ERROR:
+        return unanimous_interval(value, len(replicates), confidence, floor)
+    margin = float(stats.t.ppf((1 + confidence) / 2, len(replicates) - 1)) * error
+    return max(floor, value - margin), min(1.0, value + margin)
+
+
+def unanimous_interval(
+    value: float, units: int, confidence: float, floor: float = -1.0
+) -> tuple[float, float]:
+    """Units that all agree show no spread, yet a share of others may lie at either extreme.
+
+    That share is at most Clopper and Pearson's (1934) limit for no case among `units`.
+    """
+    others = 1 - ((1 - confidence) / 2) ** (1 / units)
+    return value - others * (value - floor), value + others * (1 - value)
+
+
+def _widening_by_ties(statistic: str, scores: Values, ratings: Values) -> float:
+    """Kendall's (1970) variance of concordant less discordant pairs, over that with no ties."""
+
+    def untied(values: Values, size: int) -> float:
+        counts = np.unique(values, return_counts=True)[1]
+        return 1 - float(special.comb(counts, size).sum()) / math.comb(len(values), size)
+
+    pairs = untied(ratings, 2) * untied(scores if statistic == "kendall" else ratings, 2)
+    return max(1.0, untied(scores, 3) * untied(ratings, 3) / pairs) if pairs > NO_ERROR else 1.0
 
 
 def _fisher(r: Values | float) -> Values:
@@ -175,6 +214,6 @@ def _jackknife_test(value: float, replicates: Values) -> float:
     if abs(value) < 1e-12:
         return 1.0
     error = jackknife_error(replicates)
-    if error < 1e-12:
+    if error < NO_ERROR:
         return 0.5 ** (len(replicates) - 1)
     return float(2 * stats.t.sf(abs(value) / error, len(replicates) - 1))
