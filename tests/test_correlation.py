@@ -92,6 +92,32 @@ def test_intervals_cover_and_equal_metrics_are_rarely_told_apart(shared):
     assert 0.01 < np.mean(rejected) < 0.1
 
 
+@pytest.mark.parametrize("steps", [2, 5])
+@pytest.mark.parametrize("strength", [0, 1])
+def test_intervals_over_pairs_cover_with_ratings_of_few_steps(steps, strength):
+    random = np.random.default_rng(0)
+
+    def found(size):
+        ratings = random.integers(steps, size=size)
+        scores = strength * ratings / steps + random.normal(0, 0.5, size)
+        return correlate_scores({"m": scores}, ratings, statistics=["kendall", "accuracy"])["m"]
+
+    samples = [found(100) for _ in range(150)]
+    for statistic, truth in found(50_000).items():
+        covered = [
+            sample[statistic].low < truth.value < sample[statistic].high for sample in samples
+        ]
+        assert np.mean(covered) > 0.9
+
+
+@pytest.mark.parametrize("layout", ["items", "groups"])
+def test_a_few_segments_that_all_agree_leave_room_for_doubt(layout):
+    labels = {layout: [0, 0, 1, 1, 2, 2]}
+    found = correlate_scores({"m": [1, 2] * 3}, [1, 2] * 3, **labels)["m"]["accuracy"]
+    exact = stats.binomtest(3, 3).proportion_ci()
+    assert (found.low, found.high) == pytest.approx(exact)
+
+
 @pytest.mark.parametrize("layout", ["", "items", "groups"])
 def test_a_better_metric_is_told_apart_and_a_copy_is_not(layout):
     x, y = tied_sample(400)
@@ -174,6 +200,27 @@ def test_texts_at_both_levels_with_error_rates_negated():
     assert pearson(level="system") == pytest.approx(expected)
 
 
+def test_scores_in_hand_are_negated_as_correlate_negates_them():
+    metrics, hypotheses = ["wer", fastnlg.TER(name="mine"), "chrf"], SYSTEMS["fair"]
+    expected = correlate(hypotheses, REFERENCES, RATINGS["fair"], metrics)
+    scores = fastnlg.score(hypotheses, REFERENCES, metrics)
+    assert correlate_scores(scores, RATINGS["fair"]) == expected
+    assert correlate_scores(scores, RATINGS["fair"], lower_is_better=["wer"]) == expected
+
+
+def test_equal_mean_ratings_tie_whatever_their_number_and_order():
+    ratings = {"good": [0.1, 0.1, 0.1, None], "fair": [0.1, None, None, None], "poor": [0] * 4}
+    found = correlate(SYSTEMS, REFERENCES, ratings, "wer", level="system")["wer"]["kendall"]
+    assert found.value == pytest.approx(stats.kendalltau([3, 2, 1], [1, 1, 0]).statistic)
+
+
+def test_a_system_may_be_named_by_a_tuple():
+    systems, ratings = ({(k, 1): v for k, v in table.items()} for table in (SYSTEMS, RATINGS))
+    assert list(correlate(systems, REFERENCES, ratings, "wer")["wer"]["pearson"].without) == [
+        *systems
+    ]
+
+
 ROWS = [(s, n, r) for s, ratings in RATINGS.items() for n, r in enumerate(ratings, 1)]
 CLEAN = "system,line,rating\n" + "".join(f"{s},{n},{r or ''}\n" for s, n, r in ROWS)
 
@@ -244,3 +291,26 @@ def test_skipped_references_keep_ratings_on_their_lines(run):
 )
 def test_a_bad_ratings_file_is_named_with_its_cure(run, ratings, message):
     assert message in run(ratings, status=2).err
+
+
+@pytest.mark.parametrize(
+    ("column", "numbers", "status", "message"),
+    [
+        ("segment", [1, 4, 7, 9], 0, None),
+        ("segment", [0, 1, 2, 3], 0, None),
+        ("segment", [1, 2, 3, 4], 0, "if yours count from 1, name it line"),
+        ("id", range(1, 13), 0, None),
+        ("id", sorted(range(1, 13), key=str), 2, "by its column id, the rows are not in the order"),
+    ],
+)
+def test_only_ratings_that_look_misaligned_are_questioned(run, column, numbers, status, message):
+    for name, lines in {"ref": REFERENCES, **SYSTEMS}.items():
+        Path(f"{name}.txt").write_text("\n".join(lines * 3) + "\n")
+    rows = "".join(f"{system},{n},{n % 3}\n" for system in SYSTEMS for n in numbers)
+    said = run(f"system,{column},rating\n{rows}", status=status).err
+    assert message in said if message else not said
+
+
+def test_raters_who_agree_tie_with_a_single_rater(run):
+    once = CLEAN.replace("poor,1,2", "poor,1,0.1").replace("poor,2,1", "poor,2,0.1")
+    assert run(once + "poor,1,0.1\n" * 2) == run(once)

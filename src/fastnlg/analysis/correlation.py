@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
-from fastnlg.analysis.rated import as_labels, as_numbers, rated_places
+from fastnlg.analysis.rated import as_labels, as_numbers, mean_rating, rated_places
+from fastnlg.analysis.stored_metrics import public_class
 from fastnlg.core.errors import warn
 from fastnlg.core.inputs import Column
 from fastnlg.core.metric import Metric
@@ -118,12 +119,12 @@ def correlate(
 
     if level == "system":
         corpus_scores = {name: [s[name].score for s in results.values()] for name in first}
-        means = [np.nanmean(row) for row in rows]
+        means = list(map(mean_rating, rows))
         return correlate_scores(corpus_scores, means, systems=list(outputs), **options)
 
     scores = {name: np.concatenate([s[name].segments for s in results.values()]) for name in first}
     labels = {
-        "system": np.repeat(np.array(list(outputs), object), count),
+        "system": np.repeat(np.fromiter(outputs, object), count),
         "segment": np.tile(np.arange(count), len(outputs)),
     }
     if isinstance(group_by, str):
@@ -155,7 +156,8 @@ def correlate_scores(
         items: Each point's input. Outputs for one input are not independent, and with this the
             intervals and tests allow for it.
         groups: A label per point, to correlate within groups and take the mean.
-        lower_is_better: The metrics to negate.
+        lower_is_better: The metrics to negate. A Score of a built-in metric, such as TER, is
+            negated unasked; its parts and plain numbers are not.
 
     >>> found = correlate_scores({"mine": [3, 2, 1, 20]}, [1, 2, 3, 5], systems=list("abcd"))
     >>> pearson = found["mine"]["pearson"]
@@ -238,13 +240,21 @@ def _score_columns(
                 f"scores[{name!r}][{rated[np.isnan(values).argmax()]}] is missing; pass a score, "
                 "or set its rating to None to leave the point out for every metric"
             )
-        columns[name] = -values if name in negated else values
+        columns[name] = -values if name in negated or _falls_when_better(given) else values
     if constant := [name for name, values in columns.items() if np.ptp(values) == 0]:
         warn(
             f"{', '.join(constant)}: all that is rated gets one score, so correlation is "
             "undefined and is given as chance (0, or an accuracy of 0.5)"
         )
     return columns
+
+
+def _falls_when_better(scores: Score | Column) -> bool:
+    """A signature starts with the metric's class. A part need not point the way its metric does."""
+    if not isinstance(scores, Score) or "|part:" in scores.signature:
+        return False
+    kind = public_class(scores.signature.partition("|")[0])
+    return getattr(kind, "higher_is_better", True) is False
 
 
 def _as_statistics(statistics: str | Iterable[str]) -> list[str]:
@@ -268,7 +278,7 @@ def _by_system(systems: Any, ratings: Any) -> tuple[Mapping[str, Column], Mappin
 def _ratings_of(system: str, ratings: Any, count: int, level: str) -> Values:
     import numpy as np
 
-    name = f"ratings[{system!r}]" if system else "ratings"
+    name = f"ratings[{system!r}]" if system != "" else "ratings"
     if isinstance(ratings, Real) and level != "system":
         raise ValueError(f"{name} is one number; pass one per segment, or use the system level")
     values = (

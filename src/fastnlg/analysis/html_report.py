@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from fastnlg.analysis import charts
 from fastnlg.analysis.correlation import FEWEST_POINTS, correlate_scores
 from fastnlg.analysis.highlights import Piece, highlighted
-from fastnlg.analysis.rated import as_numbers
+from fastnlg.analysis.rated import as_numbers, mean_rating
 from fastnlg.analysis.resampling import PairedTest, number_groups
 from fastnlg.analysis.significance import Estimate, compare_scores, resamplable
 from fastnlg.core.extras import import_extra
@@ -193,7 +193,7 @@ def _agreement(
         )
         for name, values in scores.items()
     }
-    means = {s: np.nanmean(row) for s, row in human.items() if not np.isnan(row).all()}
+    means = {s: mean_rating(row) for s, row in human.items() if not np.isnan(row).all()}
     if len(means) >= FEWEST_POINTS and len(set(means.values())) > 1:
         corpus_scores = {name: [results[system][name].score for system in means] for name in scores}
         levels["system"] = correlate(corpus_scores, list(means.values()))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from fastnlg.core.inputs import Column, as_list
@@ -56,6 +56,13 @@ def rated_places(ratings: Values, least: int) -> Codes:
             "check that it is the right column"
         )
     return places
+
+
+def mean_rating(ratings: Iterable[float]) -> float:
+    """Of those that are not NaN. It is exact, since rounding would put equal means in an order."""
+    from statistics import mean
+
+    return float(mean(rating for rating in ratings if rating == rating))
 
 
 def _items(column: Column, name: str, count: int | None) -> Any:

@@ -81,7 +81,7 @@ def load_metrics(stored: Stored, own: Iterable[Metric]) -> tuple[Metric, ...]:
             return Tokens(value["tokens"])
         if "own" in value:
             return _own_metric(given, value["own"], value["signature"])
-        kind = _public_class(value["class"])
+        kind = public_class(value["class"])
         if "model" in value and hasattr(kind, "from_stored"):
             if (key := value["model"]) not in models:
                 models[key] = kind.from_stored(stored.children[key])
@@ -105,12 +105,12 @@ def _own_metric(given: dict[str, Metric], name: str, signature: str) -> Metric:
     return given[name]
 
 
-def _public_class(name: str) -> Any:
+def public_class(name: str) -> Any:
     """Public names last for ever, wherever their modules move."""
     return getattr(import_module("fastnlg"), name, None)
 
 
 def _public_name(value: object) -> str:
-    if _public_class(type(value).__name__) is not type(value):
+    if public_class(type(value).__name__) is not type(value):
         raise _HoldsCode
     return type(value).__name__

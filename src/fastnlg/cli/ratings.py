@@ -10,10 +10,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import PurePath
-from statistics import fmean
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
+from fastnlg.analysis.rated import mean_rating
 from fastnlg.cli.text_files import TestSet
 from fastnlg.core.errors import FormatError, warn
 from fastnlg.core.files import name_of, read_lines
@@ -25,6 +25,8 @@ RATING = "rating"
 MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?")
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+WHOLE = re.compile(r"(\d{1,18})([.,]0*)?")
+TELLING_RUN = 6  # So many numbers in a row are neither chance nor a five-point scale.
 
 
 class Row(NamedTuple):
@@ -68,15 +70,41 @@ def read_ratings(
                 f"{file} has {len(own)} rows for the {test_set.line_count} lines of {system}; add "
                 "a column named line, which counts from 1"
             )
+        if key is None:
+            _refuse_if_shuffled(file, [name for name in header if name != column], own)
         by_line = defaultdict(list)
         for position, (row, value) in enumerate(zip(own, values, strict=True), 1):
             if value is not None:
                 by_line[_line(row, key, test_set.line_count) if key else position].append(value)
-        ratings[system] = [fmean(by_line[n]) if n in by_line else None for n in test_set.lines]
+        means = {n: mean_rating(v) if len(v) > 1 else v[0] for n, v in by_line.items()}
+        ratings[system] = list(map(means.get, test_set.lines))
 
-    if key == "segment" and not any(re.fullmatch(r"0+([.,]0*)?", row.cells[key]) for row in rows):
+    if key == "segment" and _seems_to_count_from_one(rows, key):
         warn(f"{file}: segment counts from 0, and none is 0; if yours count from 1, name it line")
     return ratings
+
+
+def _seems_to_count_from_one(rows: Sequence[Row], key: str) -> bool:
+    """The lowest numbers run 1, 2, 3. A sample of segments, which may well lack 0, has gaps."""
+    numbers = sorted(set(_whole_numbers(rows, key)))[:TELLING_RUN]
+    return numbers == list(range(1, max(1, len(numbers)) + 1))
+
+
+def _refuse_if_shuffled(file: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
+    """Rows are taken in order, unless some column, such as id, numbers them otherwise."""
+    for name in filter(None, columns):
+        numbers = _whole_numbers(rows, name)
+        first = min(numbers, default=0)
+        run = list(range(first, first + len(rows)))
+        if len(rows) >= TELLING_RUN and numbers != run == sorted(numbers):
+            raise FormatError(
+                f"{file}: by its column {name}, the rows are not in the order of the lines; "
+                "name that column line if it counts from 1, or segment if from 0"
+            )
+
+
+def _whole_numbers(rows: Sequence[Row], column: str) -> list[int]:
+    return [int(found[1]) for row in rows if (found := WHOLE.fullmatch(row.cells[column]))]
 
 
 def _read_table(path: str, encoding: str, column: str | None) -> tuple[list[str], list[Row]]:
