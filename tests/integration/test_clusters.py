@@ -52,13 +52,13 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def metrics():
-    """Every name but those that need word vectors or a network, with a model where one is due."""
+    """Every name that needs no word vectors or neural model, fitted where that is due."""
     names = [n for n in fastnlg.metric_names() if not {"vectors", "model"} & set(options_of(n))]
     chosen = [fastnlg.metric(name) for name in names if name != "amfm"]
     counted = {"cider", "nist", "rare_words"}
     chosen = [m if m.name in counted else m.fitted(REFERENCES, sources=SOURCES) for m in chosen]
     assert {"bleu", "rougeL", "chrf", "ter", "meteor", "wer", "self_bleu", *counted} < set(names)
-    return [*chosen, fastnlg.AMFM.fit(SOURCES, dimensions=20)]
+    return [*chosen, fastnlg.AMFM(dimensions=20).fitted(SOURCES)]
 
 
 def counted_tokenizer(folder):

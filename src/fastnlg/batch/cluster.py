@@ -108,7 +108,7 @@ class TableJob:
         except RowError as error:
             row = table.slice(error.row, 1)
             values = ", ".join(f"{name}={_shown(row[name][0])}" for name in row.column_names)
-            problem = f"column {getattr(self, error.column)!r} {error.problem}"
+            problem = f"the value of {getattr(self, error.column)!r} {error.problem}"
             if error.column == "hypotheses" and not row[self.hypotheses][0].is_valid:
                 problem += ", or pass skip_nulls=True"
             raise ValueError(f"in the row ({values}), {problem}") from None
