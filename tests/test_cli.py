@@ -132,6 +132,7 @@ def test_standard_input_with_a_bom_and_crlf_is_perfect():
         ("h.txt -r r.txt -m bleu:max_ngram_order=two", "whole number"),
         ("h.txt -r r.txt -m bleu --stem", "--stem applies to none"),
         ("h.txt -r r.txt --encoding klingon", "unknown encoding"),
+        ("h.txt -r r.txt --encoding base64", "unknown encoding"),
         ("h.txt -r r.txt --segments ./r.txt", "one of the inputs"),
         ("h.txt -r r.txt --segments nowhere/out.csv", "nowhere/out.csv: No such file"),
     ],

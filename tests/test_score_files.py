@@ -37,6 +37,7 @@ def folder(tmp_path, monkeypatch):
     for module in (line_files, table_formats):
         monkeypatch.setattr(module, "read_line_blocks", in_small_blocks)
     monkeypatch.setattr("fastnlg.batch.shards.CHUNK_BYTES", 300)
+    monkeypatch.setattr(line_files, "MAX_CHUNK_LINES", 3)
     for name, lines in {"h": H, "r": R, "r2": R2}.items():
         save_lines(f"{name}.txt", lines)
         for shard in range(3):

@@ -13,10 +13,18 @@ from fastnlg import _native
 from fastnlg.batch.columns import Batch
 from fastnlg.batch.shards import Chunk, expand, is_stream, system_name, system_names
 from fastnlg.core.errors import RowError
-from fastnlg.core.files import CHUNK_BYTES, STANDARD_INPUT, FilePath, name_of, read_line_blocks
+from fastnlg.core.files import (
+    CHUNK_BYTES,
+    STANDARD_INPUT,
+    WHOLE,
+    FilePath,
+    name_of,
+    read_line_blocks,
+)
 
 # The columns that line files have to pass through.
 COLUMNS = ("hypothesis", "reference", "source")
+MAX_CHUNK_LINES = 1 << 16  # The rows of statistics of very short lines outweigh their text.
 
 
 @dataclass(frozen=True)
@@ -46,7 +54,14 @@ class LineFiles:
     def read(self, path: str) -> Iterator[_native.Texts]:
         if path in self.held:
             return iter(self.held[path])
-        return (lines.texts for lines in read_line_blocks(path, self.encoding, self.size))
+        blocks = (lines.texts for lines in read_line_blocks(path, self.encoding, self.size))
+        if self.size == WHOLE:
+            return blocks
+        return (
+            _native.slice_texts(texts, start, start + MAX_CHUNK_LINES)
+            for texts in blocks
+            for start in range(0, len(texts), MAX_CHUNK_LINES)
+        )
 
     def chunks(self, labelled: bool = False) -> Iterator[Chunk]:
         first = 1

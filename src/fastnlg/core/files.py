@@ -104,6 +104,7 @@ def read_lines(path: FilePath, encoding: str = "utf-8") -> list[str]:
 def _as_utf8(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
     """What cannot be decoded ends the stream with a byte that UTF-8 never holds."""
     try:
+        "".encode(encoding)  # Unlike a look-up, this refuses codecs that are not of text.
         codec = codecs.lookup(encoding)
     except LookupError:
         raise ValueError(f"unknown encoding {encoding!r}; use one such as utf-8") from None
