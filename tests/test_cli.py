@@ -133,6 +133,7 @@ def test_standard_input_with_a_bom_and_crlf_is_perfect():
         ("h.txt -r r.txt -m bleu --stem", "--stem applies to none"),
         ("h.txt -r r.txt --encoding klingon", "unknown encoding"),
         ("h.txt -r r.txt --encoding base64", "unknown encoding"),
+        ("h.txt -r r.txt --encoding rot13", "unknown encoding"),
         ("h.txt -r r.txt --segments ./r.txt", "one of the inputs"),
         ("h.txt -r r.txt --segments nowhere/out.csv", "nowhere/out.csv: No such file"),
     ],
@@ -153,3 +154,8 @@ def test_progress_shows_only_on_a_terminal(run, monkeypatch):
     assert run("score h.txt -r r.txt").err == ""
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert "scoring" in run("score h.txt -r r.txt").err
+
+
+def test_a_crash_cannot_pass_for_a_regression(run, monkeypatch):
+    monkeypatch.setattr("fastnlg.cli.metrics.metric_names", lambda: 1 / 0)
+    assert "ZeroDivisionError" in run("metrics", status=70).err

@@ -137,3 +137,17 @@ def test_a_tokeniser_that_empties_the_input_lists_does_no_harm():
     assert (
         BLEU(tokenize=destructive).corpus(hypotheses, references).score == BLEU().corpus(H, R).score
     )
+
+
+def test_nan_among_references_is_no_reference():
+    table = pd.DataFrame({"a": R, "b": [None, H[1], None]}, dtype="str")
+    assert BLEU().corpus(H, table.to_numpy()).score == pytest.approx(72.749, abs=1e-3)
+
+
+def test_ids_may_be_of_any_size():
+    assert ROUGE(1).sentence(Tokens([2**64, 2**64 + 1]), Tokens([2**64, -1])) == 0.5
+
+
+def test_every_system_is_checked_for_unwrapped_references():
+    with pytest.raises(ValueError, match="wrap the references"):
+        fastnlg.score_systems({"a": ["a b"], "b": Tokens([["a", "b"]])}, [["a", "b"]])

@@ -18,6 +18,11 @@ bool is_list(py::handle object) {
 bool is_marked(py::handle object) {
   return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(tokens_type().ptr()));
 }
+// pandas marks a missing text with NaN.
+bool is_missing(py::handle object) {
+  return object.is_none() ||
+         (!is_str(object) && PyFloat_Check(object.ptr()) && std::isnan(PyFloat_AS_DOUBLE(object.ptr())));
+}
 std::string type_name(py::handle object) { return Py_TYPE(object.ptr())->tp_name; }
 
 // NumPy's and torch's arrays and scalars as Python's own types.
@@ -98,14 +103,13 @@ class ColumnReader {
       return add_text(std::move(item), index, marked);
     }
     for_each_item(item, [&](py::object text, size_t) {
-      if (!text.is_none()) add_text(std::move(text), index, marked);
+      if (!is_missing(text)) add_text(std::move(text), index, marked);
     });
   }
 
  private:
   [[noreturn]] void refuse(py::handle item, size_t index, bool marked) const {
-    if (item.is_none() ||
-        (PyFloat_Check(item.ptr()) && std::isnan(PyFloat_AS_DOUBLE(item.ptr())))) {
+    if (is_missing(item)) {
       refuse_missing(name_, index, py::repr(item));
     }
     const char* cure = marked ? "for a corpus, Tokens takes one list of tokens per segment"
@@ -162,9 +166,9 @@ std::string pack_tokens(py::handle tokens, const std::string& where) {
     if (is_str(token)) {
       utf8::append(borrow(token.ptr()), packed);
     } else if (PyLong_Check(token.ptr())) {
-      const long long id = PyLong_AsLongLong(token.ptr());
-      if (id == -1 && PyErr_Occurred()) throw py::error_already_set();
-      packed += std::to_string(id);
+      int overflow = 0;
+      const long long id = PyLong_AsLongLongAndOverflow(token.ptr(), &overflow);
+      packed += overflow ? std::string(py::str(token)) : std::to_string(id);
     } else {
       throw py::type_error(where + " has a token of type " + type_name(token) +
                            "; a token is a string or an integer");
@@ -199,7 +203,7 @@ void read_references(py::handle items, Corpus& corpus) {
   std::vector<size_t>& starts = corpus.reference_starts;
   for_each_item(items, [&](py::object item, size_t index) {
     const size_t before = reader.texts()->size();
-    if (!item.is_none()) reader.add_texts(std::move(item), index, marked);
+    if (!is_missing(item)) reader.add_texts(std::move(item), index, marked);
     const size_t after = reader.texts()->size();
     if (after == before) refuse_no_reference(index);
     if (after == index + 1) return;

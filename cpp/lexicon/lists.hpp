@@ -30,7 +30,6 @@ class Lists {
     return {values_.data() + starts_[key], starts_[key + 1] - starts_[key]};
   }
 
-  size_t value_count() const { return values_.size(); }
 
  private:
   std::vector<uint32_t> starts_;

@@ -27,6 +27,7 @@ COMMANDS = (
 )
 
 BAD_INPUT = 2
+CRASHED = 70
 INTERRUPTED = 130
 BROKEN_PIPE = 141
 
@@ -66,6 +67,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ValueError, TypeError, ImportError) as error:
         _say("error", error)
         return BAD_INPUT
+    except Exception:
+        # Python's own status would be 1, which `check` keeps for a regression.
+        sys.excepthook(*sys.exc_info())
+        return CRASHED
     return status or 0
 
 

@@ -106,6 +106,7 @@ def _as_utf8(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
     try:
         "".encode(encoding)  # Unlike a look-up, this refuses codecs that are not of text.
         codec = codecs.lookup(encoding)
+        "".encode(encoding)  # Some codecs, such as rot13, are not encodings of text.
     except LookupError:
         raise ValueError(f"unknown encoding {encoding!r}; use one such as utf-8") from None
     if codec.name == "utf-8":

@@ -120,17 +120,19 @@ def as_corpus(
             "pass one source per hypothesis"
         )
 
-    corpus = Corpus(texts, groups, source_texts)
-    if len(corpus.references) > len(texts) and _tokens_beside_strings(corpus):
+    return checked_for_tokens(Corpus(texts, groups, source_texts))
+
+
+def checked_for_tokens(corpus: Corpus) -> Corpus:
+    """The corpus, unless its references look like token lists that were left unwrapped."""
+    hypotheses, references = corpus.hypotheses, corpus.references
+    several = len(references) > len(hypotheses)
+    if several and hypotheses.count_tokenized() and not references.count_tokenized():
         raise ValueError(
             "the hypotheses are Tokens but the references are lists of strings, each of which "
             "would count as a whole reference; wrap the references in Tokens too"
         )
     return corpus
-
-
-def _tokens_beside_strings(corpus: Corpus) -> bool:
-    return corpus.hypotheses.count_tokenized() > 0 and corpus.references.count_tokenized() == 0
 
 
 def _unequal_references(count: int, groups: Held) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias, TypeVar
 
-from fastnlg.core.inputs import Column, Corpus, as_corpus, as_texts
+from fastnlg.core.inputs import Column, Corpus, as_corpus, as_texts, checked_for_tokens
 from fastnlg.core.metric import Metric, evaluate
 from fastnlg.core.registry import as_metrics
 from fastnlg.core.result import Score
@@ -100,7 +100,7 @@ def as_corpora(
                 f"system {name!r} has {len(hypotheses)} hypotheses but {first!r} has "
                 f"{len(corpora[0])}; pass one per segment for every system"
             )
-        corpora.append(corpora[0].with_hypotheses(hypotheses))
+        corpora.append(checked_for_tokens(corpora[0].with_hypotheses(hypotheses)))
     return dict(zip(systems, corpora, strict=True))
 
 
