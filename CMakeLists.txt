@@ -32,4 +32,5 @@ endif()
 
 pybind11_add_module(_native MODULE NO_EXTRAS ${binding_sources})
 target_link_libraries(_native PRIVATE fastnlg_core)
+target_precompile_headers(_native PRIVATE <pybind11/pybind11.h>)
 install(TARGETS _native LIBRARY DESTINATION fastnlg)

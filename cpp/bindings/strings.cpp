@@ -20,8 +20,8 @@ bool is_marked(py::handle object) {
 }
 // pandas marks a missing text with NaN.
 bool is_missing(py::handle object) {
-  return object.is_none() ||
-         (!is_str(object) && PyFloat_Check(object.ptr()) && std::isnan(PyFloat_AS_DOUBLE(object.ptr())));
+  return object.is_none() || (!is_str(object) && PyFloat_Check(object.ptr()) &&
+                              std::isnan(PyFloat_AS_DOUBLE(object.ptr())));
 }
 std::string type_name(py::handle object) { return Py_TYPE(object.ptr())->tp_name; }
 

@@ -30,7 +30,6 @@ class Lists {
     return {values_.data() + starts_[key], starts_[key + 1] - starts_[key]};
   }
 
-
  private:
   std::vector<uint32_t> starts_;
   std::vector<T> values_;
