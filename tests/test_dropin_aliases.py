@@ -156,3 +156,8 @@ def test_nltks_scorers_are_there_without_nltk():
         "fastnlg does not replace nltk.edit_distance; run 'pip install nltk'",
         "No module named 'nltk'",
     ]
+
+
+def test_install_is_reached_from_a_bare_import():
+    program = "import fastnlg; fastnlg.compat.install(); import kenlm; print(kenlm.__name__)"
+    assert run("-c", program) == "fastnlg.compat.kenlm\n"

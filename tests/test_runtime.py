@@ -89,7 +89,7 @@ def test_an_error_in_a_worker_reaches_the_caller():
 
 def test_the_scalar_code_gives_the_same_tokens_and_counts():
     program = """
-        import fastnlg, strategies, zlib
+        import fastnlg._native, strategies, zlib
         texts = strategies.awkward_texts(2000)
         schemes = fastnlg._native.scheme_names()
         tokens = [fastnlg.Tokenizer(name, lowercase=True).batch(texts) for name in schemes]
