@@ -4,6 +4,7 @@ import random
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import model_based
 import numpy as np
 import pytest
 from scipy import special, stats
@@ -102,7 +103,9 @@ def test_outputs_for_one_reference_are_left_out_together():
 @pytest.mark.filterwarnings("ignore:embedding_average")
 def test_every_metric_is_saved_with_its_models(tmp_path):
     # Those that read installed word lists take seconds to start, so one stands for them all.
-    names = [name for name in fastnlg.metric_names() if name not in ("meteor", "meteor1.5", "terp")]
+    names = [
+        n for n in model_based.names(model_based=False) if n not in ("meteor", "meteor1.5", "terp")
+    ]
     metrics = [ready(name) for name in names if ready(name).sums_rows]
     metrics.append(fastnlg.METEOR(use_synonyms=False))
     texts, ratings = (WORD_HYPOTHESES, WORD_REFERENCES), RATINGS[: len(SOURCES)]

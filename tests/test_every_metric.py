@@ -6,6 +6,7 @@ import random
 from functools import cache
 from pathlib import Path
 
+import model_based
 import numpy as np
 import pytest
 from strategies import H, R, awkward_texts, word_segments
@@ -15,6 +16,7 @@ from fastnlg.cli.metric_options import options_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
 
+NAMES = model_based.names(model_based=False)
 HYPOTHESES, REFERENCES = word_segments(150, lengths=[1, 2, 5, 9, 20, 40, 65])
 SOURCES = [group[0].upper() for group in REFERENCES]
 
@@ -41,7 +43,7 @@ def ready(name):
     return default(name).fitted(REFERENCES, sources=SOURCES)
 
 
-@pytest.fixture(params=fastnlg.metric_names())
+@pytest.fixture(params=NAMES)
 def metric(request):
     return ready(request.param)
 
@@ -57,7 +59,7 @@ def assert_in_range(metric, values):
         assert low - 1e-9 <= value <= high + 1e-9
 
 
-@pytest.mark.parametrize("name", fastnlg.metric_names())
+@pytest.mark.parametrize("name", NAMES)
 def test_a_name_is_its_metrics_name_in_any_case(name):
     assert fastnlg.metric(name.upper()).name == name
     assert fastnlg.metric(name, name="mine").name == "mine"
@@ -118,14 +120,14 @@ def test_pairwise_is_every_sentence(metric):
     assert metric.pairwise(candidates, others).tolist() == expected
 
 
-@pytest.mark.parametrize("name", fastnlg.metric_names())
+@pytest.mark.parametrize("name", NAMES)
 def test_the_default_scores_a_small_corpus(name):
     result = fastnlg.score(H, R, [default(name)], sources=R)[name]
     assert result.segments.dtype == np.float64
     assert_in_range(fastnlg.metric(name), [result.score, *result.segments])
 
 
-@pytest.mark.parametrize("name", list(filter(required_options, fastnlg.metric_names())))
+@pytest.mark.parametrize("name", list(filter(required_options, NAMES)))
 def test_a_missing_model_is_asked_for_by_its_option(name):
     with pytest.raises(ValueError, match=f"{name} needs .* {next(iter(required_options(name)))}="):
         fastnlg.score(H, R, [name], sources=R)

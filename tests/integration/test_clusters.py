@@ -6,6 +6,7 @@ import random
 import signal
 from pathlib import Path
 
+import model_based
 import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -53,7 +54,11 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def metrics():
     """Every name that needs no word vectors or neural model, fitted where that is due."""
-    names = [n for n in fastnlg.metric_names() if not {"vectors", "model"} & set(options_of(n))]
+    names = [
+        n
+        for n in model_based.names(model_based=False)
+        if not {"vectors", "model"} & set(options_of(n))
+    ]
     chosen = [fastnlg.metric(name) for name in names if name != "amfm"]
     counted = {"cider", "nist", "rare_words"}
     chosen = [m if m.name in counted else m.fitted(REFERENCES, sources=SOURCES) for m in chosen]

@@ -14,6 +14,7 @@ from fastnlg.analysis.stored_metrics import load_metrics, store_metrics
 from fastnlg.core import storage
 from fastnlg.core.errors import warn
 from fastnlg.core.files import FilePath
+from fastnlg.core.fixed_point import fixed_rows
 from fastnlg.core.formula import Formula
 from fastnlg.core.inputs import Column, Corpus, as_corpus
 from fastnlg.core.metric import Metric, evaluate
@@ -202,7 +203,7 @@ class Blend(Metric):
             for place, part, *_ in self.terms
         }
         values = add_up(self.terms, np.full(len(corpus), self.intercept), features)
-        return _native.Rows(np.rint(values * _native.FIXED_ONE).astype(np.int64).tobytes(), 1)
+        return fixed_rows(self.name, [values])
 
     def _pairwise(self, candidates: _native.Texts, others: _native.Texts, threads: int) -> Values:
         import numpy as np

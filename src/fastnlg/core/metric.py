@@ -77,7 +77,7 @@ class Metric(Described, ABC):
     @cached_property
     def signature(self) -> str:
         """Every setting that affects the number. A Score's adds what depends on the corpus."""
-        return f"{type(self).__name__}|{format_settings(self._settings())}".rstrip("|")
+        return self._signature()
 
     def corpus(
         self,
@@ -177,6 +177,9 @@ class Metric(Described, ABC):
         """Warn of anything in a whole corpus's result that would surprise the user."""
 
     # The steps that all metrics share.
+
+    def _signature(self) -> str:
+        return f"{type(self).__name__}|{format_settings(self._settings())}".rstrip("|")
 
     def _measure(
         self,

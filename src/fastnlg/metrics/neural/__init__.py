@@ -1,0 +1,1 @@
+"""Metrics that run a transformers model. They need the `neural` extra."""

@@ -1,0 +1,68 @@
+"""What the metrics that run a neural model share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar, cast
+
+from fastnlg import _native
+from fastnlg.core.metric import Metric
+from fastnlg.core.settings import check_integer
+from fastnlg.models.checkpoint import Checkpoint, Pretrained
+from fastnlg.models.token_batches import DEFAULT_BATCH_SIZE
+
+
+@dataclass(frozen=True, kw_only=True)
+class NeuralMetric(Metric):
+    """A metric whose rows come from neural models. Making one loads nothing.
+
+    `device` and `batch_size` move a score only by rounding, so they are neither in the signature
+    nor in saved files. A subclass puts its Checkpoints in `_settings`, to name their weights.
+    """
+
+    device: str | None = field(default=None, compare=False)
+    batch_size: int = field(default=DEFAULT_BATCH_SIZE, compare=False)
+
+    takes_tokens = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_integer("batch_size", self.batch_size, 1)
+
+    @property
+    def signature(self) -> str:
+        """Every setting that affects the number. A model in training gets a new one each step."""
+        return self._signature()
+
+    def _settings(self) -> dict[str, object]:
+        return {**super()._settings(), "device": None, "batch_size": None}
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckpointMetric(NeuralMetric):
+    """A neural metric with one model. A subclass gives `model` its default, and `_auto`."""
+
+    model: Pretrained = None
+    tokenizer: Pretrained = None
+
+    _auto: ClassVar[str] = "AutoModel"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.model is not None:
+            _ = self._checkpoint
+
+    @cached_property
+    def _checkpoint(self) -> Checkpoint:
+        if self.model is None:
+            raise ValueError(f"{self.name} needs a model; pass model= with its name or folder")
+        return Checkpoint(self.model, self._auto, tokenizer=self.tokenizer, device=self.device)
+
+    def _settings(self) -> dict[str, object]:
+        return {**super()._settings(), "model": self._checkpoint, "tokenizer": None}
+
+
+def strings(texts: _native.Texts) -> list[str]:
+    """A column of a corpus, for a metric that takes no Tokens."""
+    return cast("list[str]", texts.to_list())

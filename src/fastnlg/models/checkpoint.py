@@ -1,0 +1,149 @@
+"""A transformers model with its tokeniser: the one place where either is loaded or run."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any, TypeAlias, TypeVar
+
+from fastnlg.core.progress import progress
+from fastnlg.core.settings import check_choice, check_integer, thread_count
+from fastnlg.core.signature import Described
+from fastnlg.models.token_batches import DEFAULT_BATCH_SIZE, Batch, sorted_batches
+from fastnlg.models.weights import Weights, import_torch, load_weights, quietly
+
+# A name on the Hugging Face hub ("name@revision" for another revision), a folder, or the object.
+Pretrained: TypeAlias = Any
+Result = TypeVar("Result")
+
+# For a model whose configuration and tokeniser state no limit: what T5 and XLNet were trained on.
+UNDECLARED_LENGTH = 512
+# transformers writes "no limit" as 1e30.
+_ENDLESS = 10**9
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Checkpoint(Described):
+    """A model and its tokeniser, loaded at first use and shared by all who name the same weights.
+
+    Args:
+        model: A name on the hub, with "@revision" if wanted; a folder; or a loaded model.
+        auto: The class of transformers that loads it, which decides the head.
+        tokenizer: Likewise. By default the one that lies with the model; a loaded model needs it.
+        device: By default the accelerator, if there is one. A loaded model stays where it is.
+        dtype: In half precision, results vary with the batch. A loaded model keeps its own.
+
+    >>> Checkpoint("distilbert/distilgpt2", "AutoModelForCausalLM").max_length
+    1024
+    """
+
+    model: Pretrained
+    auto: str = "AutoModel"
+    _: KW_ONLY
+    tokenizer: Pretrained = None
+    device: str | None = None
+    dtype: str = "float32"
+
+    def __post_init__(self) -> None:
+        check_choice("dtype", self.dtype, ("float32", "bfloat16", "float16", "auto"))
+        for option in ("model", "tokenizer"):
+            if isinstance(value := getattr(self, option), os.PathLike):
+                object.__setattr__(self, option, os.fspath(value))
+        if not isinstance(self.model, str):
+            if not (hasattr(self.model, "config") and hasattr(self.model, "state_dict")):
+                raise TypeError(
+                    f"model is of type {type(self.model).__name__}; pass a name on the Hugging "
+                    "Face hub, a folder, or a transformers model"
+                )
+            if self.tokenizer is None:
+                raise ValueError("a loaded model needs its tokeniser; pass tokenizer= as well")
+        if not (isinstance(self.tokenizer, str | None) or hasattr(self.tokenizer, "get_vocab")):
+            raise TypeError(
+                f"tokenizer is of type {type(self.tokenizer).__name__}; pass a name, a folder, "
+                "or a transformers tokeniser"
+            )
+
+    @cached_property
+    def loaded(self) -> Weights:
+        """`loaded.model` and `loaded.tokenizer`. Others share them, so change neither."""
+        return load_weights(self.model, self.auto, self.tokenizer, self.device, self.dtype)
+
+    @property
+    def signature(self) -> str:
+        """The name and revision on the hub, or else a digest of the weights as they are now."""
+        return self.loaded.signature()
+
+    @cached_property
+    def max_length(self) -> int:
+        """How many tokens the model can read at once, special ones included."""
+        model = self.loaded.model
+        config = model.config.get_text_config()
+        limits = [getattr(config, key, None) for key in ("max_position_embeddings", "max_seq_len")]
+        # RoBERTa and its kin number positions from one past the id of padding.
+        embeddings = getattr(model.base_model, "embeddings", None)
+        table = getattr(embeddings, "position_embeddings", None)
+        if table is not None and getattr(table, "padding_idx", None) is not None:
+            limits.append(len(table.weight) - table.padding_idx - 1)
+        limits.append(self.loaded.tokenizer.model_max_length)
+        declared = [int(limit) for limit in limits if limit and 0 < limit < _ENDLESS]
+        return min(declared, default=UNDECLARED_LENGTH)
+
+    def encode(self, texts: Iterable[str], **options: Any) -> list[list[int]]:
+        """Token ids, uncut and by default without special tokens. `options` are the tokeniser's."""
+        legal = [_SURROGATE.sub("\ufffd", text) for text in texts]
+        if not legal:
+            return []
+        options = {"add_special_tokens": False, "return_attention_mask": False, **options}
+        ids: list[list[int]] = self.loaded.tokenizer(legal, verbose=False, **options)["input_ids"]
+        return ids
+
+    @contextmanager
+    def inference(self, threads: int | None = None) -> Iterator[Any]:
+        """Yield the model, without dropout or gradients, and afterwards restore its modes."""
+        torch, weights = import_torch(), self.loaded
+        with weights.lock:
+            training = [module for module in weights.model.modules() if module.training]
+            before = torch.get_num_threads()
+            try:
+                for module in training:
+                    module.training = False
+                torch.set_num_threads(thread_count(threads))
+                # Not inference_mode: a buffer cached under it could never again be trained with.
+                with torch.no_grad(), quietly():
+                    yield weights.model
+            finally:
+                torch.set_num_threads(before)
+                for module in training:
+                    module.training = True
+
+    def map(
+        self,
+        function: Callable[[Any, Batch], Iterable[Result]],
+        sequences: Sequence[Sequence[int]],
+        *,
+        token_types: Sequence[Sequence[int]] | None = None,
+        batch_size: int = DEFAULT_BATCH_SIZE,
+        threads: int | None = None,
+    ) -> list[Result]:
+        """One result per sequence of ids, in their order. None of them may be empty.
+
+        `function(model, batch)` gives a result for each row of a batch, which is padded on the
+        right whatever the tokeniser's padding side, so that no token's position depends on it.
+        """
+        check_integer("batch_size", batch_size, 1)
+        results: dict[int, Result] = {}
+        padding = self.loaded.tokenizer.pad_token_id
+        if padding is None or padding >= self.loaded.vocabulary_size:
+            padding = 0
+        with self.inference(threads) as model, progress("model", len(sequences), "texts") as report:
+            for batch in sorted_batches(sequences, token_types, batch_size, padding, model.device):
+                self.loaded.check_ids(batch.inputs["input_ids"])
+                results.update(zip(batch.rows, function(model, batch), strict=True))
+                if report:
+                    report(len(results))
+        return [results[row] for row in range(len(sequences))]
