@@ -18,6 +18,10 @@ _shared: WeakValueDictionary[object, Weights] = WeakValueDictionary()
 _locks: WeakKeyDictionary[Any, RLock] = WeakKeyDictionary()
 
 
+class MissingWeights(ValueError):
+    """A checkpoint lacks some of the weights of the head that it is loaded with."""
+
+
 def import_torch() -> Any:
     return import_extra("torch", "neural", "a neural model")
 
@@ -133,24 +137,24 @@ class Weights:
 def load_weights(model: Any, auto: str, tokenizer: Any, device: str | None, dtype: str) -> Weights:
     import_transformers()
     if not isinstance(model, str):
-        if device is not None and _device(device).type != model.device.type:
+        if device is not None and find_device(device).type != model.device.type:
             raise ValueError(
                 f"device is {device!r} but the loaded model is on {model.device}; move it with "
                 "model.to(), or drop device"
             )
-        return Weights(model, _tokenizer(tokenizer), auto, None)
+        return Weights(model, load_tokenizer(tokenizer), auto, None)
 
-    place = _device(device)
+    place = find_device(device)
     key = (_identity(model), auto, _identity(tokenizer), place, dtype)
     if (weights := _shared.get(key)) is None:
         origin = Origin.find(model, "config.json")
         loaded, report = origin.load(auto, dtype=dtype, output_loading_info=True)
         if missing := sorted(name for name in report["missing_keys"] if _is_read(name, auto)):
-            raise ValueError(
+            raise MissingWeights(
                 f"{model!r} has no weights for {', '.join(missing[:3])}, which would be random; "
                 f"pass a model that was trained with the head of {auto}"
             )
-        weights = Weights(loaded.to(place), _tokenizer(tokenizer or origin), auto, origin)
+        weights = Weights(loaded.to(place), load_tokenizer(tokenizer or origin), auto, origin)
         if origin.commit and tokenizer is None:
             precision = str(loaded.dtype).replace("torch.", ",").removesuffix(",float32")
             weights.name = f"{origin.name}@{origin.commit[:12]}{precision}"
@@ -158,7 +162,7 @@ def load_weights(model: Any, auto: str, tokenizer: Any, device: str | None, dtyp
     return weights
 
 
-def _tokenizer(source: Any) -> Any:
+def load_tokenizer(source: Any) -> Any:
     if isinstance(source, str):
         source = Origin.find(source, "tokenizer_config.json")
     if not isinstance(source, Origin):
@@ -185,7 +189,7 @@ def _is_read(key: str, auto: str) -> bool:
     return not (auto == "AutoModel" and key.startswith("pooler."))
 
 
-def _device(name: str | None) -> Any:
+def find_device(name: str | None) -> Any:
     torch = import_torch()
     if name is None:
         name = torch.accelerator.current_accelerator(check_available=True) or "cpu"
