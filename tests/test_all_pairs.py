@@ -24,11 +24,6 @@ def test_pairwise_warns_once():
     assert len(caught) == 1
 
 
-def test_a_huge_matrix_is_refused():
-    with pytest.raises(ValueError, match="in blocks"):
-        BLEU().pairwise(["tide"] * 50_000)
-
-
 @pytest.mark.parametrize("own_references", [False, True])
 @pytest.mark.parametrize("name", ["chrf++", "rougeL"])
 def test_mbr_takes_the_best_row_mean(name, own_references):

@@ -65,11 +65,11 @@ PyObject* set_state(PyObject* self, PyObject* pickled) {
   });
 }
 
-PyMethodDef methods[] = {{"__copy__", copy, METH_NOARGS, nullptr},
-                         {"__deepcopy__", copy, METH_O, nullptr},
-                         {"__reduce__", reduce, METH_NOARGS, nullptr},
-                         {"__setstate__", set_state, METH_O, nullptr},
-                         {}};
+PyMethodDef state_methods[] = {{"__copy__", copy, METH_NOARGS, nullptr},
+                               {"__deepcopy__", copy, METH_O, nullptr},
+                               {"__reduce__", reduce, METH_NOARGS, nullptr},
+                               {"__setstate__", set_state, METH_O, nullptr},
+                               {}};
 
 char doc[] =
     "The words before the next one, as far as they can change its score. A new one has none.";
@@ -80,7 +80,7 @@ py::object make_state_type() {
   py::object type = State::make_type("fastnlg.compat.kenlm.State",
                                      {{Py_tp_richcompare, reinterpret_cast<void*>(rich_compare)},
                                       {Py_tp_hash, reinterpret_cast<void*>(hash)},
-                                      {Py_tp_methods, methods},
+                                      {Py_tp_methods, state_methods},
                                       {Py_tp_doc, doc}});
   state_type = reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr());
   return type;

@@ -28,7 +28,11 @@ class Scratch {
 // Makes room for `size` elements without ever shrinking or clearing, and returns the first.
 template <class T>
 T* room_for(std::vector<T>& buffer, size_t size) {
+#ifdef NDEBUG
   if (buffer.size() < size) buffer.resize(size + size / 2);
+#else
+  if (buffer.size() < size) buffer.resize(size);  // Spare room would hide an overflow from ASan.
+#endif
   return buffer.data();
 }
 

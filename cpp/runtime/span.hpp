@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cassert>
 #include <cstddef>
 #include <type_traits>
 #include <utility>
@@ -21,10 +22,14 @@ class Span {
   constexpr bool empty() const { return size_ == 0; }
   constexpr T* begin() const { return data_; }
   constexpr T* end() const { return data_ + size_; }
-  constexpr T& operator[](size_t index) const { return data_[index]; }
+  constexpr T& operator[](size_t index) const {
+    assert(index < size_);
+    return data_[index];
+  }
 
   // Up to `count` elements from `first`, which must not lie past the end.
   constexpr Span slice(size_t first, size_t count) const {
+    assert(first <= size_);
     return {data_ + first, count < size_ - first ? count : size_ - first};
   }
 

@@ -73,11 +73,15 @@ class Baseline:
         """Read what `save` wrote, in this release or an earlier one."""
         with storage.loading(path) as stored:
             stored.expect(KIND, FORMAT_VERSION)
+            stored.expect_values(segments=int, references=str | None, sources=str | None)
             children = {}
             for name, child in stored.children.items():
                 child.expect(ROWS_KIND, FORMAT_VERSION)
+                child.expect_values(name=str, score=float, settings=str, options=list, columns=list)
+                if len(rows := _rows(child)) != stored.values["segments"]:
+                    raise ValueError(f"{name} has {len(rows)} rows")
                 # A copy, so that the file can be replaced while this object lives.
-                children[name] = replace(child, sections={"rows": _rows(child)})
+                children[name] = replace(child, sections={"rows": rows})
             return cls(replace(stored, children=children))
 
     def save(self, path: FilePath) -> None:

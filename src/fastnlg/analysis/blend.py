@@ -20,7 +20,7 @@ from fastnlg.core.inputs import Column, Corpus, as_corpus
 from fastnlg.core.metric import Metric, evaluate
 from fastnlg.core.registry import as_metrics, register
 from fastnlg.core.scoring import DEFAULT_METRICS
-from fastnlg.core.settings import check_flag, check_integer, check_number, thread_count
+from fastnlg.core.settings import check_choice, check_flag, check_integer, check_number, thread_count
 from fastnlg.core.training_text import hashable_texts
 
 if TYPE_CHECKING:
@@ -59,8 +59,10 @@ class Blend(Metric):
         check_number("intercept", self.intercept, -math.inf)
         object.__setattr__(self, "metrics", tuple(self.metrics and as_metrics(self.metrics)))
         object.__setattr__(self, "terms", tuple(Term(*term).checked() for term in self.terms))
+        parts = [metric._formula().native.parts for metric in self.metrics]
         for term in self.terms:
             check_integer("a term's metric", term.metric, 0, len(self.metrics) - 1)
+            check_choice("a term's part", term.part, [None, *parts[term.metric]])
         for metric in self.metrics:
             metric._refuse_unfitted("each batch")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import os
 import re
 from collections import Counter
@@ -62,6 +63,7 @@ class Checkpoints:
         """None if the shard has still to be scored, as it has if its files here are damaged."""
         with suppress(FileNotFoundError, FormatError), storage.loading(f"{stem}.totals") as stored:
             stored.expect(KIND, FORMAT_VERSION)
+            stored.expect_values(segments=int, skipped=int)
             values = stored.values
             if values["bytes"] == _size(f"{stem}.rows"):
                 statistics = {
@@ -111,9 +113,14 @@ def _stored(statistics: Statistics) -> Stored:
 
 
 def _restored(stored: Stored, metric: Metric) -> Statistics:
-    values: dict[str, Any] = {**stored.values, "totals": tuple(stored.values["totals"])}
+    stored.expect_values(settings=str, segments=int, references=int | None)
+    totals = tuple(map(operator.index, stored.values["totals"]))
+    values: dict[str, Any] = {**stored.values, "totals": totals}
     if not isinstance(metric, PooledMetric):
+        metric._formula().corpus(totals, values["segments"])  # Refuses totals that do not fit.
         return Statistics(metric._formula(), **values)
     parts = list(map(bytes, stored.sections.values()))
     pools = tuple(_native.TokenPool(*parts[at : at + 3]) for at in range(0, len(parts), 3))
+    if not pools:
+        raise ValueError(f"{metric.name} has no tokens")
     return PooledStatistics(metric._formula(), **values, rule=metric._rule(), pools=pools)

@@ -27,7 +27,8 @@ def check_integer(name: str, value: object, low: int, high: float = math.inf) ->
 def check_number(name: str, value: object, low: float, high: float = math.inf) -> None:
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name} is {value!r}; pass a number")
-    if not (low <= float(value) <= high and math.isfinite(value)):
+    fits_a_float = not isinstance(value, int) or value.bit_length() < 1024
+    if not (fits_a_float and low <= float(value) <= high and math.isfinite(value)):
         allowed = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
         raise ValueError(f"{name} is {value}; pass a number {allowed}")
 

@@ -21,6 +21,7 @@ MAGIC = b"FASTNLG\x01"  # The last byte is the version of the container.
 _PREAMBLE = struct.Struct("<8sQQ")  # The magic, the size of the index, the size of the file.
 _CHECKSUM_SIZE = 8
 _ALIGNMENT = 64
+_INCONSISTENT = LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,12 @@ class Stored:
             raise FormatError(f"it holds {self.kind}, not {kind}; pass the right file")
         if self.version > newest_version:
             raise FormatError(f"its {kind} has format version {self.version}; upgrade fastnlg")
+
+    def expect_values(self, **types: Any) -> None:
+        """For values that are first used long after loading. Each type is as for `isinstance`."""
+        for name, kind in types.items():
+            if not isinstance(self.values[name], kind):
+                raise TypeError(f"{name} is {self.values[name]!a}")
 
     def __reduce__(self) -> tuple[Any, ...]:
         copies = {name: bytes(_raw(data)) for name, data in self.sections.items()}
@@ -81,7 +88,7 @@ def loading(path: FilePath, blocks: Iterable[bytes] | None = None) -> Iterator[S
         yield _parse(data)
     except FormatError as error:
         raise FormatError(f"cannot load {os.fspath(path)}: {error}") from None
-    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+    except _INCONSISTENT as error:
         raise FormatError(
             f"cannot load {os.fspath(path)}: its contents are inconsistent ({error}); save it again"
         ) from error

@@ -40,7 +40,7 @@ class SelfBleuRule(PoolRule):
         rows = pool.self_bleu_rows(self.order, threads)
         scores = array("d", [0]) * len(rows)
         self.formula.native.segments(rows, self.formula.output, scores, threads)
-        return rows, math.fsum(scores) / len(scores)
+        return rows, math.fsum(scores) / max(len(scores), 1)
 
 
 @dataclass(frozen=True)
