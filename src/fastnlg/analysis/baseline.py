@@ -8,6 +8,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from fastnlg import _native
+from fastnlg.analysis.pairing import resampled_units
 from fastnlg.analysis.regression import CheckResult, Tolerance, tolerances_of, verdict_of
 from fastnlg.analysis.resampling import PairedTest, number_groups
 from fastnlg.analysis.significance import compare_scores, resamplable
@@ -24,6 +25,7 @@ from fastnlg.core.version import __version__
 
 KIND, ROWS_KIND = "a baseline", "a metric's rows"
 FORMAT_VERSION = 1
+MOST_LOST = 0.1  # Of a baseline's scored segments, the share that may fail in a check.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -137,6 +139,9 @@ class Baseline:
 
         systems = {"before": ByName(before), "now": now}
         old, new = compare_scores(systems, paired, numbers, threads).values()
+        for was, compared in zip(before, new.values(), strict=True):
+            _refuse_if_many_lost(was, compared)
+            paired.refuse_if_powerless(resampled_units(compared, numbers), len(chosen))
         texts = corpus.hypotheses.to_list()
         return CheckResult(
             {
@@ -179,6 +184,16 @@ class Baseline:
                 "or save a new baseline"
             )
         return self._stored.children[name.lower()]
+
+
+def _refuse_if_many_lost(before: Score, compared: Score) -> None:
+    """A system that got worse may be the very reason why its judge now fails."""
+    had = before.statistics.scored
+    if (lost := had - compared.statistics.scored) > MOST_LOST * had:
+        raise ValueError(
+            f"{before.name} now fails on {lost} of the {had} segments that the baseline has scores "
+            "for, which could hide a regression; mend the cause of the failures, and check again"
+        )
 
 
 def _fingerprints(corpus: Corpus) -> dict[str, str | None]:

@@ -18,6 +18,7 @@ from fastnlg.core.fixed_point import fixed_rows
 from fastnlg.core.formula import Formula
 from fastnlg.core.inputs import Column, Corpus, as_corpus
 from fastnlg.core.metric import Metric, evaluate
+from fastnlg.core.partial_mean import PartialMean
 from fastnlg.core.registry import as_metrics, register
 from fastnlg.core.scoring import DEFAULT_METRICS
 from fastnlg.core.settings import check_choice, check_flag, check_integer, check_number, thread_count
@@ -105,6 +106,9 @@ class Blend(Metric):
             for part, values in measured.items()
             if parts or part is None
         }
+        if (failed := np.isnan(np.sum(list(features.values()), axis=0))).any():
+            judgements, kept = judgements.without(failed)
+            features = {feature: values[kept] for feature, values in features.items()}
         terms, intercept = fit_terms(features, judgements, judgements.everything)
         if not any(term.weight for term in terms):
             raise ValueError(
@@ -193,7 +197,12 @@ class Blend(Metric):
         return {"of": [f"({metric.signature})" for metric in self.metrics], "weights": weights}
 
     def _formula(self) -> Formula:
-        return Formula("mean", columns=["blend"])
+        """A segment fails if it does for any of the metrics, whose tallies are added up."""
+        formulas = (metric._formula() for metric in self.metrics)
+        if not (fallible := [found for found in formulas if isinstance(found, PartialMean)]):
+            return Formula("mean", columns=["blend"])
+        causes = [cause for formula in fallible for cause in formula.causes]
+        return PartialMean(["blend"], causes, [name for f in fallible for name in f.tallies])
 
     def _rows(self, corpus: Corpus, threads: int) -> _native.Rows:
         import numpy as np
@@ -205,7 +214,16 @@ class Blend(Metric):
             for place, part, *_ in self.terms
         }
         values = add_up(self.terms, np.full(len(corpus), self.intercept), features)
-        return fixed_rows(self.name, [values])
+        if not isinstance(formula := self._formula(), PartialMean):
+            return fixed_rows(self.name, [values])
+        causes = np.full(len(corpus), "", object)
+        tallies = {name: np.zeros(len(corpus), np.int64) for name in formula.tallies}
+        for score in scores:
+            if isinstance(own := score.statistics.formula, PartialMean):
+                causes = np.where(causes == "", own.causes_of(score.rows), causes)
+                for name, counts in own.tallies_of(score.rows).items():
+                    tallies[name] += counts
+        return formula.rows(self.name, [values], causes, tallies)
 
     def _pairwise(self, candidates: _native.Texts, others: _native.Texts, threads: int) -> Values:
         import numpy as np
@@ -217,6 +235,8 @@ class Blend(Metric):
             row, column = np.divmod(pairs, len(columns))
             texts = map(rows.__getitem__, row.tolist()), map(columns.__getitem__, column.tolist())
             scores[pairs] = self._formula().segments(self._rows(as_corpus(*texts, None), threads))
+        if failed := np.isnan(scores).sum():
+            raise ValueError(f"{self.name} failed on {failed} pairs; pass them to corpus() instead")
         return scores.reshape(len(rows), len(columns))
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
+from fastnlg.analysis.pairing import on_shared_segments
 from fastnlg.analysis.rated import as_labels, as_numbers, mean_rating, rated_places
 from fastnlg.analysis.stored_metrics import public_class
 from fastnlg.core.errors import warn
@@ -118,7 +119,8 @@ def correlate(
     rows = [_ratings_of(name, given[name], count, level) for name in outputs]
 
     if level == "system":
-        corpus_scores = {name: [s[name].score for s in results.values()] for name in first}
+        shared = {name: on_shared_segments([s[name] for s in results.values()]) for name in first}
+        corpus_scores = {name: [found.score for found in shared[name]] for name in first}
         means = list(map(mean_rating, rows))
         return correlate_scores(corpus_scores, means, systems=list(outputs), **options)
 
@@ -131,9 +133,26 @@ def correlate(
         options["groups"] = labels[group_by]
     elif group_by is not None:
         options["groups"] = np.tile(as_labels(group_by, "group_by", count)[1], len(outputs))
+    human = where_scored(np.concatenate(rows), scores)
     return correlate_scores(
-        scores, np.concatenate(rows), systems=labels["system"], items=labels["segment"], **options
+        scores, human, systems=labels["system"], items=labels["segment"], **options
     )
+
+
+def where_scored(ratings: Values, scores: Mapping[str, Values]) -> Values:
+    """The ratings, less those of outputs that any metric failed on, so that all are held alike."""
+    import numpy as np
+
+    rated = ~np.isnan(ratings)
+    lost = {name: np.isnan(values) & rated for name, values in scores.items()}
+    if not (failing := [name for name in lost if lost[name].any()]):
+        return ratings
+    failed = np.any(list(lost.values()), axis=0)
+    warn(
+        f"{', '.join(failing)}: {failed.sum()} of {rated.sum()} rated outputs have no score, and "
+        "are left out for every metric"
+    )
+    return np.where(failed, np.nan, ratings)
 
 
 def correlate_scores(

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from fastnlg.analysis import charts
-from fastnlg.analysis.correlation import FEWEST_POINTS, correlate_scores
+from fastnlg.analysis.correlation import FEWEST_POINTS, correlate_scores, where_scored
 from fastnlg.analysis.highlights import Piece, highlighted
 from fastnlg.analysis.rated import as_numbers, mean_rating
 from fastnlg.analysis.resampling import PairedTest, number_groups
@@ -17,6 +17,7 @@ from fastnlg.core.extras import import_extra
 from fastnlg.core.files import FilePath, writing
 from fastnlg.core.inputs import Column, Corpus
 from fastnlg.core.metric import Metric
+from fastnlg.core.result import Score
 from fastnlg.core.scoring import ByName, as_corpora, score_corpora
 from fastnlg.core.settings import check_choice, check_integer
 from fastnlg.core.version import __version__
@@ -112,7 +113,7 @@ def report(
         best={m.name: _best_score(m, columns[m.name].values()) for m in chosen},
         intervals={name: charts.intervals(name, column) for name, column in columns.items()},
         distributions={
-            name: charts.distributions(name, {s: found.segments for s, found in column.items()})
+            name: charts.distributions(name, {s: _scored(found) for s, found in column.items()})
             for name, column in columns.items()
         },
         adequacy=_adequacy_against_fluency(columns),
@@ -133,6 +134,12 @@ def _number(value: float, beside: float | None = None, sign: str = "") -> str:
     if size >= 1e6 or 0 < size < 1e-3:
         return f"{value:{sign}.2e}"
     return f"{value:{sign}.{2 if size > 1 else 3}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def _scored(result: Score) -> Values:
+    import numpy as np
+
+    return result.segments[~np.isnan(result.segments)]
 
 
 def _best_score(metric: Metric, estimates: Iterable[Estimate]) -> float:
@@ -159,7 +166,7 @@ def _adequacy_against_fluency(columns: Mapping[str, Mapping[str, Estimate]]) -> 
     for name, column in columns.items():
         if {"am", "fm"} <= next(iter(column.values())).parts.keys():
             parts = {s: (found.parts["am"], found.parts["fm"]) for s, found in column.items()}
-            segments = [(am.segments, fm.segments) for am, fm in parts.values()]
+            segments = [(_scored(am), _scored(fm)) for am, fm in parts.values()]
             means = {system: (am.score, fm.score) for system, (am, fm) in parts.items()}
             drawn.append(charts.system_points(f"{name}: systems", labels, means, charts.WIDE))
             drawn.append(charts.cloud(f"{name}: segments", labels, segments, charts.WIDE))
@@ -171,11 +178,11 @@ def _agreement(
 ) -> dict[str, Any]:
     import numpy as np
 
-    ratings = np.stack(list(human.values()))
-    rated = ~np.isnan(ratings)
     scores = {
         m.name: np.stack([found[m.name].segments for found in results.values()]) for m in metrics
     }
+    ratings = where_scored(np.stack(list(human.values())), scores)
+    rated = ~np.isnan(ratings)
     correlate = partial(
         correlate_scores,
         lower_is_better=[metric.name for metric in metrics if not metric.higher_is_better],
@@ -210,8 +217,9 @@ def _examples(
     sources, starts = corpus.sources.to_list(), corpus.reference_starts()
     goodness = estimate.segments * (1 if metric.higher_is_better else -1)
     lengths = np.fromiter(map(len, hypotheses), int)
-    best = np.lexsort((-lengths, -goodness))[: min(count, (len(corpus) + 1) // 2)]
-    rising = np.lexsort((-lengths, goodness))
+    scored = estimate.statistics.scored  # The others are NaN, which sorts last.
+    best = np.lexsort((-lengths, -goodness))[: min(count, (scored + 1) // 2)]
+    rising = np.lexsort((-lengths, goodness))[:scored]
     worst = rising[~np.isin(rising, best)][:count]
 
     def example(index: int) -> dict[str, Any]:

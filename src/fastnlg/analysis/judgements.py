@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, TypeAlias
 
 import numpy as np
@@ -18,6 +18,7 @@ from fastnlg.analysis.agreement import Agreement
 from fastnlg.analysis.coefficients import Codes, Values, pooled
 from fastnlg.analysis.rated import as_labels, as_numbers, rated_places
 from fastnlg.analysis.uncertainty import student_interval
+from fastnlg.core.errors import warn
 from fastnlg.core.inputs import Column, Corpus, as_texts
 from fastnlg.core.metric import Metric, evaluate
 from fastnlg.core.result import Score
@@ -64,6 +65,19 @@ class Judgements(ABC):
             {None: judged(own), **{p: judged([s.parts[p] for s in own]) for p in own[0].parts}}
             for own in zip(*evaluate(metrics, self.corpora, threads), strict=True)
         ]
+
+    def without(self, failed: Mask) -> tuple[Judgements, Mask]:
+        """The judgements none of whose outputs a metric `failed` on, and which outputs are kept."""
+        kept: Mask = failed.reshape(len(self.corpora), -1).sum(axis=0) == 0
+        outputs = np.tile(kept, len(self.corpora))
+        lost = f"a metric failed on the outputs of {(~kept).sum()} of {len(kept)} judgements"
+        if kept.sum() < FEWEST_JUDGEMENTS or np.ptp(self.folds[outputs]) == 0:
+            raise ValueError(f"{lost}, which leaves too few to fit on; score them to see why")
+        warn(f"{lost}, which the blend is fitted without")
+        return self._only(kept, outputs), outputs
+
+    def _only(self, kept: Mask, outputs: Mask) -> Judgements:
+        return replace(self, places=self.places[kept], folds=self.folds[outputs])
 
     def cross_validate(
         self, learn: Callable[[Mask], Values], alone: dict[str, Values]
@@ -115,6 +129,9 @@ class Ratings(Judgements):
 
     def agreement(self, scores: Values, among: Mask) -> float:
         return pooled("pearson", scores[among], self.ratings[among])
+
+    def _only(self, kept: Mask, outputs: Mask) -> Judgements:
+        return Ratings(self.corpora, self.places[kept], self.folds[outputs], self.ratings[kept])
 
 
 @dataclass(frozen=True)

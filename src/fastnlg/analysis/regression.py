@@ -84,10 +84,12 @@ class CheckResult:
         text = [f"FAILED: {', '.join(failed)} got worse" if failed else "passed", ""]
         width = max(map(len, self.verdicts))
         for name, verdict in self.verdicts.items():
+            found = verdict.now.statistics
+            part = f", on {found.scored} of {found.segments} segments" if found.failures else ""
             text.append(
                 f"{name:{width}}  {verdict.before.score:#.4g} -> {verdict.now.score:#.4g}  "
                 f"{verdict.outcome} ({verdict.now.difference:+.4g}, p = {verdict.now.p_value:.3g}, "
-                f"tolerance {verdict.tolerance:g})"
+                f"tolerance {verdict.tolerance:g}{part})"
             )
         for name in failed:
             text += ["", f"The segments where {name} lost most:"]

@@ -8,6 +8,7 @@ from math import fsum
 from operator import sub
 
 from fastnlg import _native
+from fastnlg.analysis.pairing import on_shared_segments, resampled_rows, resampled_units
 from fastnlg.analysis.resampling import PairedTest, number_groups, two_sided_p
 from fastnlg.core.errors import warn
 from fastnlg.core.inputs import Column
@@ -125,9 +126,10 @@ def compare_scores(
             p_value = next(corrected)
             row[index] = replace(row[index], p_value=p_value, significant=p_value <= paired.alpha)
 
-    units, unit = (max(groups) + 1, "groups") if groups else (_segment_count(scores), "segments")
-    rejected = any(found.significant for row in by_metric for found in row)
-    if rejected and paired.test == "bootstrap" and units < FEW_UNITS:
+    rejected = [found for row in by_metric for found in row if found.significant]
+    units = min((resampled_units(found, groups) for found in rejected), default=FEW_UNITS)
+    if paired.test == "bootstrap" and units < FEW_UNITS:
+        unit = "groups" if groups else "segments"
         warn(
             f"with only {units} {unit}, the bootstrap's intervals are too narrow and its p-values "
             "too small; test='randomization' gives valid p-values at any size"
@@ -143,9 +145,11 @@ def _estimate(
     scores: Sequence[Score], paired: PairedTest, groups: Sequence[int], threads: int | None
 ) -> list[Estimate]:
     """One metric's results for each system, with uncorrected p-values."""
+    scores = on_shared_segments(scores)
     formula = scores[0].statistics.formula
+    rows, groups = resampled_rows(scores, groups)
     resampler = _native.Resampler(
-        formula.native, formula.output, [s.rows for s in scores], groups, thread_count(threads)
+        formula.native, formula.output, rows, groups, thread_count(threads)
     )
     drawn = paired.resampled("bootstrap", resampler.bootstrap, len(scores))
     swapped = None

@@ -32,6 +32,7 @@ def score_files(
     source_column: str | None = None,
     group_by: Names = (),
     segments: FilePath | None = None,
+    parts: bool = False,
     keep: Names = (),
     skip_nulls: bool = False,
     skip_empty_references: bool = False,
@@ -55,6 +56,7 @@ def score_files(
         group_by: Columns whose values split the rows into corpora.
         segments: A file for each row's scores, in input order: .parquet, .csv, .json, .jsonl, or
             else tab-separated.
+        parts: Give that file a column for each part of a score too, such as a judge's dimensions.
         keep: Columns to pass through to that file, or "*" for all of a table's.
         skip_nulls: Skip and count the rows whose hypothesis is null, instead of refusing them.
         skip_empty_references: Take a blank reference for none, and skip the rows that have none.
@@ -90,6 +92,8 @@ def score_files(
     fits = any(metric.needs_fitting for metric in chosen)
     reading = {"encoding": encoding, "skip_empty_references": skip_empty_references, "keep": kept}
     options: dict[str, Any] = {"skip_nulls": skip_nulls, "threads": threads}
+    if parts:
+        options["parts"] = parts
     if hypothesis_column is None:
         refuse_tables(paths, "--hypothesis-column", only_parquet=bool(reference_paths))
         check_needs(chosen, reference_paths, source, "-r", "-s")

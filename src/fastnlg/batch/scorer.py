@@ -36,7 +36,7 @@ class Counting(Protocol):
 
 
 class Scored(NamedTuple):
-    """`segments` has, if asked for, each row's score by metric name: NaN in a skipped row."""
+    """`segments` has, if asked for, each row's score by metric name: NaN if skipped or failed."""
 
     totals: Totals
     segments: dict[str, NDArray[np.float64]]
@@ -53,6 +53,7 @@ class BatchScorer(Described):
         segments: Also give the score of each row.
         skip_nulls: Skip and count the rows that have no hypothesis; else they raise a RowError.
         statistics: With `segments`, also give each column of the rows, as "name.column".
+        parts: With `segments`, also give each part of the scores, as "name.part".
         whole: A batch holds all of its corpus.
 
     >>> batches = [Batch(["low tide"], ["low tide"]), Batch(["high tide"], ["high water"])]
@@ -69,6 +70,7 @@ class BatchScorer(Described):
     statistics: bool = False
     whole: bool = False
     by_group: Mapping[Group, tuple[Metric, ...]] | None = field(default=None, repr=False)
+    parts: bool = False
 
     @classmethod
     def of(cls, metrics: str | Metric | Iterable[str | Metric], **options: Any) -> BatchScorer:
@@ -178,6 +180,8 @@ class BatchScorer(Described):
         import numpy as np
 
         names = [metric.name for metric in self.metrics]
+        if self.parts:
+            names += [f"{m.name}.{part}" for m in self.metrics for part in m._formula().parts]
         if self.statistics:
             names += [f"{m.name}.{column}" for m in self.metrics for column in m._formula().columns]
         return {name: np.full(size, np.nan) for name in names}
@@ -186,6 +190,8 @@ class BatchScorer(Described):
         import numpy as np
 
         yield result.name, result.segments
+        if self.parts:
+            yield from ((part.name, part.segments) for part in result.parts.values())
         if self.statistics:
             names = (f"{result.name}.{column}" for column in result.statistics.formula.columns)
             yield from zip(names, np.asarray(result.rows).T, strict=True)

@@ -57,7 +57,7 @@ class ShardScorer:
             if writer and self.output:
                 import numpy as np
 
-                if totals.skipped:
+                if totals.skipped or totals.has_failures:
                     scores = {name: np.ma.array(s, mask=np.isnan(s)) for name, s in scores.items()}
                 self.output.write(writer, chunk.labels, scores)
         return total
@@ -71,7 +71,8 @@ class ShardScorer:
             form = self.output and piece_form(self.output.form)
             with writing_columns(rows, form) if form else nullcontext() as writer:
                 totals = self.score(shard, writer)
-            self.checkpoints.save(stem, totals)
+            if not totals.has_failures:  # They may be passing ones, which deserve another try.
+                self.checkpoints.save(stem, totals)
         return totals, rows
 
 

@@ -34,6 +34,11 @@ class Totals:
     segments: int = 0
     skipped: int = 0
 
+    @property
+    def has_failures(self) -> bool:
+        """Whether a metric gave any row no score."""
+        return any(found.failures for group in self.statistics.values() for found in group)
+
     def __add__(self, other: Totals) -> Totals:
         return Totals(
             _merged(self.statistics, other.statistics, add),

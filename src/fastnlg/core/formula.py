@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +38,10 @@ class Formula:
     def parts(self) -> dict[str, Formula]:
         return {part: Formula(self._name, part, **self._options) for part in self.native.parts}
 
+    def failures(self, totals: Sequence[float]) -> dict[str, int]:
+        """How many of the summed segments have no value, by cause."""
+        return {}
+
     def corpus(self, totals: Sequence[float], segments: int) -> float:
         return self.native.corpus(totals, segments, self.output)
 
@@ -50,3 +54,7 @@ class Formula:
         scores = np.empty(len(rows))
         self.native.segments(rows, self.output, scores.data, thread_count(None))
         return scores
+
+
+def describe_failures(failures: Mapping[str, int]) -> str:
+    return ", ".join(f"{cause}: {count}" for cause, count in failures.items())

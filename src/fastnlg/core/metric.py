@@ -10,7 +10,8 @@ from itertools import product, zip_longest
 from typing import TYPE_CHECKING
 
 from fastnlg import _native
-from fastnlg.core.formula import Formula
+from fastnlg.core.errors import warn
+from fastnlg.core.formula import Formula, describe_failures
 from fastnlg.core.inputs import Column, Corpus, Text, as_column, as_corpus, as_texts
 from fastnlg.core.notices import report_notices
 from fastnlg.core.progress import progress
@@ -175,6 +176,15 @@ class Metric(Described, ABC):
 
     def _review(self, result: Score) -> None:
         """Warn of anything in a whole corpus's result that would surprise the user."""
+        if not (failures := result.failures):
+            return
+        causes, total = describe_failures(failures), result.statistics.segments
+        if not (scored := result.statistics.scored):
+            raise ValueError(f"{self.name} has no score, since every segment failed ({causes})")
+        warn(
+            f"{self.name}: {total - scored} of {total} segments failed ({causes}); they have no "
+            f"score, and the mean is of the other {scored}"
+        )
 
     # The steps that all metrics share.
 

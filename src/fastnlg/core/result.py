@@ -38,9 +38,14 @@ class Score:
         """Every setting that affects the number."""
         return self.statistics.signature
 
+    @property
+    def failures(self) -> dict[str, int]:
+        """How many segments got no score, by cause. Only a judge, or a Blend of one, has any."""
+        return self.statistics.failures
+
     @cached_property
     def segments(self) -> NDArray[np.float64]:
-        """The score of each segment."""
+        """The score of each segment; NaN for those in `failures`."""
         return self.statistics.formula.segments(self.rows)
 
     @cached_property

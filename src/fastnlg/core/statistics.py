@@ -43,6 +43,16 @@ class Statistics:
         return self.formula.corpus(self.totals, self.segments)
 
     @property
+    def failures(self) -> dict[str, int]:
+        """How many segments got no score, by cause. Only a judge, or a Blend of one, has any."""
+        return self.formula.failures(self.totals)
+
+    @property
+    def scored(self) -> int:
+        """How many segments the score rests on: all that did not fail."""
+        return self.segments - sum(self.failures.values())
+
+    @property
     def counts(self) -> dict[str, int]:
         """The totals by the names of their columns."""
         return dict(zip(self.formula.columns, self.totals, strict=True))
@@ -60,6 +70,7 @@ class Statistics:
         context = {
             "fit": "references-in-hand" if self.fitted_in_hand else None,
             "nrefs": "var" if self.references is None else self.references or None,
+            "scored": f"{self.scored}/{self.segments}" if self.failures else None,
             "version": __version__,
         }
         return f"{self.settings}|{format_settings(context)}"

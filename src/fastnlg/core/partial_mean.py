@@ -1,0 +1,103 @@
+"""The mean for metrics that can fail to score a segment, as a judge can."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from fastnlg import _native
+from fastnlg.core.fixed_point import fixed_rows
+from fastnlg.core.formula import Formula, describe_failures
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
+
+# The cause given to a segment that was scored, but is left out since another system's was not.
+UNPAIRED = "unpaired"
+_FAILED = "failed:"
+
+
+class PartialMean(Formula):
+    """The mean over the segments that have a value. The others are counted by cause.
+
+    A row has the `values` (the score and then its parts), a column per cause, and `tallies`, which
+    are only summed. A failed segment has zeros for values and a 1 under one cause. `native` is the
+    plain mean, so it may be given only rows that did not fail.
+    """
+
+    def __init__(
+        self,
+        values: Sequence[str],
+        causes: Sequence[str],
+        tallies: Sequence[str] = (),
+        part: str | None = None,
+    ) -> None:
+        self.values, self.tallies = tuple(values), tuple(dict.fromkeys(tallies))
+        self.causes = tuple(dict.fromkeys([*causes, UNPAIRED]))
+        self._failed = slice(len(self.values), len(self.values) + len(self.causes))
+        columns = [*self.values, *(_FAILED + cause for cause in self.causes), *self.tallies]
+        super().__init__("mean", part, columns=columns)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(PartialMean, self.values, self.causes, self.tallies, self._part), ()
+
+    @property
+    def parts(self) -> dict[str, Formula]:
+        return {p: PartialMean(self.values, self.causes, self.tallies, p) for p in self.values[1:]}
+
+    def failures(self, totals: Sequence[float]) -> dict[str, int]:
+        counts = zip(self.causes, totals[self._failed], strict=True)
+        return {cause: int(count) for cause, count in counts if count}
+
+    def corpus(self, totals: Sequence[float], segments: int) -> float:
+        failures = self.failures(totals)
+        if not (scored := segments - sum(failures.values())):
+            raise ValueError(
+                f"there is no score, since every segment failed ({describe_failures(failures)})"
+            )
+        return super().corpus(totals, scored)
+
+    def segment(self, row: Sequence[float]) -> float:
+        return self.corpus(row, 1)
+
+    def segments(self, rows: _native.Rows) -> NDArray[np.float64]:
+        scores = super().segments(rows)
+        scores[self.causes_of(rows) != ""] = float("nan")
+        return scores
+
+    def causes_of(self, rows: _native.Rows) -> NDArray[Any]:
+        """Why each segment failed, or "" if it did not."""
+        import numpy as np
+
+        numbers = np.asarray(rows)[:, self._failed] @ np.arange(1, len(self.causes) + 1)
+        return np.asarray(np.array(["", *self.causes], object)[numbers])
+
+    def tallies_of(self, rows: _native.Rows) -> dict[str, NDArray[np.int64]]:
+        import numpy as np
+
+        return dict(zip(self.tallies, np.asarray(rows)[:, self._failed.stop :].T, strict=True))
+
+    def rows(
+        self,
+        name: str,
+        values: Sequence[ArrayLike],
+        causes: ArrayLike,
+        tallies: Mapping[str, ArrayLike],
+    ) -> _native.Rows:
+        """From a column per value, and each segment's cause of failure or ""."""
+        import numpy as np
+
+        why = np.asarray(causes, object)
+        counts = [*(why == cause for cause in self.causes), *map(tallies.__getitem__, self.tallies)]
+        return fixed_rows(name, [np.where(why == "", column, 0.0) for column in values], counts)
+
+    def leaving_out(self, rows: _native.Rows, places: NDArray[np.bool_]) -> _native.Rows:
+        """A copy in which the segments at `places` that had a value are UNPAIRED."""
+        import numpy as np
+
+        table, dropped = np.array(rows), places & (self.causes_of(rows) == "")
+        table[dropped, : len(self.values)] = 0
+        table[dropped, self.columns.index(_FAILED + UNPAIRED)] = 1
+        return _native.Rows(table.tobytes(), table.shape[1])
