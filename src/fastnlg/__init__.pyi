@@ -32,6 +32,7 @@ from fastnlg.metrics.embedding import EmbeddingAverage, GreedyMatching, VectorEx
 from fastnlg.metrics.fluency import Fluency, Style
 from fastnlg.metrics.focused import Compression, Length, RareWords, Relevance, Repetition
 from fastnlg.metrics.gleu import GLEU
+from fastnlg.metrics.judge.llm_eval import LLMEval
 from fastnlg.metrics.meteor import METEOR
 from fastnlg.metrics.meteor15 import METEOR15
 from fastnlg.metrics.nist import NIST
@@ -82,6 +83,7 @@ __all__ = [
     "FormatError",
     "GreedyMatching",
     "InputWarning",
+    "LLMEval",
     "LatentSpace",
     "Length",
     "Metric",

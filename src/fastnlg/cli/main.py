@@ -23,6 +23,7 @@ COMMANDS = (
     "report",
     "lm",
     "amfm",
+    "judge",
     "metrics",
 )
 

@@ -13,13 +13,20 @@ from fastnlg.cli.output import print_records
 from fastnlg.cli.table_options import add_table_arguments, labelled, report_skipped
 from fastnlg.cli.text_files import add_test_set_arguments
 from fastnlg.core.files import STANDARD_INPUT
+from fastnlg.core.metric import Metric
 
 
 def add_command(commands: Commands) -> None:
     summary = "score systems against references"
     parser = commands.add_parser("score", help=summary, description=summary)
-    add_test_set_arguments(parser)
     add_metric_arguments(parser)
+    add_file_arguments(parser)
+    parser.set_defaults(run=run)
+
+
+def add_file_arguments(parser: argparse.ArgumentParser) -> None:
+    """What to read and to write, as `score_arguments` takes it."""
+    add_test_set_arguments(parser)
     add_format_argument(parser)
     parser.add_argument(
         "--segments",
@@ -36,20 +43,22 @@ def add_command(commands: Commands) -> None:
         help="of texts or of lists of texts; repeat for several",
     )
     tables.add_argument("--source-column", metavar="COLUMN")
-    parser.set_defaults(run=run)
 
 
-def run(arguments: argparse.Namespace) -> None:
+def score_arguments(
+    arguments: argparse.Namespace, metrics: Sequence[Metric], parts: bool = False
+) -> list[FileScores]:
     results = score_files(
         arguments.systems or STANDARD_INPUT,
         arguments.reference,
-        chosen_metrics(arguments),
+        metrics,
         source=arguments.source,
         hypothesis_column=arguments.hypothesis_column,
         reference_column=arguments.reference_column,
         source_column=arguments.source_column,
         group_by=arguments.group_by,
         segments=arguments.segments,
+        parts=parts,
         keep=arguments.keep,
         skip_nulls=arguments.skip_nulls,
         skip_empty_references=arguments.skip_empty_references,
@@ -61,6 +70,11 @@ def run(arguments: argparse.Namespace) -> None:
         threads=arguments.threads,
     )
     report_skipped(results)
+    return results
+
+
+def run(arguments: argparse.Namespace) -> None:
+    results = score_arguments(arguments, chosen_metrics(arguments))
     if arguments.format == "table":
         _print_systems(results)
         return

@@ -1,0 +1,86 @@
+"""Where requests go, and which key may go with them."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+OWN_KEY = "FASTNLG_JUDGE_API_KEY"
+OPENAI_KEY = "OPENAI_API_KEY"
+EXCERPT = 300
+SHORTEST_KEY = 6
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """It holds no key, and its errors repeat no value that could be one."""
+
+    url: str
+    key_variable: str | None
+
+    def __post_init__(self) -> None:
+        try:
+            parts = urlsplit(self.url)
+            legal = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except (AttributeError, TypeError, ValueError):
+            legal = False
+        if not legal or re.search(r"[\x00-\x20\x7f]", self.url):
+            raise ValueError("base_url is not a URL; pass one such as http://localhost:8080/v1")
+        if "@" in parts.netloc or parts.query or parts.fragment:
+            raise ValueError(
+                "base_url has a user name, a password or a query, which could be saved or shown; "
+                f"drop it, and put the key in the environment variable {OWN_KEY}"
+            )
+        name = self.key_variable
+        if not (name is None or (isinstance(name, str) and re.fullmatch(r"[A-Z][A-Z0-9_]*", name))):
+            raise ValueError("api_key_env must be a variable's name, such as MY_KEY, not the key")
+        object.__setattr__(self, "url", self.url.rstrip("/"))
+
+    @property
+    def is_openai(self) -> bool:
+        parts = urlsplit(self.url)
+        return parts.scheme == "https" and f".{parts.hostname}".endswith(".api.openai.com")
+
+    @property
+    def variable(self) -> str:
+        """The environment variable that holds the key for this server."""
+        return self.key_variable or (OPENAI_KEY if self._takes_openai_settings else OWN_KEY)
+
+    def key(self) -> str:
+        """Empty if there is none, as for most servers of one's own."""
+        key = os.environ.get(self.variable, "").strip()
+        if not key and self.key_variable:
+            raise ValueError("the variable that api_key_env names is not set; export the key in it")
+        if not key and self.is_openai:
+            raise ValueError(f"{self.url} needs a key; export it as {OPENAI_KEY}")
+        if not re.fullmatch(r"[!-~]*", key):
+            raise ValueError(f"{self.variable} has spaces or other odd characters; set it again")
+        return key
+
+    def headers(self, omit: Any) -> dict[str, Any]:
+        """The client adds these from the environment, but they too are meant for OpenAI alone."""
+        names = []
+        if not self._takes_openai_settings:
+            custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
+            names = ["OpenAI-Organization", "OpenAI-Project"]
+            names += [line.partition(":")[0].strip() for line in custom if ":" in line]
+        omitted = {name: omit for name in names if name.lower() != "authorization"}
+        return {**omitted, "Authorization": f"Bearer {self.key() or 'none'}"}
+
+    def without_key(self, text: str) -> str:
+        """A short key, such as "1", is a placeholder, and may well be part of a rating."""
+        return text.replace(key, "[key]") if len(key := self.key()) >= SHORTEST_KEY else text
+
+    def excerpt(self, text: str) -> str:
+        """A server's words, fit for an error. Some echo a key's two ends, with stars between."""
+        words = self.without_key(text)[: EXCERPT + 1].split()
+        shown = " ".join("[key]" if "***" in word else word for word in words)
+        return ascii(shown + "..." * (len(text) > EXCERPT))
+
+    @property
+    def _takes_openai_settings(self) -> bool:
+        """Whoever sets OPENAI_BASE_URL has paired that server with OPENAI_API_KEY."""
+        return self.is_openai or self.url == os.environ.get("OPENAI_BASE_URL", "").rstrip("/")
