@@ -26,7 +26,7 @@ add_library(fastnlg_core OBJECT ${core_sources})
 target_include_directories(fastnlg_core PUBLIC cpp)
 target_link_libraries(fastnlg_core PUBLIC Threads::Threads)
 if(MSVC)
-  target_compile_options(fastnlg_core PUBLIC /W3 /utf-8 /fp:precise /bigobj)
+  target_compile_options(fastnlg_core PUBLIC /W3 /utf-8 /fp:precise /bigobj /permissive-)
 else()
   # A fused multiply-add rounds differently, and results must not depend on the CPU.
   target_compile_options(fastnlg_core PUBLIC -Wall -Wextra -ffp-contract=off)

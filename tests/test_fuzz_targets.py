@@ -1,4 +1,4 @@
-"""Each fuzz target on its seeds, and on a few changes of them. .ci/sanitize runs them in earnest."""
+"""Each fuzz target on its seeds, and on a few changes of them, so that none rots."""
 
 import random
 

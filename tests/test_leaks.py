@@ -42,9 +42,16 @@ class Heap(ctypes.Structure):
     _fields_ = [("fields", ctypes.c_size_t * 10)]
 
 
+@pytest.fixture(autouse=True, scope="module")
+def _quick_collections():
+    gc.freeze()
+    yield
+    gc.unfreeze()
+
+
 def holdings():
     """Bytes in malloc's heap and in its mappings, Python's blocks, and reference counts."""
-    gc.collect(1)
+    gc.collect()
     sys._clear_type_cache()  # It keeps thousands of the names that C code looks up.
     LIBC.mallinfo2.restype = Heap
     heap = LIBC.mallinfo2().fields
@@ -92,7 +99,10 @@ CALLS = {
     "wrong type": (500, refused(BLEU.sentence, TEXT, [OTHER, WORDS])),
     "missing text": (500, refused(BLEU.corpus, [TEXT, None], TEXTS)),
     "arrow null": (500, refused(BLEU.corpus, pa.array([TEXT, None]), COLUMN)),
-    "failing tokeniser": (500, refused(fastnlg.BLEU(tokenize=lambda _: 1 / 0).corpus, TEXTS, TEXTS)),
+    "failing tokeniser": (
+        500,
+        refused(fastnlg.BLEU(tokenize=lambda _: 1 / 0).corpus, TEXTS, TEXTS),
+    ),
     "wrong state": (1000, refused(LM.BaseScore, STATE, TEXT, OTHER)),
     "wrong file": (300, refused(fastnlg.NgramModel.load, FIXTURES / "blend-v1.fastnlg")),
 }

@@ -90,6 +90,12 @@ class Registry {
     return found->second(options);
   }
 
+  static std::vector<std::string> names() {
+    std::vector<std::string> all;
+    for (const auto& entry : factories()) all.push_back(entry.first);
+    return all;
+  }
+
  private:
   static auto& factories() {
     static std::map<std::string, std::shared_ptr<Base> (*)(const Options&)> by_name;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <memory>
@@ -29,10 +30,11 @@ class Scratch {
 template <class T>
 T* room_for(std::vector<T>& buffer, size_t size) {
 #ifdef NDEBUG
-  if (buffer.size() < size) buffer.resize(size + size / 2);
+  constexpr size_t kMostSpare = 1 << 16;  // Beyond it, capacity still doubles but is not touched.
 #else
-  if (buffer.size() < size) buffer.resize(size);  // Spare room would hide an overflow from ASan.
+  constexpr size_t kMostSpare = 0;  // Spare room would hide an overflow from ASan.
 #endif
+  if (buffer.size() < size) buffer.resize(size + std::min(size / 2, kMostSpare));
   return buffer.data();
 }
 

@@ -53,6 +53,7 @@ defaults = [
     f"-max_len={2 * max(map(len, seeds)) + 256}",
     f"-artifact_prefix={folder}{os.sep}fault-{name}-",
     *["-timeout=120", "-malloc_limit_mb=512", "-print_final_stats=1"],
+    "-entropic=0",  # Its bookkeeping took a quarter of the time.
 ]
 mutator = {"custom_mutator": mutate} if target.mutate else {}
 atheris.Setup([sys.argv[0], *defaults, *options, str(corpus)], run, **mutator)

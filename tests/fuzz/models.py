@@ -79,7 +79,9 @@ def kenlm_trie(data):
 
 @cache
 def _kenlm_models():
-    return [kenlm.Model(FIXTURES / "kenlm" / name) for name in ("probing-5.bin", "trie-5-array.bin")]
+    return [
+        kenlm.Model(FIXTURES / "kenlm" / name) for name in ("probing-5.bin", "trie-5-array.bin")
+    ]
 
 
 @target(lambda: [b"", struct.pack("<If", 1, -0.5), struct.pack("<If", 4, 0) * 7])
@@ -125,7 +127,8 @@ def vectors_binary(data):
 
 
 WORDNET = [
-    b"  1 WordNet 3.0 Copyright\n01 06 n 02 car 0 Automobile 0 000 | a\n02 05 n 01 goose 0 000 | b\n",
+    b"  1 WordNet 3.0 Copyright\n"
+    b"01 06 n 02 car 0 Automobile 0 000 | a\n02 05 n 01 goose 0 000 | b\n",
     b"03 38 v 02 run 0 ebb 1 000 | c\n",
     b"04 00 a 02 low 0 ablaze(ip) 0 000 | d\n",
     b"05 02 r 01 a 0 000 | e\n",
@@ -141,8 +144,8 @@ METEOR = {"tokenizer": SPACE, "alpha": 0.85, "beta": 0.2, "gamma": 0.6}
 
 def small_lexicons():
     """The paths of a WordNet and of a paraphrase table."""
-    folder = [as_file(data, name).parent for data, name in zip(WORDNET, FILES, strict=True)][0]
-    return folder, as_file(PARAPHRASES[0], "paraphrases")
+    paths = list(map(as_file, WORDNET, FILES))
+    return paths[0].parent, as_file(PARAPHRASES[0], "paraphrases")
 
 
 def _files(data, count):

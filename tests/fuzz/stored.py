@@ -41,7 +41,9 @@ def sealed(data):
 
 def places(value):
     """Each (container, key) of a JSON value. Of a long list, only the first few."""
-    keys = value if isinstance(value, dict) else range(len(value))[:3] if type(value) is list else ()
+    keys = (
+        value if isinstance(value, dict) else range(len(value))[:3] if type(value) is list else ()
+    )
     for key in keys:
         yield value, key
         yield from places(value[key])

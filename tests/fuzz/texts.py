@@ -11,10 +11,11 @@ from fuzz.target import TESTS, as_file, assert_finite, outcome, target
 
 SCHEMES = _native.scheme_names()
 PROSE = (TESTS.parent / "examples/harbour/reference.txt").read_text(encoding="utf-8").splitlines()
-# The rules of the stemmers and of the Penn Treebank's tokeniser turn on more than single characters.
+# The rules of the stemmers and of the Penn Treebank's tokeniser turn on whole words.
 SHAPES = (
     "Generalizations, agreed relational skies: dying happily! Mr. O'Neil can't pay $3.50 (U.S.) "
-    "on 1/2/03 at 5:30p.m. <b>a@example.org</b> http://example.org/a?b=1 :-) 1 1/2 gonna 'tis -- ΟΔΟΣ"
+    "on 1/2/03 at 5:30p.m. <b>a@example.org</b> http://example.org/a?b=1 :-) "
+    "1 1/2 gonna 'tis -- ΟΔΟΣ"
 )
 
 
@@ -30,10 +31,16 @@ def _decode(data):
 
 @cache
 def _tokenizer(choice):
-    return _native.Tokenizer(SCHEMES[choice // 4 % len(SCHEMES)], choice & 1, choice & 2, None, None)
+    return _native.Tokenizer(
+        SCHEMES[choice // 4 % len(SCHEMES)], choice & 1, choice & 2, None, None
+    )
 
 
-@target(lambda: [bytes([4 * n + i % 4]) + t for n in range(len(SCHEMES)) for i, t in enumerate(_texts())])
+@target(
+    lambda: [
+        bytes([4 * n + i % 4]) + t for n in range(len(SCHEMES)) for i, t in enumerate(_texts())
+    ]
+)
 def tokenizers(data):
     """The first byte picks the scheme, lower-casing and stemming."""
     tokenizer, text = _tokenizer(sum(data[:1])), _decode(data[1:])
@@ -54,7 +61,19 @@ def _metrics():
     words = [f"w{index}" for index in range(12)]
     vectors = fastnlg.WordVectors.from_array(words, [[index - 5, 1] for index in range(12)])
     _, references = strategies.word_segments(20)
-    names = "bleu chrf++ cer wer ter gleu rouge3 rougeL rougeLsum coco_rougeL repetition".split()
+    names = [
+        "bleu",
+        "chrf++",
+        "cer",
+        "wer",
+        "ter",
+        "gleu",
+        "rouge3",
+        "rougeL",
+        "rougeLsum",
+        "coco_rougeL",
+        "repetition",
+    ]
     metrics = [
         *map(fastnlg.metric, names),
         *(fastnlg.metric(name).fitted(references) for name in ["cider", "nist", "amfm"]),
@@ -70,7 +89,10 @@ def _metrics():
 
 def _segments():
     hypotheses, references = strategies.word_segments(3, lengths=[5, 20, 65])
-    segments = [[SHAPES, *PROSE[:2]], *([h, *r] for h, r in zip(hypotheses, references, strict=True))]
+    segments = [
+        [SHAPES, *PROSE[:2]],
+        *([h, *r] for h, r in zip(hypotheses, references, strict=True)),
+    ]
     joined = ["|".join(texts).encode() for texts in segments]
     return [bytes([choice]) + text for choice in range(len(_metrics())) for text in joined]
 
@@ -83,7 +105,7 @@ def kernels(data):
     score = metric.sentence(hypothesis, references)
     low, high = metric.range
     assert low - 1e-9 <= score <= high + 1e-9
-    # `sentence` reuses its memory. A corpus gets new memory, with no spare room to hide an overflow.
+    # `sentence` reuses its memory. A corpus gets new memory, where ASan sees an overflow.
     corpus = _native.Corpus(_native.Texts([hypothesis], ""), [references], None)
     [(_, totals, _)] = plan.measure(corpus, 1, None)
     assert metric._formula().segment(totals) == score
@@ -134,7 +156,7 @@ def _arrow_columns():
 
 
 def _refilled(column, source):
-    """The column with other bytes in its buffers. pyarrow checks only their sizes and last offsets."""
+    """The column with other bytes in its buffers. pyarrow checks only sizes and last offsets."""
     import pyarrow as pa
 
     kind = column.type

@@ -117,7 +117,8 @@ void check_kenlm_binaries(const std::filesystem::path& folder, const Corpus& cor
 Settings settings_for(const Corpus& corpus) {
   const Tokenizer words("13a");
   Notices notices;
-  const auto pool = std::make_shared<TokenPool>(TokenPool::read(words, *corpus.sources, 1, notices));
+  const auto pool =
+      std::make_shared<TokenPool>(TokenPool::read(words, *corpus.sources, 1, notices));
 
   Samples samples;
   constexpr size_t kDimensions = 37;
@@ -140,26 +141,54 @@ Settings settings_for(const Corpus& corpus) {
   const auto model = [](auto made) -> std::shared_ptr<Model> {
     return std::make_shared<decltype(made)>(std::move(made));
   };
-  return {
-      {"tokenizer", words}, {"lm_tokenizer", Tokenizer("space")}, {"characters", Tokenizer("char")},
-      {"lm", check_language_model(corpus)}, {"common", std::shared_ptr<Model>(pool)},
-      {"table", model(CountTable::count(corpus, words, 4, true, kThreads))},
-      {"target", model(Projection(pool->vocabulary(), weights, values, kDimensions))},
-      {"vectors", model(vectors.finish())},
-      {"paraphrases", std::shared_ptr<Model>(paraphrases.finish())},
-      {"wordnet", model(WordNet(synsets, {"geese goose\n", "running run\n", "", ""}))},
-      {"words", model(MeteorWords("the\non\n", "car\n1\nautomobile\n1\n", "goose\ngeese\n"))},
-      {"order", int64_t{4}}, {"char_order", int64_t{6}}, {"word_order", int64_t{2}},
-      {"min_len", int64_t{1}}, {"max_len", int64_t{4}}, {"beam_width", int64_t{20}},
-      {"max_candidates", int64_t{200}}, {"alpha", 0.9}, {"beta", 2.0}, {"gamma", 0.5},
-      {"delta", 0.75}, {"sigma", 6.0}, {"base", 2.0}, {"smooth_value", 0.0}, {"fm_weight", 0.5},
-      {"vocabulary_size", 100.0}, {"insertion", 0.25}, {"deletion", 1.4}, {"substitution", 1.5},
-      {"shift", 0.5}, {"stem", 0.1}, {"synonym", 0.1}, {"weights", Numbers{1, 0.6, 0.8, 0.6}},
-      {"paraphrase_weights", Numbers{0, -0.1, 0.2, 0.1}}, {"smooth_method", "exp"s},
-      {"multi_reference", "best"s}, {"fm_form", "log"s}, {"combine", "harmonic"s},
-      {"effective_in_corpus", false}, {"effective_in_segment", true}, {"eps_smoothing", false},
-      {"skip_unknown", false}, {"mteval", false}, {"counts", false}, {"match_empty", false},
-      {"use_stems", true}, {"cap", true}};
+  return {{"tokenizer", words},
+          {"lm_tokenizer", Tokenizer("space")},
+          {"characters", Tokenizer("char")},
+          {"lm", check_language_model(corpus)},
+          {"common", std::shared_ptr<Model>(pool)},
+          {"table", model(CountTable::count(corpus, words, 4, true, kThreads))},
+          {"target", model(Projection(pool->vocabulary(), weights, values, kDimensions))},
+          {"vectors", model(vectors.finish())},
+          {"paraphrases", std::shared_ptr<Model>(paraphrases.finish())},
+          {"wordnet", model(WordNet(synsets, {"geese goose\n", "running run\n", "", ""}))},
+          {"words", model(MeteorWords("the\non\n", "car\n1\nautomobile\n1\n", "goose\ngeese\n"))},
+          {"order", int64_t{4}},
+          {"char_order", int64_t{6}},
+          {"word_order", int64_t{2}},
+          {"min_len", int64_t{1}},
+          {"max_len", int64_t{4}},
+          {"beam_width", int64_t{20}},
+          {"max_candidates", int64_t{200}},
+          {"alpha", 0.9},
+          {"beta", 2.0},
+          {"gamma", 0.5},
+          {"delta", 0.75},
+          {"sigma", 6.0},
+          {"base", 2.0},
+          {"smooth_value", 0.0},
+          {"fm_weight", 0.5},
+          {"vocabulary_size", 100.0},
+          {"insertion", 0.25},
+          {"deletion", 1.4},
+          {"substitution", 1.5},
+          {"shift", 0.5},
+          {"stem", 0.1},
+          {"synonym", 0.1},
+          {"weights", Numbers{1, 0.6, 0.8, 0.6}},
+          {"paraphrase_weights", Numbers{0, -0.1, 0.2, 0.1}},
+          {"smooth_method", "exp"s},
+          {"multi_reference", "best"s},
+          {"fm_form", "log"s},
+          {"combine", "harmonic"s},
+          {"effective_in_corpus", false},
+          {"effective_in_segment", true},
+          {"eps_smoothing", false},
+          {"skip_unknown", false},
+          {"mteval", false},
+          {"counts", false},
+          {"match_empty", false},
+          {"use_stems", true},
+          {"cap", true}};
 }
 
 PairScorer scorer_for(const std::string& name, const Settings& shared) {

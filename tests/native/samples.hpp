@@ -16,11 +16,53 @@ class Samples {
 
   // What the tokenisers' rules turn on, and characters of every size.
   std::string awkward_text() {
-    static const char* const kPieces[] = {
-        "a", "B", " ", " ", "9", "3.5", ".", ",", "-", "'s ", "\"", "$", "(", "!", "/", "\t", "\n",
-        "\x7F", "&amp;", "<skipped>", "-\n", "Mr. ", "can't", "generalizations ", "é", "É", "ß",
-        "\u00A0", "«", "½", "Ж", "Σ", "İ", "\u0301", "\u2009", "—", "…", "€", "。", "渡", "の", "ก้",
-        "٣", "😀", "𠀀", "𐐀", "aaaaaaaaaaaaaaa"};
+    static const char* const kPieces[] = {"a",
+                                          "B",
+                                          " ",
+                                          " ",
+                                          "9",
+                                          "3.5",
+                                          ".",
+                                          ",",
+                                          "-",
+                                          "'s ",
+                                          "\"",
+                                          "$",
+                                          "(",
+                                          "!",
+                                          "/",
+                                          "\t",
+                                          "\n",
+                                          "\x7F",
+                                          "&amp;",
+                                          "<skipped>",
+                                          "-\n",
+                                          "Mr. ",
+                                          "can't",
+                                          "generalizations ",
+                                          "é",
+                                          "É",
+                                          "ß",
+                                          "\u00A0",
+                                          "«",
+                                          "½",
+                                          "Ж",
+                                          "Σ",
+                                          "İ",
+                                          "\u0301",
+                                          "\u2009",
+                                          "—",
+                                          "…",
+                                          "€",
+                                          "。",
+                                          "渡",
+                                          "の",
+                                          "ก้",
+                                          "٣",
+                                          "😀",
+                                          "𠀀",
+                                          "𐐀",
+                                          "aaaaaaaaaaaaaaa"};
     std::string text;
     for (size_t left = length(); left > 0; --left) text += kPieces[below(std::size(kPieces))];
     return text;
@@ -28,9 +70,9 @@ class Samples {
 
   // Over so few words that n-grams repeat.
   std::string sentence(size_t vocabulary) {
-    static const char* const kWords[] = {"the",     "car",  "ablaze", "on",    "fire",  "cars",
-                                         "running", "runs", "geese",  "goose", "marée", "渡轮",
-                                         "прилив",  ".\n",  "automobile", "lighthouse-keeper's"};
+    static const char* const kWords[] = {
+        "the",   "car",   "ablaze", "on",   "fire",   "cars", "running",    "runs",
+        "geese", "goose", "marée",  "渡轮", "прилив", ".\n",  "automobile", "lighthouse-keeper's"};
     std::string text;
     for (size_t left = length(); left > 0; --left) text.append(kWords[below(vocabulary)]) += ' ';
     return text;

@@ -21,7 +21,13 @@ from fastnlg.core.metric import Metric, evaluate
 from fastnlg.core.partial_mean import PartialMean
 from fastnlg.core.registry import as_metrics, register
 from fastnlg.core.scoring import DEFAULT_METRICS
-from fastnlg.core.settings import check_choice, check_flag, check_integer, check_number, thread_count
+from fastnlg.core.settings import (
+    check_choice,
+    check_flag,
+    check_integer,
+    check_number,
+    thread_count,
+)
 from fastnlg.core.training_text import hashable_texts
 
 if TYPE_CHECKING:
