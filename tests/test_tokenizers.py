@@ -10,7 +10,7 @@ from rouge_score.tokenizers import DefaultTokenizer
 from sacrebleu.metrics import BLEU as SacreBLEU
 from strategies import awkward_text, awkward_texts
 
-from fastnlg import LatentSpace, NgramModel, NISTTable, Tokenizer, Tokens
+from fastnlg import ROUGE, LatentSpace, NgramModel, NISTTable, Tokenizer, Tokens
 
 SACREBLEU_SCHEMES = ["13a", "intl", "zh", "char", "none"]
 STEMS = "a by sky hop fil tann fizz conflat troubl agre gener rel ty ayyy oé çaa éé bb*d"
@@ -142,3 +142,25 @@ def test_a_function_passed_again_keeps_the_stored_steps(fit, tmp_path):
     model = fit(["Low tide", "High tide"], tokenize=tokenizer)
     model.save(tmp_path / "model")
     assert type(model).load(tmp_path / "model", tokenize=str.split) == model
+
+
+def test_words_differ_wherever_their_bytes_do():
+    words = [stem[:size] for stem in ("a" * 40, "a" * 7 + "\0" * 33) for size in range(8, 40)]
+    words += [f"{'a' * at}b{'a' * (39 - at)}" for at in range(40)]
+    matrix = ROUGE(1, tokenize="none").pairwise(words)
+    assert matrix.tolist() == [[float(first == second) for first in words] for second in words]
+
+
+def test_long_words_with_one_hash_stay_apart():
+    def mixed(head):  # The first step of the interner's hash, for a word of 24 bytes.
+        value = (24 ^ int.from_bytes(head, "little")) * 0x9E3779B97F4A7C15 % 2**64
+        return value ^ value >> 32
+
+    heads = (b"%08d" % number for number in range(1, 10**6))
+    undoing = mixed(b"00000000") ^ int.from_bytes(b"harbours", "little")
+    starts = (head + (mixed(head) ^ undoing).to_bytes(8, "little") for head in heads)
+    start = next(start for start in starts if all(32 < byte < 127 for byte in start))
+    first, second = "00000000harbourslowtides", f"{start.decode()}lowtides"
+    rouge = ROUGE(1, tokenize="none")
+    assert rouge.sentence(first, second) == 0
+    assert rouge.sentence(f"{first} {second}", f"{second} {second}") == 0.5

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/formula.hpp"
+#include "runtime/large_vector.hpp"
 
 namespace fastnlg {
 
@@ -20,7 +21,7 @@ class Rows {
  public:
   // The values start unset, so that each worker is the first to touch the pages it fills.
   Rows(size_t size, size_t width)
-      : size_(size), width_(width), values_(new int64_t[size * width]) {}
+      : size_(size), width_(width), values_(large_array<int64_t>(size * width)) {}
 
   size_t size() const { return size_; }
   size_t width() const { return width_; }
@@ -36,7 +37,7 @@ class Rows {
  private:
   size_t size_;
   size_t width_;
-  std::unique_ptr<int64_t[]> values_;
+  LargeArray<int64_t> values_;
 };
 
 // One output of the formula for one row. `values` is reusable space.

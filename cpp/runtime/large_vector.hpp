@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <new>
 #include <vector>
 
@@ -11,7 +12,8 @@
 namespace fastnlg {
 
 // Aligns to cache lines, and asks for huge pages where the array fills some: with small pages, a
-// random access to a big table misses the TLB as well as the cache.
+// random access to a big table misses the TLB as well as the cache, and filling it is mostly
+// faults.
 template <class T>
 struct HugePageAllocator {
   using value_type = T;
@@ -41,5 +43,20 @@ struct HugePageAllocator {
 
 template <class T>
 using LargeVector = std::vector<T, HugePageAllocator<T>>;
+
+template <class T>
+struct LargeArrayDeleter {
+  void operator()(T* memory) const { HugePageAllocator<T>().deallocate(memory, count); }
+  size_t count;
+};
+
+template <class T>
+using LargeArray = std::unique_ptr<T[], LargeArrayDeleter<T>>;
+
+// Unlike a vector's, its elements start unset.
+template <class T>
+LargeArray<T> large_array(size_t count) {
+  return {HugePageAllocator<T>().allocate(count), {count}};
+}
 
 }  // namespace fastnlg

@@ -1,5 +1,6 @@
 // sacrebleu's 13a, zh and intl, which descend from NIST's mteval scripts.
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -82,8 +83,14 @@ struct International : BasicRules {
   }
 };
 
+// Whole blocks, which reach into the padding, so that the loop is vectorised and has no tail.
 bool may_hold_markup(std::string_view text) {
-  return text.find('<') != text.npos || text.find('&') != text.npos || text.find('\n') != text.npos;
+  uint8_t nearest = UINT8_MAX;
+  for (size_t at = 0, size = (text.size() + 63) / 64 * 64; at < size; ++at) {
+    const auto distance = [&](char to) { return static_cast<uint8_t>(text.data()[at] ^ to); };
+    nearest = std::min(nearest, std::min(distance('<'), std::min(distance('&'), distance('\n'))));
+  }
+  return nearest == 0;
 }
 
 // In this order, each on the result of the last: "&amp;lt;" becomes "<".

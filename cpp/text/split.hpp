@@ -17,9 +17,9 @@
 #include <string_view>
 #include <utility>
 
-#include "runtime/bit_lists.hpp"
 #include "runtime/bits.hpp"
 #include "text/byte_classes.hpp"
+#include "text/token_bounds.hpp"
 #include "text/token_buffer.hpp"
 #include "text/unicode.hpp"
 #include "text/utf8.hpp"
@@ -81,8 +81,7 @@ class Splitter {
   }
 
  private:
-  static constexpr size_t kWindowBlocks = 4;  // So that a position in a window fits in a byte.
-  static constexpr size_t kStep = 16;         // Tokens are written this many at a time.
+  static constexpr size_t kWindowBlocks = 8;
 
   // Bits for the current block, and for the next: a character may straddle the two.
   struct Marks {
@@ -95,30 +94,21 @@ class Splitter {
     }
   };
 
-  // Writes more tokens than there are and commits the real ones, since a loop that stopped at the
-  // exact count would be mispredicted in every block.
+  // Begins and ends alternate, so in order they are the tokens. One may stay open for a later
+  // window.
   void split_window(const BlockMasks* masks, size_t blocks, size_t start) {
-    uint8_t begins[kWindowBlocks * kBlockSize + 2 * kStep], ends[sizeof begins];
-    uint8_t *begins_end = begins, *ends_end = ends;
-    const size_t open = inside_carry_;  // 1 if a token began in an earlier window.
+    static_assert(sizeof(Token) == 2 * sizeof(uint32_t));
+    BlockBounds bounds[kWindowBlocks];
+    const size_t open = inside_carry_;
     for (size_t block = 0; block < blocks; ++block) {
       const auto [space, cut] = mark_block(masks[block], start + block * kBlockSize);
       const uint64_t inside = ~space, after_inside = inside << 1 | inside_carry_;
-      begins_end = list_bits(inside & (~after_inside | cut), block * kBlockSize, begins_end);
-      ends_end = list_bits(after_inside & (space | cut), block * kBlockSize, ends_end);
+      bounds[block] = {inside & (~after_inside | cut), after_inside & (space | cut)};
       inside_carry_ = inside >> 63;
     }
-
-    const auto count = static_cast<size_t>(begins_end - begins);
-    const auto base = static_cast<uint32_t>(buffer_.offset() + start);
-    Token* tokens = buffer_.token_room(count + kStep);
-    if (open && ends_end > ends) tokens[-1].end = base + ends[0];
-    for (size_t first = 0; first < count; first += kStep) {
-      for (size_t index = first; index < first + kStep; ++index) {
-        tokens[index] = {base + begins[index], base + ends[index + open]};
-      }
-    }
-    buffer_.commit_tokens(count);
+    auto* positions = reinterpret_cast<uint32_t*>(buffer_.token_room(blocks * kBoundsPerBlock / 2));
+    const auto first = static_cast<uint32_t>(buffer_.offset() + start);
+    buffer_.commit_tokens((list_bounds({bounds, blocks}, first, positions - open) + 1 - open) / 2);
   }
 
   // The block's bytes that are space, and those that a cut precedes.

@@ -8,7 +8,8 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
+
+#include "runtime/large_vector.hpp"
 
 namespace fastnlg {
 
@@ -51,8 +52,12 @@ class Texts {
 
   void reserve(size_t count) { texts_.reserve(count); }
 
+  // Field by field, since copying a Text that has just been built stalls the CPU.
   void borrow(Text text) {
-    texts_.push_back(text);
+    Text& kept = texts_.emplace_back();
+    kept.data = text.data;
+    kept.size = text.size;
+    kept.encoding = text.encoding;
     units_ += text.size;
   }
 
@@ -66,7 +71,7 @@ class Texts {
   void keep_alive(std::shared_ptr<const void> owner) { owner_ = std::move(owner); }
 
  private:
-  std::vector<Text> texts_;
+  LargeVector<Text> texts_;
   size_t units_ = 0;
   std::shared_ptr<std::deque<std::string>> owned_;
   std::shared_ptr<const void> owner_;

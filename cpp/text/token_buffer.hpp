@@ -6,6 +6,7 @@
 
 #include "runtime/scratch.hpp"
 #include "runtime/span.hpp"
+#include "text/interner.hpp"
 #include "text/sentence.hpp"
 #include "text/text.hpp"
 
@@ -36,14 +37,21 @@ class TokenBuffer {
   size_t token_count() const { return token_count_; }
 
   Sentence operator[](size_t index) const {
+    Sentence sentence;
+    get(index, sentence);
+    return sentence;
+  }
+
+  // For hot loops: copying a Sentence that has just been built stalls the CPU.
+  void get(size_t index, Sentence& sentence) const {
     const Entry& entry = texts_[index];
     const size_t count =
         (index + 1 < size() ? texts_[index + 1].first_token : token_count_) - entry.first_token;
-    return {bytes_.data(),
-            {bytes_.data() + entry.begin, entry.end - entry.begin},
-            {tokens_.data() + entry.first_token, count},
-            interned_ ? Ids(ids_.data() + entry.first_token, count) : Ids(),
-            entry.traits};
+    sentence.bytes = bytes_.data();
+    sentence.text = {bytes_.data() + entry.begin, entry.end - entry.begin};
+    sentence.tokens = {tokens_.data() + entry.first_token, count};
+    sentence.ids = interned_ ? Ids(ids_.data() + entry.first_token, count) : Ids();
+    sentence.traits = entry.traits;
   }
 
   // The rest is for tokenisers, and concerns the current text.
@@ -98,9 +106,7 @@ class TokenBuffer {
 
   bool interned_ = false;
   std::vector<uint32_t> ids_;
-  std::vector<WordKey> keys_;
-  std::vector<uint32_t> slots_;
-  uint32_t epoch_ = 1;
+  Interner interner_;
 };
 
 }  // namespace fastnlg

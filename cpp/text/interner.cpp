@@ -1,0 +1,143 @@
+// A slot of the table holds the epoch plus a token's index, so raising the epoch empties it.
+//
+// The table is so sparse that a slot nearly always is empty or holds the token sought, and those
+// two cases share one path with no branch between them: whether a token is new is what a CPU cannot
+// predict. Keys are made in a loop of their own, since it overlaps two short chains of loads better
+// than one long one.
+
+#include "text/interner.hpp"
+
+#include <algorithm>
+#include <string_view>
+
+#include "runtime/bits.hpp"
+#include "runtime/scratch.hpp"
+
+namespace fastnlg {
+namespace {
+
+constexpr size_t kKeySize = 16;
+constexpr uint64_t kMultiplier = 0x9E3779B97F4A7C15;
+
+// Read from kKeySize - n, it leaves n bytes alone and sets the rest to 0xFF, which UTF-8 never
+// holds. The key of a short token is then the token itself, with no need for its length.
+constexpr uint8_t kFill[2 * kKeySize] = {0,   0,   0,   0,   0,   0,   0,   0,   0,   0,   0,
+                                         0,   0,   0,   0,   0,   255, 255, 255, 255, 255, 255,
+                                         255, 255, 255, 255, 255, 255, 255, 255, 255, 255};
+
+}  // namespace
+
+class Interner::Pass {
+ public:
+  Pass(Interner& memory, const char* bytes, Span<const Token> tokens, uint32_t* ids, unsigned bits)
+      : bytes_(bytes),
+        tokens_(tokens),
+        ids_(ids),
+        keys_(memory.keys_.data()),
+        long_tokens_(memory.long_tokens_.data()),
+        slots_(memory.slots_.data()),
+        epoch_(memory.epoch_),
+        bits_(bits) {}
+
+  void words() {
+    for (size_t index = 0; index < tokens_.size(); ++index) set_key(index);
+    for (size_t index = 0; index < tokens_.size(); ++index) find(index);
+    confirm_long_tokens();
+  }
+
+  // Most characters are one byte, and a table by that byte does for them.
+  void characters() {
+    uint32_t first_by_byte[256];
+    std::fill_n(first_by_byte, 256, UINT32_MAX);
+    for (uint32_t index = 0; index < tokens_.size(); ++index) {
+      if (tokens_[index].size() == 1) {
+        uint32_t& first = first_by_byte[static_cast<uint8_t>(bytes_[tokens_[index].begin])];
+        ids_[index] = first = std::min(first, index);
+      } else {
+        set_key(index);
+        find(index);
+      }
+    }
+    confirm_long_tokens();
+  }
+
+ private:
+  std::string_view word(size_t index) const {
+    return {bytes_ + tokens_[index].begin, tokens_[index].size()};
+  }
+
+  void set_key(size_t index) {
+    const std::string_view token = word(index);
+    if (token.size() <= kKeySize) {
+      const uint8_t* fill = kFill + kKeySize - token.size();
+      keys_[index] = {load<uint64_t>(token.data()) | load<uint64_t>(fill),
+                      load<uint64_t>(token.data() + 8) | load<uint64_t>(fill + 8)};
+    } else {
+      keys_[index] = long_key(token);
+      long_tokens_[long_count_++] = static_cast<uint32_t>(index);
+    }
+  }
+
+  // A hash. It starts with 0xFF and a byte that is not, and so equals no short key.
+  static Key long_key(std::string_view word) {
+    uint64_t hash = word.size();
+    for (size_t at = 0; at + 8 < word.size(); at += 8) {
+      hash = (hash ^ load<uint64_t>(word.data() + at)) * kMultiplier;
+      hash ^= hash >> 32;
+    }
+    return {hash << 16 | 0xFF, load<uint64_t>(word.data() + word.size() - 8)};
+  }
+
+  void find(size_t index) const {
+    const auto [low, high] = keys_[index];
+    size_t slot = (low + (high << 29 | high >> 35)) * kMultiplier >> (kWordBits - bits_);
+    for (;; slot = (slot + 1) & ((size_t{1} << bits_) - 1)) {
+      // An empty slot wraps round to a huge number, and the token then finds itself.
+      const uint32_t first = std::min(slots_[slot] - epoch_, static_cast<uint32_t>(index));
+      if (((keys_[first].low ^ low) | (keys_[first].high ^ high)) != 0) continue;
+      slots_[slot] = epoch_ + (ids_[index] = first);
+      return;
+    }
+  }
+
+  // Parts the long tokens that only share a hash.
+  void confirm_long_tokens() const {
+    const Span<const uint32_t> longs(long_tokens_, long_count_);
+    for (const uint32_t index : longs) {
+      if (ids_[index] == index || word(ids_[index]) == word(index)) continue;
+      ids_[index] = *std::find_if(longs.begin(), longs.end(),
+                                  [&](uint32_t other) { return word(other) == word(index); });
+    }
+  }
+
+  const char* bytes_;
+  Span<const Token> tokens_;
+  uint32_t* ids_;
+  Key* keys_;
+  uint32_t* long_tokens_;
+  uint32_t* slots_;
+  uint32_t epoch_;
+  unsigned bits_;
+  size_t long_count_ = 0;
+};
+
+void Interner::run(const char* bytes, Span<const Token> tokens, uint32_t* ids) {
+  const size_t count = tokens.size();
+  if (count == 0) return;
+  const unsigned bits = count <= 256 ? 12 : ceil_log2(count <= 8192 ? 8 * count : 2 * count);
+  if (slots_.size() < size_t{1} << bits || epoch_ > INT32_MAX - count) {
+    slots_.assign(std::max(slots_.size(), size_t{1} << bits), 0);
+    epoch_ = 1;
+  }
+  room_for(keys_, count);
+  room_for(long_tokens_, count);
+
+  if (tokens[count - 1].end < 2 * count) {
+    Pass(*this, bytes, tokens, ids, bits).characters();
+  } else {
+    Pass(*this, bytes, tokens, ids, bits).words();
+  }
+  epoch_ += static_cast<uint32_t>(count);
+}
+
+}  // namespace fastnlg
