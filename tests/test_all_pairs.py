@@ -83,3 +83,21 @@ def test_a_threshold_outside_the_range_is_refused(threshold):
 
 def test_mbr_takes_tokens_around_each_list():
     assert select_mbr([Tokens([[3], [1, 2], [1, 2]])], "rouge1").texts == [[1, 2]]
+
+
+@pytest.mark.parametrize("name", ["chrf++", "rouge1", "rouge3", "gleu"])
+@pytest.mark.parametrize(("rows", "columns"), [(40, 63), (30, 65), (270, 270)])
+def test_ngrams_counted_for_a_block_equal_those_of_each_pair(name, rows, columns):
+    lengths = [1, 2, 3, 7, 20] + ([64, 300] if rows < 100 else [])
+    texts = [group[0] for group in word_segments(rows + columns, lengths=lengths)[1]]
+    hypotheses, references = (
+        ["", "tide " * 600, *texts[2:rows]],
+        ["tide " * 400, *texts[rows + 1 :]],
+    )
+    metric = fastnlg.metric(name)
+    expected = metric.corpus(np.repeat(hypotheses, columns), references * rows).segments
+    for threads in (1, 3):
+        matrix = metric.pairwise(hypotheses, references, threads=threads)
+        assert matrix.ravel().tolist() == expected.tolist()
+        selection = select_mbr([hypotheses], metric, references=[references], threads=threads)
+        assert selection.expected_scores[0].tolist() == (matrix.cumsum(1)[:, -1] / columns).tolist()

@@ -18,8 +18,14 @@ struct Reading {
   Tokenizer tokenizer;
   bool references = true;
   bool source = false;
-  bool ids = true;  // Whether it compares tokens with each other, and so needs Sentence::ids.
+  bool ids = true;    // Whether it compares tokens with each other, and so needs Sentence::ids.
+  size_t orders = 0;  // How many orders of Segment::matches it needs.
 };
+
+// The reading of a kernel that works from Segment::matches.
+inline Reading ngram_reading(Tokenizer tokenizer, size_t orders) {
+  return {std::move(tokenizer), /*references=*/true, /*source=*/false, /*ids=*/true, orders};
+}
 
 // One segment's texts under one tokeniser. Only what some Reading asked for is filled in.
 struct Segment {
@@ -27,6 +33,11 @@ struct Segment {
   Span<const Sentence> references;  // At least one.
   Sentence source;
   size_t id_limit = 0;  // Above every id. It can be large: never loop up to it.
+
+  // The clipped n-gram matches with one reference alone, by order from 1.
+  const int64_t* matches(size_t reference) const { return all_matches + reference * orders; }
+  const int64_t* all_matches = nullptr;
+  size_t orders = 0;
 };
 
 // All that a kernel gets for one segment.

@@ -1,10 +1,12 @@
 #include "engine/pairwise.hpp"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "engine/plan.hpp"
 #include "engine/rows.hpp"
+#include "match/all_pairs_clipping.hpp"
 #include "runtime/cancellation.hpp"
 #include "runtime/parallel.hpp"
 #include "text/token_buffer.hpp"
@@ -17,6 +19,10 @@ struct Range {
   size_t end;
 
   size_t size() const { return end - begin; }
+  size_t parts(size_t each) const { return (size() + each - 1) / each; }
+  Range part(size_t index, size_t each) const {
+    return {begin + index * each, std::min(end, begin + (index + 1) * each)};
+  }
 };
 
 // Runs of both columns under one reading, in one buffer so that they share their ids.
@@ -41,13 +47,16 @@ class TokenizedPairs {
     reference_shift_ = hypotheses.size() - references.begin;
   }
 
-  // The indices are those of the whole columns.
-  void select(size_t hypothesis, size_t reference, Segment& segment) const {
-    segment.hypothesis = sentences_[hypothesis + hypothesis_shift_];
-    segment.references = {&sentences_[reference + reference_shift_], 1};
-    segment.id_limit = id_limit_;
+  // The ranges are those of the whole columns.
+  Span<const Sentence> hypotheses(Range range) const {
+    return {&sentences_[range.begin + hypothesis_shift_], range.size()};
+  }
+  Span<const Sentence> references(Range range) const {
+    return {&sentences_[range.begin + reference_shift_], range.size()};
   }
 
+  size_t orders() const { return reading_->orders; }
+  size_t id_limit() const { return id_limit_; }
   size_t token_count() const { return buffer_.token_count(); }
 
  private:
@@ -66,6 +75,39 @@ class TokenizedPairs {
   size_t hypothesis_shift_ = 0, reference_shift_ = 0, id_limit_ = 0;
 };
 
+// One thread's view of a block of pairs under one reading.
+class BlockReader {
+ public:
+  void start(const TokenizedPairs& texts, Range rows, Range columns) {
+    hypotheses_ = texts.hypotheses(rows);
+    references_ = texts.references(columns);
+    segment_.id_limit = texts.id_limit();
+    segment_.orders = texts.orders();
+    segment_.all_matches = room_for(matches_, texts.orders());
+    at_once_ =
+        texts.orders() > 0 && AllPairsClipping::pays(hypotheses_, references_, texts.orders());
+    if (at_once_) clipping_.run(hypotheses_, references_, texts.orders());
+  }
+
+  const Segment& select(size_t row, size_t column, Scratch& scratch) {
+    segment_.hypothesis = hypotheses_[row];
+    segment_.references = references_.slice(column, 1);
+    if (at_once_) {
+      clipping_.get(row, column, matches_);
+    } else if (segment_.orders > 0) {
+      count_matches(segment_, segment_.orders, matches_, scratch);
+    }
+    return segment_;
+  }
+
+ private:
+  Span<const Sentence> hypotheses_, references_;
+  Segment segment_;
+  std::vector<int64_t> matches_;
+  AllPairsClipping clipping_;
+  bool at_once_ = false;
+};
+
 class PairJob {
  public:
   PairJob(const PairScorer& scorer, const Texts& hypotheses, const Texts& references,
@@ -74,28 +116,53 @@ class PairJob {
     for (const Reading& reading : scorer.kernel->readings()) {
       readings_.emplace_back(reading, hypotheses, references);
     }
-    for (PairWorker& worker : workers_) {
-      worker.segments.resize(readings_.size());
-      for (const Segment& segment : worker.segments) worker.pointers.push_back(&segment);
-    }
   }
 
-  // Tokenises these runs, and returns how many of their pairs make a chunk for a thread.
-  size_t read(Range hypotheses, Range references) {
+  // Tokenises these runs, and chooses the blocks in which their pairs are scored.
+  void read(Range hypotheses, Range references) {
+    constexpr size_t kSide = 256, kSideTokens = size_t{1} << 19;
     for (TokenizedPairs& reading : readings_) reading.read(hypotheses, references);
-    return grain_for(hypotheses.size() + references.size(), 4 * readings_[0].token_count());
+    const size_t texts = hypotheses.size() + references.size();
+    const size_t tokens = readings_[0].token_count();
+    grain_ = width_ = grain_for(texts, 4 * tokens);
+    height_ = 1;
+    if (readings_[0].orders() > 0) {  // Counting n-grams gains from square blocks.
+      width_ = std::min(kSide, 1 + kSideTokens * texts / (tokens + 1));
+      height_ = std::min(width_, 1 + hypotheses.size() / workers_.size());
+    }
   }
 
-  double score(size_t hypothesis, size_t reference, size_t thread) {
+  size_t height() const { return height_; }
+  size_t width() const { return width_; }
+  // How many blocks of that many pairs make a chunk for a thread.
+  size_t grain(size_t pairs) const { return 1 + grain_ / (pairs + 1); }
+
+  // Calls keep(row, column, score) for each pair of the block, row by row.
+  template <class Keep>
+  void score(Range rows, Range columns, size_t thread, Keep keep) {
     PairWorker& worker = workers_[thread];
-    for (size_t index = 0; index < readings_.size(); ++index) {
-      readings_[index].select(hypothesis, reference, worker.segments[index]);
-    }
     const Kernel& kernel = *scorer_.kernel;
-    int64_t* row = room_for(worker.row, kernel.width());
-    notice_oddities(worker.segments[0], kernel.readings()[0], worker.notices);
-    kernel.fill({worker.pointers.data(), worker.scratch, worker.notices}, row);
-    return score_row(*scorer_.formula, row, scorer_.output, worker.values);
+    const size_t readings = readings_.size();
+    BlockReader* readers = room_for(worker.readers, readings);
+    const Segment** segments = room_for(worker.segments, readings);
+    int64_t* statistics = room_for(worker.statistics, kernel.width());
+    for (size_t at = 0; at < readings; ++at) readers[at].start(readings_[at], rows, columns);
+
+    for (size_t row = 0, pairs = 0; row < rows.size(); ++row) {
+      for (size_t column = 0; column < columns.size(); ++column) {
+        if (pairs-- == 0) {
+          poll_cancellation();
+          pairs = grain_;
+        }
+        for (size_t at = 0; at < readings; ++at) {
+          segments[at] = &readers[at].select(row, column, worker.scratch);
+        }
+        notice_oddities(*segments[0], kernel.readings()[0], worker.notices);
+        kernel.fill({segments, worker.scratch, worker.notices}, statistics);
+        keep(rows.begin + row, columns.begin + column,
+             score_row(*scorer_.formula, statistics, scorer_.output, worker.values));
+      }
+    }
   }
 
   Notices notices() const {
@@ -106,9 +173,9 @@ class PairJob {
 
  private:
   struct alignas(64) PairWorker {
-    std::vector<Segment> segments;
-    std::vector<const Segment*> pointers;
-    std::vector<int64_t> row;
+    std::vector<BlockReader> readers;
+    std::vector<const Segment*> segments;
+    std::vector<int64_t> statistics;
     std::vector<double> values;
     Scratch scratch;
     Notices notices;
@@ -117,6 +184,7 @@ class PairJob {
   const PairScorer& scorer_;
   std::vector<TokenizedPairs> readings_;
   std::vector<PairWorker> workers_;
+  size_t height_ = 1, width_ = 1, grain_ = 1;
 };
 
 Range texts_of(const TextLists& lists, size_t first, size_t end) {
@@ -128,12 +196,18 @@ Range texts_of(const TextLists& lists, size_t first, size_t end) {
 Notices PairScorer::matrix(const Texts& hypotheses, const Texts& references, double* scores,
                            size_t threads) const {
   PairJob job(*this, hypotheses, references, threads);
-  const size_t width = references.size();
-  const size_t grain = job.read({0, hypotheses.size()}, {0, width});
-  parallel_for(hypotheses.size() * width, grain, threads,
+  const Range rows{0, hypotheses.size()}, columns{0, references.size()};
+  job.read(rows, columns);
+  const size_t across = columns.parts(job.width());
+  const auto keep = [&](size_t row, size_t column, double score) {
+    scores[row * columns.size() + column] = score;
+  };
+  const size_t grain = job.grain(job.height() * std::min(job.width(), columns.size()));
+  parallel_for(rows.parts(job.height()) * across, grain, threads,
                [&](size_t begin, size_t end, size_t thread) {
-                 for (size_t pair = begin; pair < end; ++pair) {
-                   scores[pair] = job.score(pair / width, pair % width, thread);
+                 for (size_t block = begin; block < end; ++block) {
+                   job.score(rows.part(block / across, job.height()),
+                             columns.part(block % across, job.width()), thread, keep);
                  }
                });
   return job.notices();
@@ -151,25 +225,32 @@ Notices PairScorer::means(const TextLists& hypotheses, const TextLists& referenc
       return texts_of(hypotheses, first, end).size() + texts_of(references, first, end).size();
     };
     for (last = first + 1; last < lists && size_to(last + 1) <= kBatchTexts;) ++last;
-    const Range rows = texts_of(hypotheses, first, last),
-                columns = texts_of(references, first, last);
-    const size_t pairs = job.read(rows, columns);
+    job.read(texts_of(hypotheses, first, last), texts_of(references, first, last));
 
+    // One thread takes a strip of rows through all its columns in order, so sums round alike.
+    std::vector<std::pair<Range, Range>> strips;
+    size_t pairs = 0;
+    for (size_t list = first; list < last; ++list) {
+      const Range rows = texts_of(hypotheses, list, list + 1);
+      const Range columns = texts_of(references, list, list + 1);
+      for (size_t part = 0; part < rows.parts(job.height()); ++part) {
+        strips.emplace_back(rows.part(part, job.height()), columns);
+      }
+      pairs += rows.size() * columns.size();
+    }
     const auto average = [&](size_t begin, size_t end, size_t thread) {
-      for (size_t row = rows.begin + begin; row < rows.begin + end; ++row) {
-        const int64_t* next_start = std::upper_bound(
-            &hypotheses.starts[first], &hypotheses.starts[last], static_cast<int64_t>(row));
-        const auto list = static_cast<size_t>(next_start - hypotheses.starts.data()) - 1;
-        const Range others = texts_of(references, list, list + 1);
-        double sum = 0;
-        for (size_t column = others.begin; column < others.end; ++column) {
-          if (column % pairs == 0) poll_cancellation();
-          sum += job.score(row, column, thread);
+      for (const auto& [rows, columns] : Span(strips.data() + begin, end - begin)) {
+        std::fill(means + rows.begin, means + rows.end, 0);
+        for (size_t part = 0; part < columns.parts(job.width()); ++part) {
+          job.score(rows, columns.part(part, job.width()), thread,
+                    [&](size_t row, size_t, double score) { means[row] += score; });
         }
-        means[row] = sum / static_cast<double>(others.size());
+        for (size_t row = rows.begin; row < rows.end; ++row) {
+          means[row] /= static_cast<double>(columns.size());
+        }
       }
     };
-    parallel_for(rows.size(), 1 + pairs * (last - first) / columns.size(), threads, average);
+    parallel_for(strips.size(), job.grain(pairs / (strips.size() + 1)), threads, average);
   }
   return job.notices();
 }

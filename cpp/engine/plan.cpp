@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "match/clipping.hpp"
 #include "runtime/bits.hpp"
 
 namespace fastnlg {
@@ -36,6 +37,18 @@ void notice_oddities(const Segment& segment, const Reading& reading, Notices& no
   if (mixed_forms && !reading.tokenizer.preparation()) notices.add("combining_marks");
 }
 
+void count_matches(Segment& segment, size_t orders, std::vector<int64_t>& memory,
+                   Scratch& scratch) {
+  int64_t* matches = room_for(memory, segment.references.size() * orders);
+  segment.all_matches = matches;
+  segment.orders = orders;
+  for (const Sentence& reference : segment.references) {
+    clipped_matches(segment.hypothesis, {&reference, 1}, segment.id_limit, {matches, orders},
+                    scratch);
+    matches += orders;
+  }
+}
+
 Plan::Plan(std::vector<std::shared_ptr<const Kernel>> kernels) : kernels_(std::move(kernels)) {
   for (const auto& kernel : kernels_) {
     std::vector<size_t>& indices = indices_.emplace_back();
@@ -47,6 +60,7 @@ Plan::Plan(std::vector<std::shared_ptr<const Kernel>> kernels) : kernels_(std::m
       shared->references |= wanted.references;
       shared->source |= wanted.source;
       shared->ids |= wanted.ids;
+      shared->orders = std::max(shared->orders, wanted.orders);
       indices.push_back(static_cast<size_t>(shared - readings_.begin()));
     }
   }
@@ -79,7 +93,7 @@ void PreparedCorpus::prefetch(size_t segment) const {
 void Worker::read(const Plan& plan, size_t index, const SegmentTexts& texts) {
   if (tokenized_.size() < plan.readings().size()) tokenized_.resize(plan.readings().size());
   const Reading& reading = plan.readings()[index];
-  auto& [buffer, references, segment] = tokenized_[index];
+  auto& [buffer, references, matches, segment] = tokenized_[index];
   const size_t count = reading.references ? texts.references.size() : 0;
 
   buffer.clear();
@@ -91,11 +105,12 @@ void Worker::read(const Plan& plan, size_t index, const SegmentTexts& texts) {
   if (reading.ids) buffer.intern();
 
   references.resize(count);
-  for (size_t at = 0; at < count; ++at) references[at] = buffer[1 + at];
-  segment.hypothesis = buffer[0];
+  for (size_t at = 0; at < count; ++at) buffer.get(1 + at, references[at]);
+  buffer.get(0, segment.hypothesis);
   segment.references = references;
-  if (reading.source) segment.source = buffer[1 + count];
+  if (reading.source) buffer.get(1 + count, segment.source);
   segment.id_limit = buffer.token_count();
+  if (reading.orders > 0) count_matches(segment, reading.orders, matches, scratch_);
 }
 
 void Worker::fill(const Plan& plan, size_t index, int64_t* row, Notices& notices) {

@@ -13,6 +13,9 @@ namespace fastnlg {
 // Notes what is suspicious under any metric. A kernel's first reading is the one to judge by.
 void notice_oddities(const Segment& segment, const Reading& reading, Notices& notices);
 
+// Sets the segment's matches from its texts. They lie in `memory`.
+void count_matches(Segment& segment, size_t orders, std::vector<int64_t>& memory, Scratch& scratch);
+
 // Kernels that run together, with the readings of equal tokenisers merged into one.
 class Plan {
  public:
@@ -64,6 +67,7 @@ class alignas(64) Worker {
   struct Tokenized {
     TokenBuffer buffer;
     std::vector<Sentence> references;
+    std::vector<int64_t> matches;
     Segment segment;
   };
 

@@ -11,6 +11,11 @@
 #include "match/wide_clipping.hpp"
 #include "runtime/bits.hpp"
 #include "runtime/cancellation.hpp"
+#include "runtime/simd.hpp"
+
+#ifdef FASTNLG_AVX2
+#include <immintrin.h>
+#endif
 
 namespace fastnlg {
 namespace {
@@ -42,6 +47,36 @@ void clip_with_masks(Ids hypothesis, Span<const Sentence> references, size_t id_
   }
   for (size_t n = 0; n < orders; ++n) matches[n] = count_bits(hits[n]);
 }
+
+#ifdef FASTNLG_AVX2
+
+// The same for up to four orders, one in each lane. `earlier[k]` holds, for the orders above k + 1,
+// what the last tokens allow; the other lanes are all ones.
+FASTNLG_AVX2 void clip_with_lanes(Ids hypothesis, Span<const Sentence> references, size_t id_limit,
+                                  Span<int64_t> matches, Scratch& scratch) {
+  const MatchMasks masks(hypothesis, id_limit, scratch);
+  const __m256i zero = _mm256_setzero_si256(), ones = _mm256_set1_epi8(-1);
+  const __m256i start[3] = {_mm256_setr_epi64x(-1, 0, 0, 0), _mm256_setr_epi64x(-1, -1, 0, 0),
+                            _mm256_setr_epi64x(-1, -1, -1, 0)};
+  __m256i missed = ones;
+  for (const Sentence& reference : references) {
+    __m256i unclaimed = ones, earlier[3] = {start[0], start[1], start[2]};
+    for (const uint32_t id : reference.ids) {
+      const __m256i mask = _mm256_set1_epi64x(static_cast<long long>(masks[id]));
+      const __m256i open = mask & earlier[0] & unclaimed;
+      unclaimed ^= open & _mm256_sub_epi64(zero, open);
+      earlier[0] = _mm256_slli_epi64(mask & earlier[1], 1) | start[0];
+      earlier[1] = _mm256_slli_epi64(mask & earlier[2], 1) | start[1];
+      earlier[2] = _mm256_slli_epi64(mask, 1) | start[2];
+    }
+    missed &= unclaimed;
+  }
+  for (size_t n = 0; n < matches.size(); ++n) {
+    matches[n] = _mm_popcnt_u64(~static_cast<uint64_t>(missed[n]));
+  }
+}
+
+#endif
 
 // For longer hypotheses. An n-gram is named by the hypothesis position of its first occurrence, and
 // is looked up by the name of its prefix and its last token, so equality stays exact.
@@ -129,6 +164,11 @@ void clipped_matches(const Sentence& hypothesis, Span<const Sentence> references
     if (clip_with_wide_masks(hypothesis.ids, references, id_limit, matches, scratch)) return;
     return scratch.get<ClipByName>().run(hypothesis.ids, references, matches);
   }
+#ifdef FASTNLG_AVX2
+  if ((matches.size() == 3 || matches.size() == 4) && simd_level() == SimdLevel::avx2) {
+    return clip_with_lanes(hypothesis.ids, references, id_limit, matches, scratch);
+  }
+#endif
   constexpr std::array kByOrders = {clip_with_masks<kMaxOrder>, clip_with_masks<1>,
                                     clip_with_masks<2>, clip_with_masks<3>, clip_with_masks<4>};
   kByOrders[matches.size() < kByOrders.size() ? matches.size() : 0](hypothesis.ids, references,

@@ -92,24 +92,22 @@ class ChrfKernel : public Kernel {
 
  private:
   static std::vector<Reading> readings_of(const Options& options) {
-    std::vector<Reading> readings{{options.tokenizer("characters")}};
-    if (options.size("word_order") > 0) readings.push_back({options.tokenizer("words")});
+    const size_t characters = options.size("char_order"), words = options.size("word_order");
+    std::vector<Reading> readings{ngram_reading(options.tokenizer("characters"), characters)};
+    if (words > 0) readings.push_back(ngram_reading(options.tokenizer("words"), words));
     return readings;
   }
 
   void count(const Task& task, size_t reference, int64_t* row) const {
-    if (char_order_ > 0) count_orders(task, task.segment(0), reference, char_order_, row);
+    if (char_order_ > 0) count_orders(task.segment(0), reference, char_order_, row);
     if (word_order_ > 0) {
-      count_orders(task, task.segment(1), reference, word_order_, row + 3 * char_order_);
+      count_orders(task.segment(1), reference, word_order_, row + 3 * char_order_);
     }
   }
 
-  static void count_orders(const Task& task, const Segment& segment, size_t index, size_t orders,
-                           int64_t* row) {
+  static void count_orders(const Segment& segment, size_t index, size_t orders, int64_t* row) {
     const Sentence& reference = segment.references[index];
-    int64_t matches[kMaxOrder];
-    clipped_matches(segment.hypothesis, {&reference, 1}, segment.id_limit, {matches, orders},
-                    task.scratch);
+    const int64_t* matches = segment.matches(index);
     for (size_t n = 0; n < orders; ++n, row += 3) {
       row[1] = ngram_count(reference.size(), n + 1);
       // An order that the reference is too short for does not count against the hypothesis.

@@ -13,7 +13,7 @@ namespace {
 class GleuKernel : public Kernel {
  public:
   explicit GleuKernel(const Options& options)
-      : Kernel(2, {{options.tokenizer()}}),
+      : Kernel(2, {ngram_reading(options.tokenizer(), options.size("max_len"))}),
         shortest_(options.size("min_len")),
         longest_(options.size("max_len")) {}
 
@@ -22,13 +22,11 @@ class GleuKernel : public Kernel {
     const Segment& segment = task.segment();
     row[0] = row[1] = 0;
     double best = -1;
-    for (const Sentence& reference : segment.references) {
-      int64_t by_order[kMaxOrder];
-      clipped_matches(segment.hypothesis, {&reference, 1}, segment.id_limit, {by_order, longest_},
-                      task.scratch);
+    for (size_t index = 0; index < segment.references.size(); ++index) {
+      const Sentence& reference = segment.references[index];
       int64_t matches = 0, total = 0;
       for (size_t order = shortest_; order <= longest_; ++order) {
-        matches += by_order[order - 1];
+        matches += segment.matches(index)[order - 1];
         total += ngram_count(std::max(segment.hypothesis.size(), reference.size()), order);
       }
       const double score = ratio(static_cast<double>(matches), static_cast<double>(total));

@@ -41,8 +41,8 @@ enum class References { best, pooled, separate };
 // A row is F, precision and recall in fixed point, or for a micro average the overlap's counts.
 class RougeKernel : public Kernel {
  public:
-  explicit RougeKernel(const Options& options)
-      : Kernel(3, {{options.tokenizer()}}),
+  explicit RougeKernel(const Options& options, size_t orders = 0)
+      : Kernel(3, {ngram_reading(options.tokenizer(), orders)}),
         references_(
             options.choice<References>("multi_reference", {{"best", References::best},
                                                            {"pooled", References::pooled},
@@ -91,15 +91,15 @@ class RougeKernel : public Kernel {
 
 class RougeN : public RougeKernel {
  public:
-  explicit RougeN(const Options& options) : RougeKernel(options), order_(options.size("order")) {}
+  explicit RougeN(const Options& options)
+      : RougeKernel(options, options.size("order")), order_(options.size("order")) {}
 
  private:
   Overlap overlap(const Task& task, const Sentence& reference) const override {
     const Segment& segment = task.segment();
-    int64_t matches[kMaxOrder];
-    clipped_matches(segment.hypothesis, {&reference, 1}, segment.id_limit, {matches, order_},
-                    task.scratch);
-    return overlap_of(matches[order_ - 1], ngram_count(segment.hypothesis.size(), order_),
+    const auto index = static_cast<size_t>(&reference - segment.references.data());
+    return overlap_of(segment.matches(index)[order_ - 1],
+                      ngram_count(segment.hypothesis.size(), order_),
                       ngram_count(reference.size(), order_));
   }
 
