@@ -131,20 +131,11 @@ def test_one_system_beside_the_sacrebleu_command(run, folder, pairs, race):
     references = save_lines(folder / "references.txt", pairs[1][:2000])
     peer = [Path(sysconfig.get_path("scripts"), "sacrebleu"), references, "-i", hypotheses]
     peer += ["--score-only", "--width", 10, "--force"]
-    ours = [
-        "-m",
-        "fastnlg",
-        "score",
-        hypotheses,
-        "-r",
-        references,
-        "-m",
-        "bleu",
-        "--format",
-        "json",
-    ]
+    ours = ["-m", "fastnlg", "score", hypotheses, "-r", references, "-m", "bleu", "--format=json"]
 
-    [record] = json.loads(race.benchmark.pedantic(run, tuple(ours)).output)
+    [record] = json.loads(race.time(run, ours).output)
+    if not race.with_peers:
+        return
     assert record["score"] == pytest.approx(float(run(*peer).output), abs=1e-9)
     theirs, one, many = (
         min(run(*command).seconds for _ in range(3))

@@ -5,6 +5,7 @@ from pathlib import Path
 import corpora
 import pytest
 from race import Race
+from turns import Turns
 
 from fastnlg.cli.output import print_table
 from fastnlg.core.settings import thread_count
@@ -14,9 +15,17 @@ TABLE: list[list[str]] = []
 
 def pytest_addoption(parser):
     parser.addoption("--data", type=Path, help="the folder of real text (default: generated text)")
+    parser.addoption("--russian", type=Path, help="Russian text, a sentence a line")
     parser.addoption("--scale", type=float, default=1.0, help="the share of the corpus to use")
     parser.addoption("--no-peers", action="store_true", help="time only fastnlg")
     parser.addoption("--no-sampling", action="store_true", help="give slow peers the whole corpus")
+    parser.addoption("--rounds", type=int, help="how often to time each case (default: its own)")
+    parser.addoption("--turns", metavar="IN,OUT", help="for the gate: pipes to the other run")
+
+
+def pytest_configure(config):
+    if pipes := config.getoption("turns"):
+        config.pluginmanager.register(Turns(*map(int, pipes.split(","))), "turns")
 
 
 @pytest.fixture(scope="session")
@@ -44,8 +53,15 @@ def training_text(data, scale):
 
 @pytest.fixture
 def race(benchmark, pytestconfig):
-    with_peers = not pytestconfig.getoption("no_peers")
-    return Race(benchmark, with_peers, not pytestconfig.getoption("no_sampling"), TABLE)
+    turns = pytestconfig.pluginmanager.get_plugin("turns")
+    return Race(
+        benchmark,
+        with_peers=not pytestconfig.getoption("no_peers"),
+        sample_peers=not pytestconfig.getoption("no_sampling"),
+        rounds=pytestconfig.getoption("rounds"),
+        before_round=turns.give_way if turns else None,
+        table=TABLE,
+    )
 
 
 def pytest_unconfigure():

@@ -39,6 +39,8 @@ class Race:
     benchmark: Any
     with_peers: bool
     sample_peers: bool
+    rounds: int | None = None
+    before_round: Callable[[], None] | None = None
     table: list[list[str]] = field(default_factory=list)
 
     def __call__(
@@ -51,9 +53,8 @@ class Race:
     ) -> None:
         threads = thread_count(None)
         peer_times = [self._time_peer(peer, columns, ours) for peer in peers if self.with_peers]
-        self.benchmark.pedantic(
-            ours, setup=lambda: (_fresh(columns), {"threads": threads}), rounds=rounds
-        )
+        rounds = self.rounds or rounds
+        self.time(ours, columns, rounds, threads=threads)
         if self.benchmark.disabled or not self.with_peers:
             return
         many = self.benchmark.stats.stats.min
@@ -63,6 +64,18 @@ class Race:
             self.table.append(
                 [work, peer.name, *times, _ratio(seconds / one), _ratio(seconds / many)]
             )
+
+    def time(
+        self, run: Callable[..., Any], columns: Columns, rounds: int = 1, **keywords: Any
+    ) -> Any:
+        """Give pytest-benchmark the times of `run` on fresh columns, and return its result."""
+
+        def setup() -> tuple[Columns, dict[str, Any]]:
+            if self.before_round:
+                self.before_round()
+            return _fresh(columns), keywords
+
+        return self.benchmark.pedantic(run, setup=setup, rounds=self.rounds or rounds)
 
     def _time_peer(self, peer: Peer, columns: Columns, ours: Callable[..., Any]) -> float:
         sample = [column[:: peer.every if self.sample_peers else 1] for column in columns]
