@@ -7,19 +7,26 @@
 namespace fastnlg {
 namespace {
 
+const char* name_of(SimdLevel level) {
+  return level == SimdLevel::avx2 ? "avx2" : level == SimdLevel::neon ? "neon" : "scalar";
+}
+
 SimdLevel best_level() {
 #ifdef FASTNLG_AVX2
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) return SimdLevel::avx2;
 #endif
+#ifdef FASTNLG_NEON
+  return SimdLevel::neon;
+#else
   return SimdLevel::scalar;
+#endif
 }
 
 SimdLevel chosen_level() {
   const char* variable = std::getenv("FASTNLG_SIMD");
   const std::string wanted = variable ? variable : "";
-  if (wanted.empty()) return best_level();
+  if (wanted.empty() || wanted == name_of(best_level())) return best_level();
   if (wanted == "scalar") return SimdLevel::scalar;
-  if (wanted == "avx2" && best_level() == SimdLevel::avx2) return SimdLevel::avx2;
   throw std::invalid_argument("FASTNLG_SIMD=" + wanted +
                               " is not available on this CPU; unset it, or set it to scalar");
 }
@@ -31,6 +38,6 @@ SimdLevel simd_level() {
   return level;
 }
 
-const char* simd_level_name() { return simd_level() == SimdLevel::avx2 ? "avx2" : "scalar"; }
+const char* simd_level_name() { return name_of(simd_level()); }
 
 }  // namespace fastnlg

@@ -7,9 +7,14 @@
 #define FASTNLG_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
 #endif
 
+// Every arm64 CPU has NEON, so its code needs no mark.
+#ifdef __aarch64__
+#define FASTNLG_NEON
+#endif
+
 namespace fastnlg {
 
-enum class SimdLevel { scalar, avx2 };
+enum class SimdLevel { scalar, avx2, neon };
 
 // The best level of this CPU, or the one that FASTNLG_SIMD names. Chosen at first use.
 SimdLevel simd_level();

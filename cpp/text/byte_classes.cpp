@@ -5,6 +5,9 @@
 #ifdef FASTNLG_AVX2
 #include <immintrin.h>
 #endif
+#ifdef FASTNLG_NEON
+#include <arm_neon.h>
+#endif
 
 namespace fastnlg {
 namespace {
@@ -57,11 +60,43 @@ FASTNLG_AVX2 void classify_avx2(const char* bytes, size_t blocks,
 
 #endif
 
+#ifdef FASTNLG_NEON
+
+// As with AVX2: a table look-up gives 0 for an index above 15, and so for a byte whose top bit is
+// set. NEON cannot gather a bit from each byte, so the block is loaded as every fourth byte, and
+// shifts merge the four quarters.
+BlockMasks classify_neon(const char* bytes, const ByteClasses::NibbleSet* sets) {
+  const uint8x16_t powers = vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201));
+  const uint8x16x4_t quarters = vld4q_u8(reinterpret_cast<const uint8_t*>(bytes));
+  BlockMasks masks;
+  for (size_t which = 0; which < kByteClassCount; ++which) {
+    const auto members = [&](uint8x16_t chunk) {
+      const uint8x16_t flipped = veorq_u8(chunk, vdupq_n_u8(which == kLeadByte ? 0x80 : 0));
+      return vtstq_u8(vqtbl1q_u8(vld1q_u8(sets[which].data()), vandq_u8(flipped, vdupq_n_u8(0x8F))),
+                      vqtbl1q_u8(powers, vshrq_n_u8(chunk, 4)));
+    };
+    const uint8x16_t low = vsriq_n_u8(members(quarters.val[1]), members(quarters.val[0]), 1);
+    const uint8x16_t high = vsriq_n_u8(members(quarters.val[3]), members(quarters.val[2]), 1);
+    const uint8x16_t four = vsriq_n_u8(high, low, 2);
+    const uint8x8_t bits = vshrn_n_u16(vreinterpretq_u16_u8(vsriq_n_u8(four, four, 4)), 4);
+    masks[which] = vget_lane_u64(vreinterpret_u64_u8(bits), 0);
+  }
+  return masks;
+}
+
+#endif
+
 }  // namespace
 
 void ByteClasses::classify(const char* bytes, size_t blocks, BlockMasks* masks) const {
 #ifdef FASTNLG_AVX2
   if (simd_level() == SimdLevel::avx2) return classify_avx2(bytes, blocks, sets_.data(), masks);
+#endif
+#ifdef FASTNLG_NEON
+  if (simd_level() == SimdLevel::neon) {
+    for (; blocks > 0; --blocks, bytes += kBlockSize) *masks++ = classify_neon(bytes, sets_.data());
+    return;
+  }
 #endif
   for (size_t block = 0; block < blocks; ++block) {
     masks[block] = classify_block(bytes + block * kBlockSize, flags_);
