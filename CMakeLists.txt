@@ -58,6 +58,8 @@ if(FASTNLG_PYTHON)
     UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 UNITY_BUILD_UNIQUE_ID kBinding)
   if(FASTNLG_SANITIZE)
     target_compile_options(_native PRIVATE -O0)
+    # Or else the runtime's unchecked copies of std::vector's functions would stand in for ours.
+    target_link_options(_native PRIVATE LINKER:-Bsymbolic)
   else()
     list(FILTER binding_sources INCLUDE REGEX "/(arrow_column|lm_queries|sentence|strings)\\.cpp$")
     set_source_files_properties(${binding_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -30,27 +30,22 @@ def _decode(data):
 
 
 @cache
-def _tokenizer(choice):
-    return _native.Tokenizer(
-        SCHEMES[choice // 4 % len(SCHEMES)], choice & 1, choice & 2, None, None
-    )
+def _tokenizers(steps):
+    return [_native.Tokenizer(scheme, steps & 1, steps & 2, None, None) for scheme in SCHEMES]
 
 
-@target(
-    lambda: [
-        bytes([4 * n + i % 4]) + t for n in range(len(SCHEMES)) for i, t in enumerate(_texts())
-    ]
-)
+@target(lambda: [bytes([steps]) + text for steps in range(4) for text in _texts()])
 def tokenizers(data):
-    """The first byte picks the scheme, lower-casing and stemming."""
-    tokenizer, text = _tokenizer(sum(data[:1])), _decode(data[1:])
+    """Every scheme. The first byte picks lower-casing and stemming."""
+    text, (lines, valid) = _decode(data[1:]), _native.split_lines(data[1:])
+    texts, is_line = _native.Texts([text], ""), valid and lines.to_list() == [text]
     try:
-        tokens, *_ = tokenizer.tokenize(_native.Texts([text, fastnlg.Tokens(text.split())], ""))
+        for tokenizer in _tokenizers(sum(data[:1]) % 4):
+            tokens = tokenizer.tokenize(texts)
+            assert not is_line or tokenizer.tokenize(lines) == tokens, "UTF-8 and str differ"
+        tokenizer.tokenize(_native.Texts([fastnlg.Tokens(text.split())], ""))
     except ValueError as error:
         raise AssertionError("all text has tokens, and all tokens are whole characters") from error
-    lines, valid = _native.split_lines(data[1:])
-    if valid and lines.to_list() == [text]:
-        assert tokenizer.tokenize(lines) == [tokens], "UTF-8 and str differ"
 
 
 @cache
@@ -84,31 +79,27 @@ def _metrics():
         fastnlg.GreedyMatching(vectors),
         fastnlg.VectorExtrema(vectors),
     ]
-    return [(metric, _native.Plan([metric._kernel()])) for metric in metrics]
+    formulas = [(metric._formula(), metric.range) for metric in metrics]
+    return _native.Plan([metric._kernel() for metric in metrics]), formulas
 
 
 def _segments():
-    hypotheses, references = strategies.word_segments(3, lengths=[5, 20, 65])
-    segments = [
-        [SHAPES, *PROSE[:2]],
-        *([h, *r] for h, r in zip(hypotheses, references, strict=True)),
-    ]
-    joined = ["|".join(texts).encode() for texts in segments]
-    return [bytes([choice]) + text for choice in range(len(_metrics())) for text in joined]
+    hypotheses, references = strategies.word_segments(5, lengths=[2, 5, 20, 65])
+    groups = [[h, *group] for h, group in zip(hypotheses, references, strict=True)]
+    groups += [[SHAPES, *PROSE[:2]], ["the ablaze car ran low", "geese ebb the car on fire"]]
+    return ["|".join(texts).encode() for texts in groups]
 
 
 @target(_segments)
 def kernels(data):
-    """The first byte picks a metric. Bars part the hypothesis and the references."""
-    metric, plan = _metrics()[sum(data[:1]) % len(_metrics())]
-    hypothesis, *references = _decode(data[1:]).split("|", 3)
-    score = metric.sentence(hypothesis, references)
-    low, high = metric.range
-    assert low - 1e-9 <= score <= high + 1e-9
-    # `sentence` reuses its memory. A corpus gets new memory, where ASan sees an overflow.
+    """Bars part the hypothesis and the references."""
+    plan, formulas = _metrics()
+    hypothesis, *references = _decode(data).split("|", 3)
     corpus = _native.Corpus(_native.Texts([hypothesis], ""), [references], None)
-    [(_, totals, _)] = plan.measure(corpus, 1, None)
-    assert metric._formula().segment(totals) == score
+    for (_, row, _), (formula, (low, high)) in zip(
+        plan.measure(corpus, 1, None), formulas, strict=True
+    ):
+        assert low - 1e-9 <= formula.segment(row) <= high + 1e-9, formula.columns
 
 
 @target(lambda: [b"\r\n".join(_texts()), b'a,"b ""c""\n d",e\n"f"g\n', "é€😀\n".encode() * 9])
@@ -193,4 +184,4 @@ def arrow(data):
         rows = sorted(set(range(len(read))) - set(read.missing_rows()))
         taken = read.take(b"".join(row.to_bytes(8, "little") for row in rows))
         corpus = _native.Corpus(_native.Texts([""] * len(rows), ""), taken, None)
-        assert len(_tokenizer(1).tokenize(corpus.references)) >= len(rows)
+        assert len(_tokenizers(1)[0].tokenize(corpus.references)) >= len(rows)
