@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <string_view>
 
@@ -18,6 +19,10 @@ WordVectors from_array(const py::bytes& words, const py::buffer& vectors, size_t
   if (given.empty()) throw py::value_error("there are no vectors");
 
   const WithoutGil unlocked(given.size());
+  const auto sound = [](float value) { return std::fabs(value) <= kMaxVectorValue; };
+  if (dimensions > kMaxVectorDimensions || !std::all_of(given.begin(), given.end(), sound)) {
+    throw py::value_error("the stored vectors are damaged");
+  }
   LargeVector<float> values((count + 1) * width);
   for (size_t word = 0; word < count; ++word) {
     std::copy_n(&given[word * dimensions], dimensions, &values[word * width]);

@@ -16,10 +16,11 @@ struct Terms {
   std::vector<float> weights;
 };
 
-bool all_finite(Span<const float> values) {
-  size_t finite = 0;
-  for (const float value : values) finite += std::isfinite(value);
-  return finite == values.size();
+// Far above any fitted value, and so low that no sentence's vector overflows float32.
+bool all_sound(Span<const float> values) {
+  size_t sound = 0;
+  for (const float value : values) sound += std::fabs(value) <= 1e6f;
+  return sound == values.size();
 }
 
 }  // namespace
@@ -31,8 +32,8 @@ Projection::Projection(Vocabulary vocabulary, Span<const float> weights, Span<co
       dimensions_(dimensions),
       width_((dimensions_ + kLanes - 1) / kLanes * kLanes) {
   if (dimensions_ > kMaxDimensions || weights.size() != vocabulary_.size() ||
-      vectors.size() != weights.size() * dimensions_ || !all_finite(weights) ||
-      !all_finite(vectors)) {
+      vectors.size() != weights.size() * dimensions_ || !all_sound(weights) ||
+      !all_sound(vectors)) {
     throw std::invalid_argument("a latent space needs a finite weight and vector for each word");
   }
   for (const float weight : weights) unknown_weight_ = std::max(unknown_weight_, weight);
