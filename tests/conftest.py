@@ -21,6 +21,18 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 collect_ignore = ["integration"]
 
 
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    """A scripted judge, with a cache of its own and none of the developer's keys."""
+    from scripted_server import serving
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "FASTNLG_JUDGE_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    with serving() as running:
+        yield running
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     """pip cannot install WordNet, so a test that stops for want of it is skipped."""

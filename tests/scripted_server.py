@@ -7,8 +7,6 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
-import pytest
-
 import fastnlg
 
 INPUT_TOKENS, OUTPUT_TOKENS = 100, 7
@@ -121,13 +119,3 @@ def serving():
         finally:
             server.closing.set()
             server.shutdown()
-
-
-@pytest.fixture
-def server(tmp_path, monkeypatch):
-    """With a cache of its own, and none of the developer's keys."""
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "FASTNLG_JUDGE_API_KEY"):
-        monkeypatch.delenv(name, raising=False)
-    with serving() as running:
-        yield running

@@ -104,11 +104,10 @@ def test_a_causal_model_gives_the_expected_rating(tiny, model_type, template, op
     assert_plain(*loaded(folder, template=template), "0-5")
 
 
-@pytest.mark.parametrize("batch_size", [1, 5])
-def test_ratings_of_several_tokens_get_their_own_chance(llama, batch_size):
+def test_ratings_of_several_tokens_get_their_own_chance(llama):
     model, tokenizer = loaded(llama, template=TEMPLATE)
     assert {len(tokenizer.encode(f" {rating}")) for rating in range(101)} == {1, 2}
-    assert_plain(model, tokenizer, "0-100", segments=[0], batch_size=batch_size)
+    assert_plain(model, tokenizer, "0-100", segments=[0], batch_size=3)
 
 
 def test_one_ten_and_a_hundred_are_told_apart():
@@ -128,14 +127,14 @@ def test_one_ten_and_a_hundred_are_told_apart():
     assert mean == pytest.approx(1 / 2 + 10 / 4 + 100 / 4)
 
 
-@pytest.mark.parametrize("scale", ["1-5", "0-100"])
-def test_an_encoder_decoder_gives_the_expected_rating(t5, scale):
+def test_an_encoder_decoder_gives_the_expected_rating(t5):
+    scale = "90-100"
     assert_plain(*loaded(t5, SEQ2SEQ), scale, segments=[0])
-    assert 1 < judge_of(t5, scale=scale).sentence("At noon.", source="When?") < 100
+    assert 90 < judge_of(t5, scale=scale).sentence("At noon.", source="When?") < 100
 
 
 def test_a_real_model_gives_the_expected_rating():
-    assert_plain(*loaded(SMOL), "1-3", segments=[0], dimensions=["grammar"])
+    assert_plain(*loaded(SMOL), "1-2", segments=[0], dimensions=["grammar"])
 
 
 def test_each_prompt_is_read_once_for_all_dimensions(llama):

@@ -1,0 +1,289 @@
+"""The judge's requests, keys and cache, against a scripted server."""
+
+import asyncio
+import os
+import pickle
+import shutil
+import signal
+import socket
+import sqlite3
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from scripted_server import INPUT_TOKENS, OUTPUT_TOKENS, by_first_word, completion, error
+
+import fastnlg
+from fastnlg.metrics.judge.endpoint import Endpoint
+
+KEY = "sk-made-up-0123456789"
+TEXTS = [f"3 number {index}" for index in range(24)]
+FIXTURE = Path(__file__).parent / "fixtures" / "judge-cache-v1.sqlite"
+
+pytestmark = pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
+
+
+def test_requests_run_at_once_up_to_the_bound(server):
+    together, running, seen = threading.Barrier(3, timeout=30), set(), []
+
+    def script(request):
+        running.add(request.text)
+        if request.text != TEXTS[0]:
+            together.wait()
+            time.sleep(0.02)
+        seen.append(len(running))
+        running.remove(request.text)
+        return by_first_word(request)
+
+    server.script = script
+    assert not server.judge(concurrency=3).corpus(TEXTS[:10]).failures
+    assert max(seen) == 3
+
+
+def test_the_client_retries_a_rate_limit(server):
+    server.script = lambda request: by_first_word(request) if server.requests[2:] else error(429)
+    judge = server.judge()
+    result = judge.corpus(["3"])
+    assert (result.score, len(server.requests), judge.usage(result).paid.replies) == (3, 3, 1)
+
+
+@pytest.mark.parametrize("fault", ["silence", "trickle", "hang-up"])
+def test_a_passing_failure_is_counted_and_not_cached(server, fault):
+    def trickle(handler):
+        handler.wfile.write(b"HTTP/1.1 200 OK\r\ncontent-length: 99999\r\n\r\n")
+        while not server.closing.wait(0.05):
+            handler.wfile.write(b" ")
+
+    faulty = {"silence": server.stall, "trickle": trickle, "hang-up": lambda _: None}[fault]
+    server.judge().corpus(["1"])
+    server.script = lambda request: faulty if request.text == "3" else by_first_word(request)
+    if fault == "hang-up":
+        assert server.judge(max_retries=0).corpus(["2", "3"]).failures == {"server_error": 1}
+    else:
+        result = server.judge(timeout=0.3, max_retries=0).corpus(["1", "3"])
+        assert (result.score, result.failures) == (1, {"timed_out": 1})
+    server.script = by_first_word
+    assert server.judge().corpus(["1", "3"]).score == 2
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        (error(401), "needs a key"),
+        (error(403), "forbids"),
+        (error(402), "no credit"),
+        (error(429, code="insufficient_quota", **{"x-should-retry": "false"}), "no credit"),
+        (error(404, "The model does not exist"), "'scripted'.*does not exist"),
+        (error(400, "response_format is not supported"), "response_format"),
+        (error(307, location="/elsewhere"), "HTTP 307"),
+        ((200, "<html>Welcome</html>"), "does not answer with chat completions"),
+    ],
+)
+def test_a_wrong_setting_fails_at_the_first_request(server, answer, message):
+    server.script = lambda _: answer
+    with pytest.raises((OSError, ValueError), match=message):
+        server.judge().corpus(TEXTS)
+    assert len(server.requests) == 1
+
+
+def test_a_wrong_address_fails_at_the_first_request(server):
+    with pytest.raises(ValueError, match="usually ends in /v1"):
+        server.judge(base_url=server.url.removesuffix("/v1")).corpus(TEXTS)
+    assert len(server.requests) == 1
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}/v1"
+        with pytest.raises(ConnectionError, match=f"cannot reach {url}"):
+            server.judge(base_url=url, max_retries=0).corpus(TEXTS)
+
+
+def test_a_server_that_ignores_the_models_name_is_found_out(server):
+    with pytest.raises(ValueError, match="no model 'other', only 'scripted'"):
+        server.judge(model="other").corpus(TEXTS)
+    server.models.append("other")
+    assert server.judge(model="other").sentence("3") == 3
+
+
+@pytest.mark.parametrize(("answered", "requests"), [(0, 3), (2, 18)])
+def test_an_outage_stops_the_run_and_keeps_its_replies(server, answered, requests):
+    server.script = lambda found: error(503) if server.requests[answered:] else by_first_word(found)
+    judge = server.judge(max_retries=0, concurrency=1)
+    with pytest.raises(ConnectionError, match="in a row"):
+        judge.corpus(TEXTS)
+    assert len(server.requests) == requests
+    server.script = by_first_word
+    assert judge.usage(judge.corpus(TEXTS[:3])).cached.replies == answered
+
+
+def test_a_judge_that_never_answers_well_is_not_paid_for_long(server):
+    server.script = lambda _: completion("Sure!")
+    with pytest.raises(ValueError, match=r"first 20 replies all failed.*malformed \('Sure!'\)"):
+        server.judge(concurrency=1).corpus(TEXTS)
+    assert len(server.requests) == 20
+
+
+def test_it_works_inside_a_running_event_loop(server):
+    async def cell():
+        return server.judge().corpus(TEXTS[:3]).score
+
+    assert asyncio.run(cell()) == 3
+
+
+def test_ctrl_c_stops_it_and_keeps_what_was_finished(server):
+    def script(request):
+        if len(server.requests) <= 4:
+            return by_first_word(request)
+        os.kill(os.getpid(), signal.SIGINT)
+        return server.stall
+
+    server.script, judge = script, server.judge(concurrency=1)
+    with pytest.raises(KeyboardInterrupt):
+        judge.corpus(TEXTS)
+    assert len(server.requests) == 5
+    server.script = by_first_word
+    paid, cached = judge.usage(judge.corpus(TEXTS[:6]))
+    assert (paid.replies, cached.replies) == (2, 4)
+
+
+def test_openais_settings_go_to_no_other_server(server, monkeypatch):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", KEY)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"authorization: Bearer {KEY}\nX-Gateway: {KEY}")
+    server.judge().sentence("1")
+    assert KEY not in str(server.requests[0].headers)
+
+    monkeypatch.setenv("FASTNLG_JUDGE_API_KEY", "for-judges\n")
+    server.judge().sentence("2")
+    server.judge(api_key_env="OPENAI_API_KEY").sentence("3")
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/")
+    server.judge().sentence("4")
+    sent = [request.headers["authorization"] for request in server.requests[1:]]
+    assert sent == ["Bearer for-judges", f"Bearer {KEY}", f"Bearer {KEY}"]
+
+
+@pytest.mark.parametrize(
+    ("url", "is_openai"),
+    [
+        ("https://api.openai.com/v1", True),
+        ("https://eu.api.openai.com/v1", True),
+        ("http://api.openai.com/v1", False),
+        ("https://api.openai.com.example/v1", False),
+        ("https://gateway.example/api.openai.com", False),
+    ],
+)
+def test_which_addresses_are_openais(url, is_openai):
+    assert Endpoint(url, None).is_openai == is_openai  # Nothing is sent.
+
+
+def test_the_key_is_never_shown_or_stored(server, monkeypatch, tmp_path):
+    monkeypatch.setenv("MY_KEY", KEY)
+    judge, shown = server.judge(api_key_env="MY_KEY", cache=tmp_path / "replies"), []
+    echoes = [error(401, KEY[3:]), error(403, KEY), error(404, f"{KEY[:6]}***6789"), (200, KEY)]
+    for answer in echoes:
+        server.script = lambda _, answer=answer: answer
+        with pytest.raises((OSError, ValueError)) as caught:
+            judge.corpus(["3"])
+        assert caught.value.__context__ is None
+        shown += traceback.format_exception(caught.value)
+
+    server.script = lambda found: completion(KEY) if found.text == "echo" else by_first_word(found)
+    blend = fastnlg.Blend.fit([*"12345", "echo"], None, range(6), [judge])
+    blend.save(tmp_path / "blend")
+    shown += [repr(judge), judge.signature, str(pickle.dumps((judge, blend)))]
+    shown += [str((tmp_path / name).read_bytes()) for name in ("replies", "blend")]
+    assert not any("6789" in text.replace(server.url, "") for text in shown)
+    assert fastnlg.Blend.load(tmp_path / "blend").metrics[0].api_key_env is None
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"base_url": f"http://me:{KEY}@127.0.0.1:1/v1"},
+        {"base_url": f"http://127.0.0.1:1/v1?key={KEY}"},
+        {"base_url": f"http://me:{KEY}/v1"},
+        {"api_key_env": KEY},
+        {"api_key_env": "UNSET_KEY"},
+        {"api_key_env": "BROKEN_KEY"},
+    ],
+)
+def test_a_key_in_the_wrong_place_is_refused_and_not_repeated(server, monkeypatch, options):
+    monkeypatch.setenv("BROKEN_KEY", f"{KEY}\nrest")
+    with pytest.raises(ValueError, match=r"base_url|api_key_env|BROKEN_KEY") as caught:
+        server.judge(**options).sentence("3")
+    assert KEY not in "".join(traceback.format_exception(caught.value))
+    assert not server.requests
+
+
+@pytest.mark.parametrize("cache", [True, False])
+def test_nothing_is_paid_for_twice(server, cache, tmp_path):
+    judge = server.judge(cache=cache)
+    results = fastnlg.score_systems({"a": ["1", "1", "no"], "b": ["1", "no", "2"]}, None, judge)
+    assert sorted(server.texts) == ["1", "2", "no"]
+    total = sum(found["llm_eval"].statistics for found in results.values())
+    assert judge.usage(total) == ((3, 3 * INPUT_TOKENS, 3 * OUTPUT_TOKENS),) * 2
+    server.judge(cache=cache, name="again").sentence("1")
+    assert len(server.requests) == (3 if cache else 4)
+    assert (tmp_path / "cache" / "fastnlg" / "judge.sqlite").exists() == cache
+
+
+def test_other_settings_are_asked_anew_and_so_are_failures_on_request(server):
+    server.judge().corpus(["1", "no"])
+    server.judge(retry_failed=True).corpus(["1", "no"])
+    for change in [{"rubric": "Be fair."}, {"max_tokens": 9}, {"temperature": 1}]:
+        server.judge(**change).sentence("1")
+    assert server.texts == ["1", "no", "no", "1", "1", "1"]
+
+
+def test_processes_share_a_new_cache(tmp_path):
+    code = """
+import sys
+from fastnlg.metrics.judge.cache import Reply, open_cache
+print(flush=True), input()
+with open_cache(sys.argv[1]) as cache:
+    for index in range(20):
+        cache[f"{sys.argv[2]}{index}"] = cache["shared"] = Reply("{}")
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    arguments = [sys.executable, "-c", code, tmp_path / "replies"]
+    processes = [subprocess.Popen([*arguments, name], **pipes) for name in "abc"]
+    for process in processes:
+        process.stdout.readline()
+    for process in processes:
+        os.write(process.stdin.fileno(), b"\n")
+    assert [(process.communicate(), process.returncode)[1] for process in processes] == [0] * 3
+    with closing(sqlite3.connect(tmp_path / "replies")) as database:
+        assert database.execute("SELECT count(*) FROM replies").fetchone() == (61,)
+
+
+def test_a_cache_of_format_1_still_answers(server, tmp_path, monkeypatch):
+    """Its requests name a port that is not this test's, so none may be sent."""
+    monkeypatch.setattr("fastnlg.metrics.judge.server.ServerJudge.ask", None)
+    path = shutil.copy(FIXTURE, tmp_path)
+    result = server.judge(base_url="http://127.0.0.1:8080/v1", cache=path).corpus(["4.5", "no"])
+    assert (result.score, result.failures) == (4.5, {"refused": 1})
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("PRAGMA user_version = 2", "later release"),
+        ("PRAGMA application_id = 0", "not a judge's cache"),
+        (None, "not a judge's cache"),
+    ],
+)
+def test_another_file_is_refused_and_left_as_it_is(server, tmp_path, change, message):
+    path = Path(shutil.copy(FIXTURE, tmp_path))
+    if change is None:
+        path.write_text("my only copy of the results\n" * 9)
+    else:
+        with closing(sqlite3.connect(path)) as database:
+            database.execute(change)
+    before = path.read_bytes()
+    with pytest.raises(fastnlg.FormatError, match=message):
+        server.judge(cache=path).sentence("3")
+    assert (path.read_bytes(), server.requests) == (before, [])
