@@ -11,6 +11,7 @@ MODULES = (
     "fastnlg.metrics.neural",
     "fastnlg.models.checkpoint",
     "fastnlg.models.neural_lm",
+    "fastnlg.training.dialogue_classifier",
 )
 
 

@@ -35,6 +35,9 @@ from fastnlg.metrics.gleu import GLEU
 from fastnlg.metrics.judge.llm_eval import LLMEval
 from fastnlg.metrics.meteor import METEOR
 from fastnlg.metrics.meteor15 import METEOR15
+from fastnlg.metrics.neural.deb import DEB
+from fastnlg.metrics.neural.uslh import USLH
+from fastnlg.metrics.neural.usr import USR
 from fastnlg.metrics.nist import NIST
 from fastnlg.metrics.perplexity import CrossEntropy, Perplexity
 from fastnlg.metrics.rouge import ROUGE
@@ -47,6 +50,7 @@ from fastnlg.models.paraphrases import ParaphraseTable
 from fastnlg.models.reference_tables import CIDErTable, NISTTable
 from fastnlg.models.word_vectors import WordVectors
 from fastnlg.models.wordnet import WordNet
+from fastnlg.training.dialogue_classifier import train_dialogue_classifier
 from fastnlg.training.duplicates import near_duplicates
 from fastnlg.training.mbr import Selection, select_mbr
 
@@ -54,12 +58,15 @@ __all__ = [
     "AMFM",
     "BLEU",
     "CER",
+    "DEB",
     "GLEU",
     "METEOR",
     "METEOR15",
     "NIST",
     "ROUGE",
     "TER",
+    "USLH",
+    "USR",
     "WER",
     "Accumulator",
     "Agreement",
@@ -121,5 +128,6 @@ __all__ = [
     "score_files",
     "score_systems",
     "select_mbr",
+    "train_dialogue_classifier",
     "tune_fm_weight",
 ]

@@ -1,0 +1,52 @@
+"""DEB (Sai et al. 2020)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from fastnlg.core.files import FilePath
+from fastnlg.core.formula import Formula
+from fastnlg.core.registry import register
+from fastnlg.metrics.neural.dialogue import Context, DialogueMetric, Reading
+from fastnlg.models.checkpoint import Checkpoint
+
+
+@dataclass(frozen=True, kw_only=True)
+class DEB(DialogueMetric):
+    """The probability that the response is the one that follows its context.
+
+    The context is the source: one turn a line, oldest first. No reference is needed. The authors'
+    weights are on no hub, so scores compare only under one signature.
+
+    Args:
+        model: What `train_dialogue_classifier` wrote; any sequence classifier with one label, or
+            two of which the second means "follows"; or a model with a next-sentence head, such as
+            "google-bert/bert-base-uncased".
+
+    >>> deb = DEB(model="google-bert/bert-base-uncased")
+    >>> deb.needs_sources, deb.needs_references
+    (True, False)
+    """
+
+    model: FilePath | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check_paths("model")
+
+    @cached_property
+    def _relevance(self) -> Checkpoint:
+        return self._classifier("model", "relevance")
+
+    def _settings(self) -> dict[str, object]:
+        return {**super()._settings(), "model": self._relevance}
+
+    def _formula(self) -> Formula:
+        return Formula("mean", columns=["deb"])
+
+    def _columns(self, reading: Reading, contexts: list[Context]) -> list[list[float]]:
+        return [reading.probabilities(self._relevance, [context.turns for context in contexts])]
+
+
+register("deb", DEB)

@@ -1,0 +1,74 @@
+"""Classifiers that say how likely a response is to be genuine, alone or after its context."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from fastnlg.core.files import FilePath
+from fastnlg.models.checkpoint import Checkpoint
+from fastnlg.models.exchanges import Exchange, token_types
+from fastnlg.models.token_batches import Batch
+from fastnlg.models.weights import MissingWeights, Origin, import_transformers
+
+SEQUENCE_HEAD = "AutoModelForSequenceClassification"
+NEXT_SENTENCE_HEAD = "AutoModelForNextSentencePrediction"
+
+
+def load_classifier(model: FilePath, device: str | None, *, task: str) -> Checkpoint:
+    """With its sequence-classification head or, for "relevance", else its next-sentence head."""
+    name = os.fspath(model)
+    config = Origin.find(name, "config.json").load("AutoConfig")
+    untrained = ValueError(
+        f"{name!r} has no trained head that judges {task}, so its scores would be random; train "
+        f"one with fastnlg.train_dialogue_classifier(dialogues, folder, task={task!r}), and pass "
+        "that folder"
+    )
+    if any(kind.endswith("ForSequenceClassification") for kind in config.architectures or ()):
+        head = SEQUENCE_HEAD
+        if config.num_labels > 2:
+            raise ValueError(
+                f"{name!r} has {config.num_labels} labels; pass a classifier with one, or with two "
+                "of which the second means genuine"
+            )
+        if (taught := getattr(config, "dialogue_task", task)) != task:
+            raise ValueError(f"{name!r} was trained for {taught}; pass one trained for {task}")
+    elif task == "relevance" and _may_predict_next_sentence(config):
+        head = NEXT_SENTENCE_HEAD
+    else:
+        raise untrained
+    checkpoint = Checkpoint(name, head, device=device)
+    try:
+        _ = checkpoint.loaded
+    except MissingWeights as error:
+        raise untrained from error
+    return checkpoint
+
+
+def probabilities(
+    classifier: Checkpoint, exchanges: Sequence[Exchange], batch_size: int, threads: int | None
+) -> list[float]:
+    """That each response is genuine; 0 for an empty one."""
+
+    def genuine(model: Any, batch: Batch) -> Any:
+        logits = model(**batch.inputs).logits.float()
+        if logits.shape[1] == 1:
+            return logits[:, 0].sigmoid().tolist()
+        # In a next-sentence head it is label 0 that means "follows".
+        return logits.softmax(1)[:, int(classifier.auto == SEQUENCE_HEAD)].tolist()
+
+    distinct = [exchange for exchange in dict.fromkeys(exchanges) if exchange.response]
+    found: list[float] = classifier.map(
+        genuine,
+        [exchange.ids for exchange in distinct],
+        token_types=token_types(distinct),
+        batch_size=batch_size,
+        threads=threads,
+    )
+    by_exchange = dict(zip(distinct, found, strict=True))
+    return [by_exchange.get(exchange, 0.0) for exchange in exchanges]
+
+
+def _may_predict_next_sentence(config: Any) -> bool:
+    return type(config) in import_transformers().MODEL_FOR_NEXT_SENTENCE_PREDICTION_MAPPING
