@@ -20,5 +20,7 @@ def needs_model(module):
 
 
 def names(*, model_based):
-    every = fastnlg.metric_names()
-    return [n for n in every if needs_model(type(fastnlg.metric(n)).__module__) == model_based]
+    def runs_model(metric):
+        return any(needs_model(type(x).__module__) for x in (metric, getattr(metric, "lm", None)))
+
+    return [n for n in fastnlg.metric_names() if runs_model(fastnlg.metric(n)) == model_based]

@@ -35,7 +35,9 @@ from fastnlg.metrics.gleu import GLEU
 from fastnlg.metrics.judge.llm_eval import LLMEval
 from fastnlg.metrics.meteor import METEOR
 from fastnlg.metrics.meteor15 import METEOR15
+from fastnlg.metrics.neural.bertscore import BERTScore
 from fastnlg.metrics.neural.deb import DEB
+from fastnlg.metrics.neural.sentence_similarity import DeepAMFM, SentenceSimilarity
 from fastnlg.metrics.neural.uslh import USLH
 from fastnlg.metrics.neural.usr import USR
 from fastnlg.metrics.nist import NIST
@@ -44,7 +46,9 @@ from fastnlg.metrics.rouge import ROUGE
 from fastnlg.metrics.ter import TER
 from fastnlg.metrics.terp import TERPlus
 from fastnlg.metrics.wer import CER, WER
+from fastnlg.models.idf_table import IDFTable
 from fastnlg.models.latent_space import LatentSpace
+from fastnlg.models.neural_lm import NeuralLM
 from fastnlg.models.ngram_model import NgramModel
 from fastnlg.models.paraphrases import ParaphraseTable
 from fastnlg.models.reference_tables import CIDErTable, NISTTable
@@ -70,6 +74,7 @@ __all__ = [
     "WER",
     "Accumulator",
     "Agreement",
+    "BERTScore",
     "Baseline",
     "Blend",
     "CIDEr",
@@ -81,6 +86,7 @@ __all__ = [
     "Compression",
     "Correlation",
     "CrossEntropy",
+    "DeepAMFM",
     "Distinct",
     "EmbeddingAverage",
     "Entropy",
@@ -89,12 +95,14 @@ __all__ = [
     "Fluency",
     "FormatError",
     "GreedyMatching",
+    "IDFTable",
     "InputWarning",
     "LLMEval",
     "LatentSpace",
     "Length",
     "Metric",
     "NISTTable",
+    "NeuralLM",
     "NgramModel",
     "ParaphraseTable",
     "Perplexity",
@@ -105,6 +113,7 @@ __all__ = [
     "Score",
     "Selection",
     "SelfBLEU",
+    "SentenceSimilarity",
     "Statistics",
     "Style",
     "TERPlus",

@@ -28,7 +28,6 @@ from fastnlg.core.settings import (
     check_number,
     thread_count,
 )
-from fastnlg.core.training_text import hashable_texts
 
 if TYPE_CHECKING:
     from fastnlg.analysis.coefficients import Values
@@ -36,7 +35,6 @@ if TYPE_CHECKING:
 
 KIND = "a blend"
 FORMAT_VERSION = 1
-PAIRS_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -191,6 +189,10 @@ class Blend(Metric):
     def takes_tokens(self) -> bool:
         return all(metric.takes_tokens for metric in self.metrics)
 
+    @property
+    def _may_change(self) -> bool:
+        return any(metric._may_change for metric in self.metrics)
+
     def _refuse_empty(self) -> None:
         if not self.terms:
             raise ValueError(
@@ -232,18 +234,7 @@ class Blend(Metric):
         return formula.rows(self.name, [values], causes, tallies)
 
     def _pairwise(self, candidates: _native.Texts, others: _native.Texts, threads: int) -> Values:
-        import numpy as np
-
-        rows, columns = hashable_texts(candidates), hashable_texts(others)
-        scores = np.empty(len(rows) * len(columns))
-        for first in range(0, len(scores), PAIRS_AT_ONCE):
-            pairs = np.arange(first, min(first + PAIRS_AT_ONCE, len(scores)))
-            row, column = np.divmod(pairs, len(columns))
-            texts = map(rows.__getitem__, row.tolist()), map(columns.__getitem__, column.tolist())
-            scores[pairs] = self._formula().segments(self._rows(as_corpus(*texts, None), threads))
-        if failed := np.isnan(scores).sum():
-            raise ValueError(f"{self.name} failed on {failed} pairs; pass them to corpus() instead")
-        return scores.reshape(len(rows), len(columns))
+        return self._pairwise_as_corpus(candidates, others, threads)
 
 
 def _on_one_scale(metrics: list[Metric], corpus: Corpus, threads: int) -> list[Metric]:

@@ -14,6 +14,7 @@ from fastnlg.core.inputs import Tokens
 from fastnlg.core.metric import Metric
 from fastnlg.core.storage import Stored
 from fastnlg.models.lexicon import Lexicon
+from fastnlg.models.neural_lm import NeuralLM
 
 KIND = "a list of metrics"
 FORMAT_VERSION = 1
@@ -39,10 +40,11 @@ def store_metrics(metrics: Sequence[Metric]) -> Stored:
             return {"tokens": items} if isinstance(value, Tokens) else items
         if isinstance(value, Metric):
             return encode_metric(value)
-        if isinstance(value, Lexicon):
+        if isinstance(value, Lexicon | NeuralLM):
             return {"class": _public_name(value), "settings": settings(value)}
         name = _public_name(value)
-        if not hasattr(value, "to_stored") or callable(value.tokenizer.scheme):
+        scheme = value.tokenizer.scheme if hasattr(value, "tokenizer") else None
+        if not hasattr(value, "to_stored") or callable(scheme):
             raise _HoldsCode
         if value not in models:
             models.append(value)
@@ -86,7 +88,7 @@ def load_metrics(stored: Stored, own: Iterable[Metric]) -> tuple[Metric, ...]:
             if (key := value["model"]) not in models:
                 models[key] = kind.from_stored(stored.children[key])
             return models[key]
-        if not (isinstance(kind, type) and issubclass(kind, Metric | Lexicon)):
+        if not (isinstance(kind, type) and issubclass(kind, Metric | Lexicon | NeuralLM)):
             raise FormatError(f"it needs {value['class']}, which is unknown here; upgrade fastnlg")
         return kind(**{name: decode(setting) for name, setting in value["settings"].items()})
 

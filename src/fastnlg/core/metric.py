@@ -19,12 +19,14 @@ from fastnlg.core.result import Score
 from fastnlg.core.settings import thread_count
 from fastnlg.core.signature import Described, format_settings
 from fastnlg.core.statistics import Statistics
+from fastnlg.core.training_text import hashable_texts
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
 MAX_PAIRS = 2**31
+PAIRS_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,10 +77,10 @@ class Metric(Described, ABC):
         """False for the few metrics, such as self-BLEU, that look at a corpus as a whole."""
         return True
 
-    @cached_property
+    @property
     def signature(self) -> str:
         """Every setting that affects the number. A Score's adds what depends on the corpus."""
-        return self._signature()
+        return self._signature() if self._may_change else self._lasting_signature
 
     def corpus(
         self,
@@ -186,10 +188,34 @@ class Metric(Described, ABC):
             f"score, and the mean is of the other {scored}"
         )
 
+    @property
+    def _has_kernel(self) -> bool:
+        return False
+
+    @property
+    def _may_change(self) -> bool:
+        """Whether it holds a neural model, whose weights its owner may be training."""
+        return False
+
+    @property
+    def _shares_work(self) -> bool:
+        """Whether it is cheaper on several systems at once, through `_score_together`."""
+        return False
+
+    def _score_together(
+        self, corpora: Sequence[Corpus], threads: int, in_hand: bool
+    ) -> list[tuple[Score, dict[str, int]]]:
+        """`_score` of each corpus. They have the same references and sources."""
+        raise NotImplementedError
+
     # The steps that all metrics share.
 
     def _signature(self) -> str:
         return f"{type(self).__name__}|{format_settings(self._settings())}".rstrip("|")
+
+    @cached_property
+    def _lasting_signature(self) -> str:
+        return self._signature()
 
     def _measure(
         self,
@@ -200,6 +226,23 @@ class Metric(Described, ABC):
     ) -> Score:
         corpus = as_corpus(hypotheses, references, sources)
         return evaluate([self], [corpus], thread_count(threads))[0][0]
+
+    def _pairwise_as_corpus(
+        self, candidates: _native.Texts, others: _native.Texts, threads: int
+    ) -> NDArray[np.float64]:
+        """A `_pairwise` for a metric that has no faster way: each pair is a segment."""
+        import numpy as np
+
+        rows, columns = hashable_texts(candidates), hashable_texts(others)
+        scores = np.empty(len(rows) * len(columns))
+        for first in range(0, len(scores), PAIRS_AT_ONCE):
+            pairs = np.arange(first, min(first + PAIRS_AT_ONCE, len(scores)))
+            row, column = np.divmod(pairs, len(columns))
+            texts = map(rows.__getitem__, row.tolist()), map(columns.__getitem__, column.tolist())
+            scores[pairs] = self._score(as_corpus(*texts, None), threads, False)[0].segments
+        if failed := np.isnan(scores).sum():
+            raise ValueError(f"{self.name} failed on {failed} pairs; pass them to corpus() instead")
+        return scores.reshape(len(rows), len(columns))
 
     def _check_columns(self, corpus: Corpus) -> None:
         if self.needs_references and not corpus.references:
@@ -248,6 +291,15 @@ class KernelMetric(Metric):
     def _kernel(self) -> _native.Kernel:
         """The kernel that a file of cpp/metrics registers, with this metric's settings."""
 
+    @property
+    def _has_kernel(self) -> bool:
+        """False when a neural model stands in for the usual one; `_score` then does the work."""
+        return True
+
+    @property
+    def _may_change(self) -> bool:
+        return not self._has_kernel
+
     def sentence(
         self,
         hypothesis: Text,
@@ -256,7 +308,8 @@ class KernelMetric(Metric):
         source: Text | None = None,
     ) -> float:
         """Score one segment: the value that it has in `corpus(...).segments`."""
-        value = self._sentence_scorer.score(hypothesis, references, source)
+        scorer = self._sentence_scorer
+        value = None if scorer is None else scorer.score(hypothesis, references, source)
         return super().sentence(hypothesis, references, source=source) if value is None else value
 
     def _pairwise(
@@ -277,8 +330,10 @@ class KernelMetric(Metric):
         return _native.Plan([self._kernel()]).measure(corpus, threads, None)[0][0]
 
     @cached_property
-    def _sentence_scorer(self) -> _native.SentenceScorer:
+    def _sentence_scorer(self) -> _native.SentenceScorer | None:
         self._refuse_unfitted("one sentence")
+        if not self._has_kernel:
+            return None
         formula = self._formula()
         return _native.SentenceScorer(self._kernel(), formula.native, formula.output)
 
@@ -288,7 +343,8 @@ class SharedPass:
 
     def __init__(self, metrics: Sequence[Metric], in_hand: Sequence[bool] = ()) -> None:
         self._metrics = list(zip_longest(metrics, in_hand))
-        self._plan = _native.Plan([m._kernel() for m in metrics if isinstance(m, KernelMetric)])
+        kernels = [m._kernel() for m in metrics if isinstance(m, KernelMetric) and m._has_kernel]
+        self._plan = _native.Plan(kernels)
 
     def measure(
         self, corpus: Corpus, threads: int, report: Callable[[int], object] | None = None
@@ -296,7 +352,7 @@ class SharedPass:
         """Each metric's result, and how many segments got each notice."""
         measurements = iter(self._plan.measure(corpus, threads, report))
         for metric, in_hand in self._metrics:
-            if isinstance(metric, KernelMetric):
+            if metric._has_kernel:
                 rows, totals, counts = next(measurements)
                 yield metric._result(corpus, rows, totals, bool(in_hand)), counts
             else:
@@ -310,13 +366,20 @@ def evaluate(
     for metric, corpus in product(metrics, corpora):
         metric._check_columns(corpus)
     ready = [m._fit(corpora[0], threads) if m.needs_fitting else m for m in metrics]
-    shared = SharedPass(ready, in_hand=[metric.needs_fitting for metric in metrics])
+    pairs = [(m, given.needs_fitting) for m, given in zip(ready, metrics, strict=True)]
+    apart = [(m, in_hand) for m, in_hand in pairs if not m._shares_work]
+    shared = SharedPass([m for m, _ in apart], [in_hand for _, in_hand in apart])
+    together = [
+        iter(m._score_together(corpora, threads, in_hand)) if m._shares_work else None
+        for m, in_hand in pairs
+    ]
 
     results: list[list[Score]] = []
     notices: list[tuple[str, dict[str, int]]] = []
     for corpus in corpora:
         with progress("scoring", len(corpus)) as report:
-            measured = list(shared.measure(corpus, threads, report))
+            others = shared.measure(corpus, threads, report)
+            measured = [next(own or others) for own in together]
         results.append([result for result, _ in measured])
         notices += [(result.name, counts) for result, counts in measured]
     report_notices(notices, len(corpora[0]))

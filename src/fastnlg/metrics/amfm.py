@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fastnlg import _native
 from fastnlg.core import storage
@@ -16,13 +16,20 @@ from fastnlg.core.formula import Formula
 from fastnlg.core.inputs import Column, Corpus
 from fastnlg.core.metric import KernelMetric, Metric
 from fastnlg.core.registry import register
+from fastnlg.core.result import Score
 from fastnlg.core.settings import check_flag, check_integer, check_number
 from fastnlg.core.storage import Stored
 from fastnlg.core.tokenizer import Tokenize, Tokenizer, as_tokenizer
 from fastnlg.core.training_text import hashable_texts
 from fastnlg.metrics.amfm_presets import complete_settings
+from fastnlg.metrics.neural.amfm_rows import amfm_rows, fluency
 from fastnlg.models.latent_space import AMFM_TOKENIZER, DEFAULT_DIMENSIONS, LatentSpace
+from fastnlg.models.neural_lm import NeuralLM
 from fastnlg.models.ngram_model import NgramModel
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 KIND = "an AM-FM model"
 FORMAT_VERSION = 1
@@ -42,7 +49,7 @@ class AMFM(KernelMetric):
 
     Args:
         space: A LatentSpace. Without it, one is fitted on the distinct references in hand.
-        lm: An NgramModel; likewise. Each model reads the text through its own tokeniser.
+        lm: An NgramModel, likewise, or a NeuralLM. Each reads the text through its own tokeniser.
         preset: Published defaults for the next three options: "translation", "dialogue", "wat",
             or for xAM "translation-no-reference".
         combine: With a = `fm_weight`, "mean" is (1 - a) AM + a FM, "harmonic" is
@@ -64,7 +71,7 @@ class AMFM(KernelMetric):
     """
 
     space: LatentSpace | None = None
-    lm: NgramModel | None = None
+    lm: NgramModel | NeuralLM | None = None
     _: KW_ONLY
     preset: str | None = None
     combine: str = "mean"
@@ -176,6 +183,11 @@ class AMFM(KernelMetric):
         """Write both models, their tokenisers and the settings to one file."""
         if self.space is None or self.lm is None:
             raise ValueError(f"{self.name} has no model to save; make it with AMFM.fit")
+        if isinstance(self.lm, NeuralLM):
+            raise ValueError(
+                "a NeuralLM does not go into an AM-FM file; save the space with space.save(path), "
+                "and make AMFM(LatentSpace.load(path), lm) again"
+            )
         names = ("name", "preset", "combine", "fm_weight", "fm_form", "lexical_weight")
         values = {name: getattr(self, name) for name in names}
         models = {"space": self.space.to_stored(), "lm": self.lm.to_stored()}
@@ -193,13 +205,21 @@ class AMFM(KernelMetric):
     def needs_sources(self) -> bool:
         return bool(self.cross_language)
 
+    @property
+    def takes_tokens(self) -> bool:
+        return self._has_kernel
+
+    @property
+    def _has_kernel(self) -> bool:
+        return not isinstance(self.lm, NeuralLM)
+
     def _check_models(self) -> None:
         for name, kind, size, limit in (
             ("space", LatentSpace, "dimensions", _native.MAX_DIMENSIONS),
             ("lm", NgramModel, "order", _native.MAX_LM_ORDER),
         ):
             model = getattr(self, name)
-            if model is not None and not isinstance(model, kind):
+            if not (isinstance(model, kind | None) or (name == "lm" and not self._has_kernel)):
                 raise TypeError(
                     f"{name} is of type {type(model).__name__}; pass {kind.__name__}.load(path), "
                     "or read a whole model with AMFM.load(path)"
@@ -256,7 +276,7 @@ class AMFM(KernelMetric):
 
     def _kernel(self) -> _native.Kernel:
         assert self.space is not None
-        assert self.lm is not None
+        assert isinstance(self.lm, NgramModel)
         return _native.Kernel(
             "amfm",
             **self.space.kernel_options(),
@@ -268,6 +288,23 @@ class AMFM(KernelMetric):
             combine=self.combine,
             fm_weight=self.fm_weight,
         )
+
+    def _score(self, corpus: Corpus, threads: int, in_hand: bool) -> tuple[Score, dict[str, int]]:
+        if self.space is None or not isinstance(self.lm, NeuralLM):
+            return super()._score(corpus, threads, in_hand)
+        options = {**self.space.kernel_options(), "lexical_weight": self.lexical_weight}
+        plan = _native.Plan([_native.Kernel("latent_cosine", **options)])
+        [(cosines, _, notices)] = plan.measure(corpus, threads, None)
+        am = Formula("mean", columns=["am"]).segments(cosines)
+        [fm] = fluency(self.lm, self.fm_form, [corpus], threads)
+        rows = amfm_rows(self.name, am, fm, self.combine, self.fm_weight or 0)
+        return self._result(corpus, rows, rows.totals(), in_hand), notices
+
+    def _pairwise(
+        self, candidates: _native.Texts, others: _native.Texts, threads: int
+    ) -> NDArray[np.float64]:
+        matrix = super()._pairwise if self._has_kernel else self._pairwise_as_corpus
+        return matrix(candidates, others, threads)
 
     def _formula(self) -> Formula:
         return Formula("mean", columns=["amfm", "am", "fm"])

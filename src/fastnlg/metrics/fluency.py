@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
-from fastnlg.metrics.perplexity import NgramLoss
+from fastnlg.metrics.perplexity import NgramLoss, register_neural
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,3 +42,4 @@ class Style(Fluency):
 
 register("fluency", Fluency)
 register("style", Style)
+register_neural("neural_fluency", Fluency)

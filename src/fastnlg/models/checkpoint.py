@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 
+from fastnlg.core.inputs import Column, as_texts
 from fastnlg.core.progress import progress
 from fastnlg.core.settings import check_choice, check_integer, thread_count
 from fastnlg.core.signature import Described
 from fastnlg.models.token_batches import DEFAULT_BATCH_SIZE, Batch, sorted_batches
-from fastnlg.models.weights import Weights, import_torch, load_weights, quietly
+from fastnlg.models.weights import Weights, import_torch, load_weights, quietly, torch_threads
 
 # A name on the Hugging Face hub ("name@revision" for another revision), a folder, or the object.
 Pretrained: TypeAlias = Any
@@ -25,6 +26,14 @@ UNDECLARED_LENGTH = 512
 # transformers writes "no limit" as 1e30.
 _ENDLESS = 10**9
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def as_strings(column: Column, name: str) -> list[str]:
+    """A column of texts for a model, which has a tokeniser of its own."""
+    texts = as_texts(column, name)
+    if texts.count_tokenized():
+        raise ValueError(f"{name} holds Tokens, but a model has its own tokeniser; pass strings")
+    return cast("list[str]", texts.to_list())
 
 
 @dataclass(frozen=True)
@@ -108,16 +117,13 @@ class Checkpoint(Described):
         torch, weights = import_torch(), self.loaded
         with weights.lock:
             training = [module for module in weights.model.modules() if module.training]
-            before = torch.get_num_threads()
             try:
                 for module in training:
                     module.training = False
-                torch.set_num_threads(thread_count(threads))
                 # Not inference_mode: a buffer cached under it could never again be trained with.
-                with torch.no_grad(), quietly():
+                with torch.no_grad(), torch_threads(thread_count(threads)), quietly():
                     yield weights.model
             finally:
-                torch.set_num_threads(before)
                 for module in training:
                     module.training = True
 

@@ -45,6 +45,19 @@ def quietly() -> Iterator[None]:
         logging.set_tqdm_hook(hook)
 
 
+@contextmanager
+def torch_threads(threads: int) -> Iterator[None]:
+    torch = import_torch()
+    if (before := torch.get_num_threads()) == threads:
+        yield
+        return
+    torch.set_num_threads(threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
 class Origin(NamedTuple):
     """A folder, or a name on the hub with the commit that it stood for when it was looked up."""
 
@@ -126,11 +139,11 @@ class Weights:
         state = [(0 if t.is_inference() else t._version, repr(t[:4].tolist())) for t in tensors]
         if state != self._digest[0]:
             parts = [fingerprint(t.cpu().contiguous().view(torch.uint8).numpy()) for t in tensors]
-            self._digest = state, fingerprint(ascii([parts, self._vocabulary_digest]).encode())
+            self._digest = state, fingerprint(ascii([parts, self.vocabulary_digest]).encode())
         return f"{self.model.config.model_type}@{self._digest[1]}"
 
     @cached_property
-    def _vocabulary_digest(self) -> str:
+    def vocabulary_digest(self) -> str:
         return fingerprint(ascii(sorted(self.tokenizer.get_vocab().items())).encode())
 
 

@@ -95,7 +95,7 @@ def _expected_scores(
 ) -> NDArray[np.float64]:
     import numpy as np
 
-    if not isinstance(metric, KernelMetric):
+    if not (isinstance(metric, KernelMetric) and metric._has_kernel):
         pairs = zip(map(rows.wrap, rows.lists), map(columns.wrap, columns.lists), strict=True)
         return np.concatenate(
             [metric.pairwise(*pair, threads=threads).mean(axis=1) for pair in pairs]

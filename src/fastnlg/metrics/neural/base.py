@@ -25,15 +25,11 @@ class NeuralMetric(Metric):
     batch_size: int = field(default=DEFAULT_BATCH_SIZE, compare=False)
 
     takes_tokens = False
+    _may_change = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_integer("batch_size", self.batch_size, 1)
-
-    @property
-    def signature(self) -> str:
-        """Every setting that affects the number. A model in training gets a new one each step."""
-        return self._signature()
 
     def _settings(self) -> dict[str, object]:
         return {**super()._settings(), "device": None, "batch_size": None}

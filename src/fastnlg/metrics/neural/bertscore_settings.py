@@ -1,0 +1,79 @@
+"""The layers that BERTScore's authors chose, and their files of baselines."""
+
+from __future__ import annotations
+
+import csv
+import os
+from collections.abc import Iterable
+
+from fastnlg.core.errors import FormatError
+from fastnlg.core.files import FilePath, read_lines
+from fastnlg.core.settings import check_number
+
+# The layers that agreed best with the judges of WMT-2016 (Zhang et al. 2020, and bert-score).
+_LAYERS_BY_OWNER = {
+    "FacebookAI": {
+        "roberta-base": 10,
+        "roberta-large": 17,
+        "roberta-large-mnli": 19,
+        "xlm-roberta-base": 9,
+        "xlm-roberta-large": 17,
+    },
+    "distilbert": {
+        "distilbert-base-multilingual-cased": 5,
+        "distilbert-base-uncased": 5,
+        "distilroberta-base": 5,
+    },
+    "facebook": {"bart-large": 10, "bart-large-cnn": 10, "bart-large-mnli": 11},
+    "google-bert": {
+        "bert-base-chinese": 8,
+        "bert-base-multilingual-cased": 9,
+        "bert-base-uncased": 9,
+        "bert-large-uncased": 18,
+    },
+    "microsoft": {"deberta-base-mnli": 9, "deberta-large-mnli": 18, "deberta-xlarge-mnli": 40},
+}
+
+
+def tuned_layer(model: object) -> int | None:
+    """For a name on the hub, with or without its owner."""
+    if not isinstance(model, str):
+        return None
+    owner, _, name = model.partition("@")[0].rpartition("/")
+    tables = (layers for own, layers in _LAYERS_BY_OWNER.items() if owner in ("", own))
+    return next((layers[name] for layers in tables if name in layers), None)
+
+
+def as_baseline(baseline: object, layer: int | None) -> tuple[float, ...]:
+    """Precision, recall and F1, as given or from the line of a file for that layer."""
+    if isinstance(baseline, str | os.PathLike):
+        if layer is None:
+            raise ValueError("a file of baselines has a line for each layer; pass layer= as well")
+        baseline = _read_baseline(baseline, layer)
+    values = tuple(baseline) if isinstance(baseline, Iterable) else ()
+    if len(values) != 3:
+        raise ValueError(
+            f"baseline is {baseline!r}; pass those of (precision, recall, F1), or a file of them"
+        )
+    for value in values:
+        check_number("a baseline", value, -1, 0.9999)
+    return tuple(map(float, values))
+
+
+def _read_baseline(path: FilePath, layer: int) -> list[float]:
+    """bert-score's files end in .tsv, but have commas."""
+    cure = "bert-score's baselines have the comma-separated header LAYER,P,R,F and a line per layer"
+    rows = csv.reader(read_lines(path))
+    try:
+        table = [[cell.strip().upper() for cell in row] for row in rows if any(map(str.strip, row))]
+        header, *lines = table or [[]]
+        if not {"LAYER", "P", "R", "F"} <= set(header):
+            raise ValueError(f"the header is {','.join(header)[:60]!r}")
+        records = [dict(zip(header, line, strict=True)) for line in lines]
+        found = [record for record in records if float(record["LAYER"]) == layer]
+        if len(found) != 1:
+            raise ValueError(f"there are {len(found)} lines for layer {layer}")
+        return [float(found[0][column]) for column in "PRF"]
+    except (ValueError, csv.Error) as error:
+        problem = "a line does not fit the header" if "zip()" in str(error) else error
+        raise FormatError(f"{path}: {problem}; {cure}") from None

@@ -1,0 +1,60 @@
+"""An order of work in which each distinct text is encoded once, and then soon forgotten."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+Encoded = TypeVar("Encoded")
+
+
+class Tile(NamedTuple):
+    """Every hypothesis here is compared with every reference."""
+
+    hypotheses: Sequence[str]
+    references: Sequence[str]
+
+    @property
+    def texts(self) -> list[str]:
+        return [*self.hypotheses, *self.references]
+
+
+def pieces(texts: Sequence[str], characters: int) -> Iterator[slice]:
+    """Runs of texts that reach about so many characters."""
+    start = size = 0
+    for end, text in enumerate(texts, 1):
+        size += _size([text])
+        if size >= characters or end == len(texts):
+            yield slice(start, end)
+            start, size = end, 0
+
+
+def encoded_tiles(
+    tiles: Sequence[Tile], encode: Callable[[list[str]], Iterable[Encoded]], characters: int
+) -> Iterator[tuple[list[Encoded], list[Encoded]]]:
+    """Each tile's two sides. Texts are encoded in blocks of about so many characters.
+
+    As much again is kept for later blocks. Only beyond that is any text encoded twice.
+    """
+    last_use = {text: place for place, tile in enumerate(tiles) for text in tile.texts}
+    held: dict[str, Encoded] = {}
+    end = 0
+    while end < len(tiles):
+        start, size = end, 0
+        new: dict[str, None] = {}
+        while end < len(tiles) and size < characters:
+            fresh = dict.fromkeys(t for t in tiles[end].texts if t not in held and t not in new)
+            new |= fresh
+            size += _size(fresh)
+            end += 1
+        held.update(zip(new, encode(list(new)), strict=True))
+        for hypotheses, references in tiles[start:end]:
+            yield [held[text] for text in hypotheses], [held[text] for text in references]
+
+        wanted = [text for text in held if last_use[text] >= end]
+        held = {text: held[text] for text in wanted[next(pieces(wanted, characters), slice(0))]}
+
+
+def _size(texts: Iterable[str]) -> int:
+    """A few characters more for each text stand for its special tokens."""
+    return sum(len(text) + 8 for text in texts)
