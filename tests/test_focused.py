@@ -217,3 +217,8 @@ def test_the_command_line_needs_no_references(tmp_path, capsys):
 def test_rare_words_warns_of_references_without_words():
     with pytest.warns(fastnlg.InputWarning, match="references hold no words"):
         assert fastnlg.RareWords().corpus(["low tide"], ["..."]).score == 1
+
+
+@pytest.mark.parametrize("name", ["fluency", "style"])
+def test_a_higher_probability_is_better(name):
+    assert fastnlg.metric(name).higher_is_better

@@ -22,6 +22,7 @@ class Fluency(NgramLoss):
     """
 
     range = (0.0, 1.0)
+    higher_is_better = True
 
     def _formula(self) -> Formula:
         return Formula("token_probability")
