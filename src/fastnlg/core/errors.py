@@ -1,10 +1,16 @@
 """The library's own exception and warning."""
 
 import os
+import re
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
+_given: ContextVar[set[str] | None] = ContextVar("warnings_given", default=None)
 
 
 class FormatError(ValueError):
@@ -26,8 +32,23 @@ class InputWarning(UserWarning):
     """The input is legal, but the score may not mean what was intended."""
 
 
+@contextmanager
+def warning_once(given: set[str]) -> Iterator[None]:
+    """Within it, a warning is dropped if `given` has it, whatever its numbers, and else added."""
+    token = _given.set(given)
+    try:
+        yield
+    finally:
+        _given.reset(token)
+
+
 def warn(message: str) -> None:
     """Give an InputWarning that points at the user's line, however deep the call."""
+    if (given := _given.get()) is not None:
+        kind = re.sub(r"\b\d[\d,.]*", "", message)
+        if kind in given:
+            return
+        given.add(kind)
     frame, level = sys._getframe(), 1
     while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
