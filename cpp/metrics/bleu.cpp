@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <vector>
 
 #include "engine/formula.hpp"
 #include "engine/kernel.hpp"
+#include "engine/prefixes.hpp"
 #include "match/clipping.hpp"
+#include "match/prefix_matches.hpp"
 
 namespace fastnlg {
 namespace {
@@ -42,7 +45,7 @@ int64_t average_length(Span<const Sentence> references) {
   return to_fixed(sum / static_cast<double>(references.size()));
 }
 
-class BleuKernel : public Kernel {
+class BleuKernel : public Kernel, public Incremental {
  public:
   explicit BleuKernel(const Options& options)
       : Kernel(2 + 2 * options.size("order"), {{options.tokenizer()}}),
@@ -51,19 +54,37 @@ class BleuKernel : public Kernel {
 
   void fill(const Task& task, int64_t* row) const override {
     const Segment& segment = task.segment();
-    row[0] = static_cast<int64_t>(segment.hypothesis.size());
-    row[1] =
-        rule_ == ReferenceLength::average
-            ? average_length(segment.references)
-            : closest_length(rule_ == ReferenceLength::closest ? row[0] : 0, segment.references);
+    fill_lengths(segment.hypothesis.size(), segment.references, row);
     clipped_matches(segment.hypothesis, segment.references, segment.id_limit, {row + 2, order_},
                     task.scratch);
-    for (size_t n = 0; n < order_; ++n) {
-      row[2 + order_ + n] = ngram_count(segment.hypothesis.size(), n + 1);
+  }
+
+  void fill_prefixes(const Task& task, int64_t* row) const override {
+    const Segment& segment = task.segment();
+    const size_t size = segment.hypothesis.size();
+    uint32_t* matches = room_for(task.scratch.get<Prefixes>().matches, order_ * size);
+    prefix_clipped_matches(segment.hypothesis.ids, segment.references, order_, matches,
+                           task.scratch);
+    for (size_t at = 0; at < size; ++at, row += width()) {
+      fill_lengths(at + 1, segment.references, row);
+      for (size_t n = 0; n < order_; ++n) row[2 + n] = matches[n * size + at];
     }
   }
 
  private:
+  struct Prefixes {
+    std::vector<uint32_t> matches;
+  };
+
+  // All of a row but the matches, for a hypothesis of `size` tokens.
+  void fill_lengths(size_t size, Span<const Sentence> references, int64_t* row) const {
+    row[0] = static_cast<int64_t>(size);
+    row[1] = rule_ == ReferenceLength::average
+                 ? average_length(references)
+                 : closest_length(rule_ == ReferenceLength::closest ? row[0] : 0, references);
+    for (size_t n = 0; n < order_; ++n) row[2 + order_ + n] = ngram_count(size, n + 1);
+  }
+
   size_t order_;
   ReferenceLength rule_;
 };

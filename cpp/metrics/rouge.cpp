@@ -6,9 +6,11 @@
 
 #include "engine/formula.hpp"
 #include "engine/kernel.hpp"
+#include "engine/prefixes.hpp"
 #include "match/clipping.hpp"
 #include "match/lcs.hpp"
 #include "match/match_masks.hpp"
+#include "match/prefix_matches.hpp"
 #include "runtime/cancellation.hpp"
 
 namespace fastnlg {
@@ -53,10 +55,18 @@ class RougeKernel : public Kernel {
 
   void fill(const Task& task, int64_t* row) const override {
     const Span<const Sentence> references = task.segment().references;
-    Overlap kept = compare(task, references[0]);
+    const auto against = [&](size_t index) { return compare(task, references[index]); };
+    combine(references.size(), against, row);
+  }
+
+ protected:
+  // Writes the row from the overlap `against` each of `count` references.
+  template <class Against>
+  void combine(size_t count, Against against, int64_t* row) const {
+    Overlap kept = against(0);
     Overlap for_recall = kept;
-    for (size_t index = 1; index < references.size(); ++index) {
-      const Overlap next = compare(task, references[index]);
+    for (size_t index = 1; index < count; ++index) {
+      const Overlap next = against(index);
       if (references_ == References::pooled) {
         kept = {kept.matches + next.matches, kept.in_hypothesis + next.in_hypothesis,
                 kept.in_reference + next.in_reference};
@@ -89,28 +99,89 @@ class RougeKernel : public Kernel {
   bool match_empty_;
 };
 
-class RougeN : public RougeKernel {
- public:
-  explicit RougeN(const Options& options)
-      : RougeKernel(options, options.size("order")), order_(options.size("order")) {}
-
- private:
-  Overlap overlap(const Task& task, const Sentence& reference) const override {
-    const Segment& segment = task.segment();
-    const auto index = static_cast<size_t>(&reference - segment.references.data());
-    return overlap_of(segment.matches(index)[order_ - 1],
-                      ngram_count(segment.hypothesis.size(), order_),
-                      ngram_count(reference.size(), order_));
-  }
-
-  size_t order_;
-};
-
-class RougeL : public RougeKernel {
+class IncrementalRouge : public RougeKernel, public Incremental {
  public:
   using RougeKernel::RougeKernel;
 
+  void fill_prefixes(const Task& task, int64_t* row) const override {
+    const Span<const Sentence> references = task.segment().references;
+    const size_t size = task.segment().hypothesis.size();
+    uint32_t* matches = room_for(task.scratch.get<Prefixes>().matches, references.size() * size);
+    for (size_t index = 0; index < references.size(); ++index) {
+      count_prefixes(task, references[index], matches + index * size);
+    }
+    for (size_t at = 0; at < size; ++at, row += width()) {
+      const auto against = [&](size_t index) {
+        const size_t order = order_for(references[index]);
+        return overlap_of<int64_t>(matches[index * size + at], ngram_count(at + 1, order),
+                                   ngram_count(references[index].size(), order));
+      };
+      combine(references.size(), against, row);
+    }
+  }
+
  private:
+  struct Prefixes {
+    std::vector<uint32_t> matches;
+  };
+
+  // The matches up to each token of the hypothesis.
+  virtual void count_prefixes(const Task& task, const Sentence& reference,
+                              uint32_t* matches) const = 0;
+  // How many tokens make a unit.
+  virtual size_t order_for(const Sentence&) const { return 1; }
+};
+
+class RougeN : public IncrementalRouge {
+ public:
+  explicit RougeN(const Options& options)
+      : IncrementalRouge(options, options.size("order")),
+        order_(options.size("order")),
+        effective_order_(options.flag("effective_order")) {}
+
+ private:
+  struct Orders {
+    std::vector<uint32_t> matches;
+  };
+
+  size_t order_for(const Sentence& reference) const override {
+    return effective_order_ ? std::clamp<size_t>(reference.size(), 1, order_) : order_;
+  }
+
+  void count_prefixes(const Task& task, const Sentence& reference,
+                      uint32_t* matches) const override {
+    const Ids ids = task.segment().hypothesis.ids;
+    const size_t order = order_for(reference);
+    uint32_t* all = room_for(task.scratch.get<Orders>().matches, order * ids.size());
+    prefix_clipped_matches(ids, {&reference, 1}, order, all, task.scratch);
+    std::copy_n(all + (order - 1) * ids.size(), ids.size(), matches);
+  }
+
+  Overlap overlap(const Task& task, const Sentence& reference) const override {
+    const Segment& segment = task.segment();
+    const size_t order = order_for(reference);
+    const auto index = static_cast<size_t>(&reference - segment.references.data());
+    return overlap_of(segment.matches(index)[order - 1],
+                      ngram_count(segment.hypothesis.size(), order),
+                      ngram_count(reference.size(), order));
+  }
+
+  size_t order_;
+  bool effective_order_;
+};
+
+class RougeL : public IncrementalRouge {
+ public:
+  using IncrementalRouge::IncrementalRouge;
+
+ private:
+  void count_prefixes(const Task& task, const Sentence& reference,
+                      uint32_t* matches) const override {
+    const Segment& segment = task.segment();
+    prefix_lcs_lengths(segment.hypothesis.ids, reference.ids, segment.id_limit, matches,
+                       task.scratch);
+  }
+
   Overlap overlap(const Task& task, const Sentence& reference) const override {
     const Segment& segment = task.segment();
     return overlap_of(

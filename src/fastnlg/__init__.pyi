@@ -19,6 +19,7 @@ from fastnlg.core.registry import metric, metric_names
 from fastnlg.core.result import Score
 from fastnlg.core.scoring import score, score_systems
 from fastnlg.core.statistics import Statistics
+from fastnlg.core.token_batch import TokenBatch
 from fastnlg.core.tokenizer import Tokenizer
 from fastnlg.core.version import __version__
 from fastnlg.metrics.amfm import AMFM
@@ -57,6 +58,8 @@ from fastnlg.models.wordnet import WordNet
 from fastnlg.training.dialogue_classifier import train_dialogue_classifier
 from fastnlg.training.duplicates import near_duplicates
 from fastnlg.training.mbr import Selection, select_mbr
+from fastnlg.training.rewards import Reward, reward
+from fastnlg.training.self_critical import self_critical_loss
 
 __all__ = [
     "AMFM",
@@ -110,6 +113,7 @@ __all__ = [
     "Relevance",
     "Repetition",
     "Report",
+    "Reward",
     "Score",
     "Selection",
     "SelfBLEU",
@@ -117,6 +121,7 @@ __all__ = [
     "Statistics",
     "Style",
     "TERPlus",
+    "TokenBatch",
     "Tokenizer",
     "Tokens",
     "VectorExtrema",
@@ -133,10 +138,12 @@ __all__ = [
     "near_duplicates",
     "read_lines",
     "report",
+    "reward",
     "score",
     "score_files",
     "score_systems",
     "select_mbr",
+    "self_critical_loss",
     "train_dialogue_classifier",
     "tune_fm_weight",
 ]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from fastnlg import _native
 from fastnlg.core.arrow import borrow_arrow
+from fastnlg.core.token_batch import TokenBatch
 
 if TYPE_CHECKING:
     import numpy as np
@@ -49,6 +50,8 @@ def as_list(column: Column, name: str) -> Sequence[Any]:
     """The items of a column, as a list or tuple of Python's own objects."""
     if isinstance(column, list | tuple):
         return column
+    if isinstance(column, TokenBatch):
+        return Tokens(list(column))
     if isinstance(column, str | bytes):
         raise TypeError(
             f"{name} is a single string; pass a list, or score one segment with metric.sentence()"
@@ -71,6 +74,8 @@ def as_column(column: Column | Held, name: str, lists: bool = False) -> Held:
     """Arrow's own buffers if the texts lie there, else a list. `lists` allows several to a row."""
     if isinstance(column, list | tuple | _native.ArrowColumn):
         return column
+    if isinstance(column, TokenBatch):
+        return column._column(name, lists)
     borrowed = borrow_arrow(column, name, lists)
     return as_list(column, name) if borrowed is None else borrowed
 

@@ -40,6 +40,7 @@ def _chunks(sentences: Column | FilePath, name: str, encoding: str) -> Iterator[
         return
     # An iterable without a length may be a stream, which must not be read all at once.
     is_stream = isinstance(sentences, Iterable) and not hasattr(sentences, "__len__")
-    items = iter(sentences if is_stream else as_list(sentences, name))
+    sentences = sentences if is_stream else as_list(sentences, name)
+    items = iter(sentences)
     while chunk := list(islice(items, CHUNK_SENTENCES)):
         yield Tokens(chunk) if isinstance(sentences, Tokens) else chunk

@@ -49,6 +49,8 @@ class ROUGE(KernelMetric):
         measure: Which of "fmeasure", "precision" and "recall" is the score.
         average: "macro" is the mean over segments. "micro" sums their counts first.
         match_empty: Two texts without tokens match in full, as in COCO's scorer.
+        effective_order: For ROUGE-N, compare with a reference that is shorter than the order by
+            n-grams of its own length, so that a short answer can match. Rewards do.
 
     >>> round(ROUGE("L").sentence("the ferry leaves at noon", "At noon the ferry leaves."), 2)
     0.6
@@ -65,6 +67,7 @@ class ROUGE(KernelMetric):
     measure: str = "fmeasure"
     average: str = "macro"
     match_empty: bool = False
+    effective_order: bool = False
 
     range = (0.0, 1.0)
 
@@ -77,6 +80,7 @@ class ROUGE(KernelMetric):
         check_choice("measure", self.measure, MEASURES)
         check_choice("average", self.average, ("macro", "micro"))
         check_flag("match_empty", self.match_empty)
+        check_flag("effective_order", self.effective_order)
         if self.multi_reference == "separate" and self.average == "micro":
             raise ValueError(
                 "multi_reference='separate' leaves no one count of matches to sum; "
@@ -92,6 +96,7 @@ class ROUGE(KernelMetric):
             "lowercase": self.lowercase or None,
             "beta": None if self.beta == 1 else float(self.beta),
             "match_empty": self.match_empty or None,
+            "effective_order": self.effective_order or None,
         }
 
     def _tokenizer(self) -> Tokenizer:
@@ -110,6 +115,7 @@ class ROUGE(KernelMetric):
             beta=float(self.beta),
             counts=self.average == "micro",
             match_empty=self.match_empty,
+            effective_order=self.effective_order,
         )
 
     def _formula(self) -> Formula:
