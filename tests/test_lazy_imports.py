@@ -40,3 +40,16 @@ for module in pkgutil.iter_modules(fastnlg.metrics.__path__, "fastnlg.metrics.")
 print(names == fastnlg.metric_names())
 """
     assert printed_by(code) == ["True"]
+
+
+def test_naming_a_neural_metric_loads_no_model():
+    code = """
+import fastnlg, pickle, sys
+from fastnlg.cli.main import main
+main(["metrics"])
+pickle.loads(pickle.dumps([fastnlg.metric(name) for name in fastnlg.metric_names()]))
+print(*sys.modules)
+"""
+    loaded = set(printed_by(code))
+    assert "fastnlg.metrics.neural.bertscore" in loaded
+    assert not {"torch", "transformers", "huggingface_hub"} & loaded

@@ -68,7 +68,8 @@ class IDFTable:
         import numpy as np
 
         counts = np.array([self.counts.get(token, 0) for token in range(size)])
-        return np.log((self.documents + 1) / (counts + 1))
+        weights: NDArray[np.float64] = np.log((self.documents + 1) / (counts + 1))
+        return weights
 
     def to_stored(self) -> Stored:
         values = {"documents": self.documents, "vocabulary": self.vocabulary}

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from importlib.util import find_spec
 from typing import Any
 
 from fastnlg.compat.evaluate.catalogue import CATALOGUE
-from fastnlg.compat.evaluate.collectors import Collector, Combination
+from fastnlg.compat.evaluate.collectors import Collector, Combination, PredictionCollector
 from fastnlg.compat.originals import fall_through, original
 
 __version__ = "0.4.6"
+
+_NEURAL = ("bertscore", "perplexity")
 
 
 def load(
@@ -28,9 +31,17 @@ def load(
     0.5
     """
     local_script = os.path.isfile(os.path.join(path, f"{path}.py"))
-    ours = path in CATALOGUE and module_type in (None, "metric") and not local_script
+    neural = path in _NEURAL and all(map(find_spec, ("torch", "transformers")))
+    ours = (neural or path in CATALOGUE) and module_type in (None, "metric") and not local_script
     if ours and num_process == 1 and options.get("revision") is None:
-        return Collector(path, CATALOGUE[path], config_name, options.get("seed"))
+        seed = options.get("seed")
+        if not neural:
+            return Collector(path, CATALOGUE[path], config_name, seed)
+        from fastnlg.compat.evaluate.neural import BERTScores, Perplexities
+
+        if path == "perplexity":
+            return PredictionCollector(path, Perplexities(), config_name, seed)
+        return Collector(path, BERTScores(), config_name, seed)
     purpose = f"evaluate.load({path!r})" + (" with these arguments" if path in CATALOGUE else "")
     real_load = original("evaluate", purpose).load
     return real_load(path, config_name, module_type, process_id, num_process, *args, **options)

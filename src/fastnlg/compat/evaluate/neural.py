@@ -1,0 +1,129 @@
+"""evaluate's `perplexity` and `bertscore`. Each keeps its model from one `compute` to the next."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from fastnlg.compat.evaluate.catalogue import Result, Texts
+from fastnlg.compat.originals import original
+from fastnlg.core.settings import check_integer
+from fastnlg.metrics.neural.bertscore import BERTScore
+from fastnlg.metrics.neural.bertscore_settings import tuned_layer
+from fastnlg.models.checkpoint import as_strings
+from fastnlg.models.neural_lm import NeuralLM
+from fastnlg.models.weights import import_transformers
+
+_MODEL_BY_LANGUAGE = {
+    "en": "roberta-large",
+    "zh": "bert-base-chinese",
+    "tr": "dbmdz/bert-base-turkish-cased",
+    "en-sci": "allenai/scibert_scivocab_uncased",
+}
+
+
+class Perplexities:
+    """Each text's perplexity under `model_id`, and their arithmetic mean."""
+
+    def __call__(
+        self,
+        predictions: Texts,
+        references: Texts,
+        model_id: str,
+        batch_size: int = 16,
+        add_start_token: bool = True,
+        device: str | None = None,
+        max_length: int | None = None,
+    ) -> Result:
+        import numpy as np
+
+        start, device = bool(add_start_token), "cuda" if device == "gpu" else device
+        lm = NeuralLM(model_id, add_start_token=start, device=device, batch_size=batch_size)
+        ids = lm.checkpoint.encode(as_strings(predictions, "predictions"))
+        self._kept = lm
+        if max_length:
+            check_integer("max_length", max_length, 2)
+            room, left = (
+                max_length - start,
+                lm.checkpoint.loaded.tokenizer.truncation_side == "left",
+            )
+            ids = [own[-room:] if left else own[:room] for own in ids]
+        log_probs, tokens, _ = lm._score_ids(ids, [0] * len(ids), None)
+        if not (ids and tokens.all()):
+            raise ValueError(
+                "every prediction needs a token to predict, and a second one if add_start_token "
+                "is False; leave out the empty ones"
+            )
+        perplexities = np.exp(-log_probs / tokens)
+        return {"perplexities": perplexities.tolist(), "mean_perplexity": perplexities.mean()}
+
+
+class BERTScores:
+    """Each prediction's precision, recall and F1, with bert-score's hash code."""
+
+    _real: Any = None
+
+    def __call__(self, predictions: Texts, references: Texts, **options: Any) -> Result:
+        if (found := _bertscore(**options)) is None:
+            purpose = "evaluate's bertscore with these options"
+            self._real = self._real or original("evaluate", purpose).load("bertscore")
+            return dict(
+                self._real.compute(predictions=predictions, references=references, **options)
+            )
+        metric, hashcode = found
+        result = metric.corpus(predictions, references)
+        self._kept = metric._checkpoint.loaded
+        parts = {**result.parts, "f1": result}
+        return {
+            **{key: part.segments.tolist() for key, part in parts.items()},
+            "hashcode": hashcode,
+        }
+
+
+def _bertscore(
+    lang: str | None = None,
+    model_type: str | None = None,
+    num_layers: int | None = None,
+    verbose: bool = False,
+    idf: object = False,
+    device: str | None = None,
+    batch_size: int = 64,
+    nthreads: int = 4,
+    all_layers: bool = False,
+    rescale_with_baseline: bool = False,
+    baseline_path: str | Path | None = None,
+    use_fast_tokenizer: bool = False,
+) -> tuple[BERTScore, str] | None:
+    """The metric and its hash code, or None if it takes something that only the original has."""
+    if model_type is None:
+        if lang is None:
+            raise ValueError("bertscore needs a model; pass lang= or model_type=")
+        model_type = _MODEL_BY_LANGUAGE.get(lang.lower(), "bert-base-multilingual-cased")
+    layer = tuned_layer(model_type) if num_layers is None else num_layers
+    baseline = (baseline_path or _shipped(lang, model_type)) if rescale_with_baseline else None
+    lacking = layer is None or (rescale_with_baseline and baseline is None)
+    if lacking or all_layers or model_type.startswith("scibert"):
+        return None
+
+    hashcode = f"{model_type}_L{layer}_{'idf' if idf else 'no-idf'}_version=0.3.12"
+    hashcode += f"(hug_trans={import_transformers().__version__})"
+    if rescale_with_baseline:
+        hashcode += "-custom-rescaled" if baseline_path else "-rescaled"
+    metric = BERTScore(
+        model=model_type,
+        layer=layer,
+        idf=bool(idf),
+        baseline=baseline,
+        device=device,
+        batch_size=batch_size,
+    )
+    return metric, hashcode + "_fast-tokenizer" * bool(use_fast_tokenizer)
+
+
+def _shipped(lang: str | None, model_type: str) -> Path | None:
+    """The file of baselines in an installed bert-score."""
+    if (spec := find_spec("bert_score")) is None or spec.origin is None:
+        return None
+    path = Path(spec.origin).parent / "rescale_baseline" / str(lang) / f"{model_type}.tsv"
+    return path if path.is_file() else None

@@ -1,0 +1,45 @@
+"""The drop-in's `perplexity` and `bertscore`, beside the libraries that evaluate calls."""
+
+from types import SimpleNamespace
+
+import bert_score
+import pytest
+import torch
+from strategies import H, R
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from fastnlg.compat import evaluate
+from fastnlg.compat.evaluate import neural
+
+
+@pytest.mark.parametrize(("start", "max_length"), [(True, None), (False, None), (True, 4)])
+def test_perplexity(tiny_gpt2, start, max_length):
+    model = AutoModelForCausalLM.from_pretrained(tiny_gpt2)
+    tokenizer, expected = AutoTokenizer.from_pretrained(tiny_gpt2), []
+    for text in H:
+        ids = torch.tensor([tokenizer.encode(tokenizer.bos_token * start + text)[:max_length]])
+        expected.append(model(ids, labels=ids).loss.exp().item())
+    metric = evaluate.load("perplexity", module_type="metric")
+    metric.add(prediction=H[0])
+    options = {"model_id": tiny_gpt2, "add_start_token": start, "max_length": max_length}
+    found = metric.compute(predictions=H[1:], **options)
+    assert found["perplexities"] == pytest.approx(expected, rel=1e-5)
+    assert found["mean_perplexity"] == pytest.approx(sum(expected) / 3, rel=1e-5)
+
+
+def test_bertscore():
+    options = {"model_type": "sentence-transformers/all-MiniLM-L6-v2", "num_layers": 2, "idf": True}
+    found = evaluate.load("bertscore").compute(predictions=H, references=R, **options)
+    parts, hashcode = bert_score.score(H, R, return_hash=True, nthreads=0, **options)
+    assert found.pop("hashcode") == hashcode
+    assert list(found) == ["precision", "recall", "f1"]
+    for ours, theirs in zip(found.values(), parts, strict=True):
+        assert ours == pytest.approx(theirs.tolist(), abs=1e-5)
+
+
+def test_what_we_lack_goes_to_the_original(monkeypatch):
+    real = SimpleNamespace(load=lambda name: SimpleNamespace(compute=dict))
+    monkeypatch.setattr(neural, "original", lambda *_: real)
+    arguments = {"predictions": H, "references": R, "lang": "en", "all_layers": True}
+    module = evaluate.load("bertscore")
+    assert module.compute(**arguments)["all_layers"] is True
