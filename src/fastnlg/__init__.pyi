@@ -38,6 +38,7 @@ from fastnlg.metrics.meteor import METEOR
 from fastnlg.metrics.meteor15 import METEOR15
 from fastnlg.metrics.neural.bertscore import BERTScore
 from fastnlg.metrics.neural.deb import DEB
+from fastnlg.metrics.neural.gptscore import GPTScore
 from fastnlg.metrics.neural.sentence_similarity import DeepAMFM, SentenceSimilarity
 from fastnlg.metrics.neural.uslh import USLH
 from fastnlg.metrics.neural.usr import USR
@@ -97,6 +98,7 @@ __all__ = [
     "FileScores",
     "Fluency",
     "FormatError",
+    "GPTScore",
     "GreedyMatching",
     "IDFTable",
     "InputWarning",
