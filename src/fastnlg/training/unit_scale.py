@@ -82,7 +82,7 @@ class UnitScale:
         import numpy as np
 
         metric = self.metric
-        if self.relative or not isinstance(metric, KernelMetric):
+        if self.relative or not (isinstance(metric, KernelMetric) and metric._has_kernel):
             return None
         formula = metric._formula()
         kernel = _native.prefix_scores(metric._kernel(), formula.native, formula.output, width)
@@ -149,7 +149,7 @@ def _check_usable(metric: Metric) -> None:
     metric._refuse_unfitted("each batch")
     if isinstance(metric, Blend):
         metric._refuse_empty()
-    if isinstance(metric, KernelMetric):
+    if isinstance(metric, KernelMetric) and metric._has_kernel:
         metric._kernel()
 
 
