@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from strategies import LENGTHS
+from strategies import LENGTHS, awkward_texts
 
 import fastnlg
 from fastnlg import BLEU, ROUGE, TokenBatch, Tokens, _native
@@ -64,6 +64,11 @@ def test_ids_of_every_size_are_those_of_tokens():
     ids = [max(0, 10**power + step) for power in range(19) for step in (-1, 0, 1)] + [2**63 - 1]
     ids += [*range(20_000), *(generator.randrange(10**8) for _ in range(20_000))]
     assert fastnlg.Tokenizer().batch(TokenBatch([ids])) == [list(map(str, ids))]
+
+
+def test_tokens_of_any_bytes_end_where_they_did():
+    texts = [text.split(" ") for text in awkward_texts(300)] + [[""] * n for n in LENGTHS]
+    assert fastnlg.Tokenizer().batch(Tokens(texts)) == texts
 
 
 @pytest.mark.parametrize("dtype", ["i1", "u1", "i2", "u2", ">i4", "u4", "i8", "u8"])

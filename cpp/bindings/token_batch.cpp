@@ -1,72 +1,18 @@
-// Padded arrays of token ids as columns of tokenised texts. Ids are written as Tokens writes them,
-// so they match those of Tokens, and of models and tables that were fitted on Tokens.
+// Padded arrays of token ids as columns of tokenised texts.
 
 #include <pybind11/stl.h>
 
-#include <algorithm>
-#include <cstring>
 #include <memory>
-#include <string>
 #include <vector>
 
 #include "bindings/arrow_column.hpp"
 #include "bindings/binding.hpp"
 #include "bindings/buffers.hpp"
 #include "engine/prefixes.hpp"
-#include "runtime/bits.hpp"
+#include "text/padded_ids.hpp"
 
 namespace fastnlg {
 namespace {
-
-// What a position of the array is to its row's text. core/token_batch.py has the same numbers.
-enum Role : uint8_t { kOutside, kToken, kEnd };
-
-struct SpecialIds {
-  std::vector<int64_t> ends, pads;
-
-  static bool among(const std::vector<int64_t>& ids, int64_t id) {
-    bool found = false;
-    for (const int64_t special : ids) found |= id == special;
-    return found;
-  }
-  bool is_end(int64_t id) const { return among(ends, id); }
-  bool is_padding(int64_t id) const { return id < 0 || among(pads, id); }
-};
-
-// An id that both pads and ends is padding before the first token, if any token follows.
-void assign_roles(Span<const int64_t> ids, const SpecialIds& special, uint8_t* roles) {
-  std::fill_n(roles, ids.size(), kOutside);
-  size_t at = 0;
-  while (at < ids.size() && special.is_padding(ids[at])) ++at;
-  for (at = at == ids.size() ? 0 : at; at < ids.size(); ++at) {
-    if (special.is_end(ids[at])) {
-      roles[at] = kEnd;
-      return;
-    }
-    roles[at] = special.is_padding(ids[at]) ? kOutside : kToken;
-  }
-}
-
-// Writes an id in decimal and ends the token. It may write up to 8 bytes past the returned end.
-char* write_token(uint64_t id, char* out) {
-  if (id < 100'000'000) {
-    // Halves of four digits, then of two, then digits: all in one word, the first digit lowest.
-    uint64_t digits = id / 10'000 | id % 10'000 << 32;
-    uint64_t high = (digits * 10'486 >> 20) & 0x0000007F0000007F;
-    digits = high | (digits - 100 * high) << 16;
-    high = (digits * 103 >> 10) & 0x000F000F000F000F;
-    digits = high | (digits - 10 * high) << 8;
-    const unsigned zeros = lowest_bit(digits | uint64_t{1} << 56) / 8;
-    digits = (digits | 0x3030303030303030) >> 8 * zeros;
-    std::memcpy(out, &digits, 8);
-    out += 8 - zeros;
-  } else {
-    const std::string digits = std::to_string(id);
-    out = std::copy(digits.begin(), digits.end(), out);
-  }
-  *out = kTokenEnd;
-  return out + 1;
-}
 
 // A text for each of `rows` rows, and the role of each position.
 ArrowColumn read_ids(const py::buffer& array, size_t rows, std::vector<int64_t> ends,
@@ -79,19 +25,14 @@ ArrowColumn read_ids(const py::buffer& array, size_t rows, std::vector<int64_t> 
   const WithoutGil unlocked(ids.size());
 
   // Room for the longest ids. Pages that are never written cost nothing.
-  constexpr size_t kLongestToken = 20;
-  const std::shared_ptr<char[]> bytes(new char[ids.size() * kLongestToken + 1]);
+  const std::shared_ptr<char[]> bytes(new char[ids.size() * kLongestId + 1]);
   ArrowColumn column{{}, {}, bytes};
   column.texts.reserve(rows);
   char* out = bytes.get();
   for (size_t row = 0; row < rows; ++row, roles += width) {
     if (row % 256 == 255) poll_cancellation();
-    const Span<const int64_t> own = ids.slice(row * width, width);
-    assign_roles(own, special, roles);
     const char* begin = out;
-    for (size_t at = 0; at < width; ++at) {
-      if (roles[at] == kToken) out = write_token(static_cast<uint64_t>(own[at]), out);
-    }
+    out = write_ids(ids.slice(row * width, width), special, roles, out);
     column.texts.emplace_back(begin, static_cast<size_t>(out - begin), Text::Encoding::tokens);
   }
   return column;

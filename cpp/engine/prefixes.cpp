@@ -10,11 +10,17 @@
 namespace fastnlg {
 namespace {
 
+// The matches of the whole hypothesis would go unused.
+std::vector<Reading> without_matches(std::vector<Reading> readings) {
+  for (Reading& reading : readings) reading.orders = 0;
+  return readings;
+}
+
 class PrefixScores : public Kernel {
  public:
   PrefixScores(const Kernel& kernel, std::shared_ptr<const Incremental> incremental,
                std::shared_ptr<const Formula> formula, size_t output, size_t width)
-      : Kernel(width, kernel.readings()),
+      : Kernel(width, without_matches(kernel.readings())),
         incremental_(std::move(incremental)),
         formula_(std::move(formula)),
         output_(output) {}

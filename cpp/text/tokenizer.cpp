@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "runtime/bits.hpp"
 #include "text/lowercase.hpp"
 #include "text/porter.hpp"
 
@@ -16,10 +17,31 @@ auto& schemes() {
   return by_name;
 }
 
+// A bit for each of 64 bytes that is kTokenEnd.
+uint64_t token_ends(const char* bytes) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  uint64_t ends = 0;
+  for (size_t at = 0; at < kWordBits; at += 8) {
+    const auto word = load<uint64_t>(bytes + at);
+    const uint64_t full = (((word & 0x7F * kOnes) + kOnes) & word) >> 7 & kOnes;
+    ends |= full * 0x0102040810204080 >> 56 << at;
+  }
+  return ends;
+}
+
+// The last block reaches into the buffer's padding.
 void split_at_token_ends(TokenBuffer& buffer) {
   const std::string_view text = buffer.text();
-  for (size_t begin = 0, end; (end = text.find(kTokenEnd, begin)) != text.npos; begin = end + 1) {
-    buffer.add_token(begin, end);
+  const uint32_t offset = buffer.offset();
+  for (uint32_t first = 0, begin = offset; first < text.size(); first += kWordBits) {
+    Token* tokens = buffer.token_room(kWordBits);
+    size_t count = 0;
+    for (uint64_t ends = token_ends(text.data() + first); ends != 0; ends &= ends - 1) {
+      const uint32_t end = offset + first + lowest_bit(ends);
+      tokens[count++] = {begin, end};
+      begin = end + 1;
+    }
+    buffer.commit_tokens(count);
   }
 }
 

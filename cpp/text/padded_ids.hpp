@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "runtime/span.hpp"
+
+namespace fastnlg {
+
+// What a position of a padded row is to its text. core/token_batch.py has the same numbers.
+enum IdRole : uint8_t { kOutsideText, kInText, kEndOfText };
+
+// Negative ids are padding too.
+struct SpecialIds {
+  std::vector<int64_t> ends, pads;
+};
+
+// The most bytes that write_ids needs for one id.
+constexpr size_t kLongestId = 20;
+
+// Sets each position's role, writes the row's text in Text::Encoding::tokens, and returns its end.
+// Ids are in decimal, so they match those of Tokens, and of models that were fitted on Tokens.
+char* write_ids(Span<const int64_t> ids, const SpecialIds& special, uint8_t* roles, char* out);
+
+}  // namespace fastnlg
