@@ -39,6 +39,7 @@ from fastnlg.metrics.meteor15 import METEOR15
 from fastnlg.metrics.neural.bertscore import BERTScore
 from fastnlg.metrics.neural.deb import DEB
 from fastnlg.metrics.neural.gptscore import GPTScore
+from fastnlg.metrics.neural.reward_model import RewardModel
 from fastnlg.metrics.neural.sentence_similarity import DeepAMFM, SentenceSimilarity
 from fastnlg.metrics.neural.uslh import USLH
 from fastnlg.metrics.neural.usr import USR
@@ -116,6 +117,7 @@ __all__ = [
     "Repetition",
     "Report",
     "Reward",
+    "RewardModel",
     "Score",
     "Selection",
     "SelfBLEU",
