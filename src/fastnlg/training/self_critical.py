@@ -1,4 +1,4 @@
-"""The self-critical policy gradient (Rennie et al. 2017), and the mixed loss of Paulus et al."""
+"""The self-critical policy gradient, and the mixed loss of Paulus et al. (2017)."""
 
 from __future__ import annotations
 
@@ -38,7 +38,12 @@ def self_critical_loss(
         reference_log_probs: Of the references' tokens, under teacher forcing. With them the loss
             is gamma x the above + (1 - gamma) x a reference's mean summed negative log probability.
         reference_mask: The steps of the references that count.
-        gamma: The default is that of Paulus et al. (2018), for summaries of about 100 tokens.
+        gamma: The default is that of Paulus et al. (2017), whose outputs were summaries.
+
+    With rewards of 1 and 0 for two samples, whose log probabilities sum to -3 and -1::
+
+        log_probs = torch.tensor([[-1.0, -2.0], [-1.0, 0.0]])
+        self_critical_loss(log_probs, [1.0, 0.0], samples=2)  # (3 - 1) / 2
     """
     torch = import_extra("torch", "neural", "self_critical_loss")
     check_number("gamma", gamma, 0, 1)

@@ -132,7 +132,8 @@ class UnitScale:
             # Unlike the logistic function, this stays far from flat for scores in the tens.
             return 0.5 + np.arctan(scores if self.best > 0 else -scores) / math.pi
         if math.isinf(self.worst):
-            return 1 / (1 + np.abs(scores - self.best))
+            distances: Values = np.abs(scores - self.best)
+            return 1 / (1 + distances)
         rewards = (scores - self.worst) / (self.best - self.worst)
         rewards[rewards > 1 - ROUNDING] = 1
         rewards[rewards <= 0] = 0
