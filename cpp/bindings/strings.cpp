@@ -1,6 +1,7 @@
 #include "bindings/strings.hpp"
 
 #include <cmath>
+#include <cstddef>
 #include <utility>
 
 #include "bindings/arrow_column.hpp"
@@ -36,11 +37,14 @@ py::object plain(py::handle object) {
 // Asks for the size at each step, as `visit` may run Python code that changes the list.
 template <class Visit>
 void for_each_item(py::handle list, Visit visit) {
-  constexpr Py_ssize_t kAhead = 16;
+  constexpr Py_ssize_t kAhead = 32;
   PyObject* items = list.ptr();
   for (Py_ssize_t index = 0; index < PySequence_Fast_GET_SIZE(items); ++index) {
     if (index + kAhead < PySequence_Fast_GET_SIZE(items)) {
-      prefetch(PySequence_Fast_GET_ITEM(items, index + kAhead));
+      // A string's header may lie across two cache lines.
+      const auto* header = reinterpret_cast<char*>(PySequence_Fast_GET_ITEM(items, index + kAhead));
+      prefetch(header);
+      prefetch(header + offsetof(PyASCIIObject, state));
     }
     visit(py::reinterpret_borrow<py::object>(PySequence_Fast_GET_ITEM(items, index)),
           static_cast<size_t>(index));

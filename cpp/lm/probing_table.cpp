@@ -135,7 +135,6 @@ ProbingTable::ProbingTable(std::string_view packed_vocabulary, std::vector<size_
 }
 
 void ProbingTable::find_words(const Sentence& sentence, uint32_t* ids) const {
-  const Weights* unigrams = this->unigrams();
   std::array<WordKey, 2 * kPrefetchBurst> keys;
   for_each_prefetched(
       sentence.size(),
@@ -143,7 +142,6 @@ void ProbingTable::find_words(const Sentence& sentence, uint32_t* ids) const {
       [&](size_t i) {
         const uint32_t id = vocabulary_.find(sentence.word(i), keys[i % keys.size()]);
         ids[i] = id == Vocabulary::kAbsent ? kUnknownWord : id;
-        prefetch(&unigrams[ids[i]]);
       });
 }
 

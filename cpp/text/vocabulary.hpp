@@ -39,11 +39,11 @@ class Vocabulary {
   }
   uint32_t add(std::string_view word) { return add(word, WordKey::of(word)); }
 
-  // A slot may lie across two cache lines.
+  // A slot may lie across two cache lines, and a search often goes on to the next slot.
   void prefetch(WordKey key) const {
-    const Slot& slot = slots_[key.hash() >> shift_];
-    fastnlg::prefetch(&slot.key);
-    fastnlg::prefetch(&slot.id);
+    const size_t at = key.hash() >> shift_;
+    fastnlg::prefetch(&slots_[at].key);
+    fastnlg::prefetch(&slots_[(at + 1) & (SIZE_MAX >> shift_)].id);
   }
 
  private:
