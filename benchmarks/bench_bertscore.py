@@ -29,6 +29,7 @@ def summaries(data, scale):
     return list(zip(*pairs, strict=True))
 
 
+@pytest.mark.slow
 def test_bertscore(race, summaries):
     """Both have their model loaded before the clock starts. The peer uses every core."""
     metric = fastnlg.BERTScore(model=MODEL, layer=LAYER, device="cpu")

@@ -70,6 +70,7 @@ def test_fit(race, sentences):
     race(work, [sentences], ours, [peer], rounds=2)
 
 
+@pytest.mark.slow
 def test_amfm_in_hand(race, pairs):
     def ours(hypotheses, references, threads):
         return fastnlg.AMFM().corpus(hypotheses, references, threads=threads).score

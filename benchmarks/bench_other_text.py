@@ -33,7 +33,7 @@ def russian(data, count, path):
     else:
         references = fastnlg.read_lines(path)[:count]
     words = np.array(" ".join(references).split(), dtype=object)
-    return corpora.corrupted(references, words), list(zip(references))
+    return corpora.corrupted(references, 1, words), list(zip(references))
 
 
 def chinese(data, count, path):
@@ -53,7 +53,7 @@ def references(data, count, path):
     if data is None:
         hypotheses = corpora.generated_sentences(count // 4, 0)
         words = np.array(" ".join(hypotheses).split(), dtype=object)
-        streams = [corpora.corrupted(hypotheses, words, seed) for seed in range(11)]
+        streams = [corpora.corrupted(hypotheses, seed, words) for seed in range(11)]
         return hypotheses, list(zip(*streams, strict=True))
     items = read_items(data / "summarization/summeval.jsonl")[:count]
     return [item["response"] for item in items], [item["references"] for item in items]

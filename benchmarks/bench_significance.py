@@ -23,7 +23,7 @@ def test_set(data, scale):
     count = max(200, round(SEGMENTS * scale))
     if data is None:
         references = corpora.generated_sentences(count, seed=0)
-        return [references, *(corpora._corrupted(references, seed) for seed in range(5))]
+        return [references, *(corpora.corrupted(references, seed) for seed in range(5))]
     task = data / "mt/wmt22/en-de"
     paths = [task / "ref.A.txt", *sorted(task.glob("systems/*.txt"))[:5]]
     return [fastnlg.read_lines(path)[:count] for path in paths]

@@ -20,7 +20,7 @@ def translation_pairs(data: Path | None, scale: float) -> tuple[list[str], list[
     count = max(50, round(PAIRS * scale))
     if data is None:
         references = generated_sentences(count, seed=0)
-        return corrupted(references, _vocabulary()[:2000]), references
+        return corrupted(references, seed=1), references
 
     tasks = [*sorted(data.glob("mt/wmt07-*/*")), data / "mt/wmt22/en-de", data / "mt/wmt22/en-cs"]
     pairs = [
@@ -67,9 +67,10 @@ def _vocabulary() -> np.ndarray:
     return np.array(words, dtype=object)
 
 
-def corrupted(sentences: list[str], vocabulary: np.ndarray, seed: int = 1) -> list[str]:
+def corrupted(sentences: list[str], seed: int, vocabulary: np.ndarray | None = None) -> list[str]:
     """Each sentence with a third of its words replaced and two neighbouring phrases swapped."""
     random = np.random.default_rng(seed)
+    vocabulary = _vocabulary()[:2000] if vocabulary is None else vocabulary
     others = iter(random.choice(vocabulary, sum(map(len, sentences)) // 2))
     changed = []
     for sentence in sentences:

@@ -3,8 +3,8 @@
     python benchmarks/gate.py [--base COMMIT] [options of pytest, such as -k, --data or --scale]
 
 It builds both, and runs the working tree's benchmarks on each without the peers. The two runs take
-turns, and a case's ratio is the median over its pairs of neighbouring rounds. A case above the
-limit is timed again in fresh processes, and fails only if it is above the limit every time.
+turns, and a case's ratio is the median over its pairs of neighbouring rounds. A case that looks
+slower is timed twice more, for longer and in fresh processes, and fails only if it stays so.
 """
 
 from __future__ import annotations
@@ -23,8 +23,15 @@ from pathlib import Path
 from statistics import median
 
 ROOT = Path(__file__).resolve().parent.parent
-ROUNDS = (9, 21, 41)  # For all cases, then for those still above the limit.
-DEFAULTS = ["--scale=0.05", "--no-peers", "--benchmark-only", "--benchmark-save-data"]
+# The rounds of each stage, and the share of the limit above which a case goes on to the next.
+STAGES = ((9, 0.5), (21, 0.75), (61, 1.0))
+DEFAULTS = [
+    "--scale=0.05",
+    "-m=not slow",
+    "--no-peers",
+    "--benchmark-only",
+    "--benchmark-save-data",
+]
 
 Times = dict[str, list[float]]
 
@@ -112,7 +119,7 @@ def slowdowns(base: Times, new: Times) -> dict[str, float]:
 
 def slower_cases(base: Path, new: Path, options: Sequence[str], limit: float) -> list[str]:
     cases: list[str] = []
-    for rounds in ROUNDS:
+    for rounds, share in STAGES:
         targets = [f"benchmarks/{case}" for case in cases] or ["benchmarks"]
         before, after = time_both(base, new, [*targets, *DEFAULTS, *options, f"--rounds={rounds}"])
         if not (ratios := slowdowns(before, after)):
@@ -120,7 +127,7 @@ def slower_cases(base: Path, new: Path, options: Sequence[str], limit: float) ->
         print(f"Working tree / base, over {rounds} rounds:")
         for case in after:
             print(f"{ratios[case]:6.2f}" if case in ratios else "   new", case, flush=True)
-        if not (cases := [case for case, ratio in ratios.items() if ratio > limit]):
+        if not (cases := [case for case, ratio in ratios.items() if ratio > limit**share]):
             break
     return cases
 
