@@ -9,6 +9,7 @@ from pathlib import Path
 import model_based
 import numpy as np
 import pytest
+from memory import memory_cap
 from strategies import H, R, awkward_texts, word_segments
 
 import fastnlg
@@ -149,6 +150,30 @@ def test_long_documents_are_in_range(metric):
     edited = [word if generator.random() < 0.8 else "w0" for word in words]
     reference = [" ".join(words)]
     assert_in_range(metric, [metric.corpus([" ".join(edited)], reference, sources=reference).score])
+
+
+def score_within(megabytes, metric, hypothesis, reference):
+    """Past a stated limit on the length of a pair, a metric may refuse it."""
+    metric.corpus(["w1"], ["w1"], sources=["w1"])  # Its data and its imports are not the point.
+    with memory_cap(megabytes):
+        try:
+            result = metric.corpus([hypothesis], [reference], sources=[reference], threads=1)
+        except ValueError as error:
+            if "split" not in str(error):
+                raise
+        else:
+            assert_in_range(metric, [result.score])
+
+
+def test_one_word_repeated_needs_little_memory(metric):
+    score_within(150, metric, "w1 " * 100_000, "w1 " * 50_000 + "w2")
+
+
+# Of names that differ only in their order, such as rouge1 to rouge9, the last.
+@pytest.mark.parametrize("name", {name.rstrip("123456789"): name for name in NAMES}.values())
+def test_a_token_of_ten_megabytes_needs_linear_memory(name):
+    reads_characters = name in ("blend", "cer", "chrf", "chrf++")
+    score_within(1000 if reads_characters else 200, ready(name), "xy" * 5 * 10**6, "yx" * 5 * 10**6)
 
 
 def test_every_sum_of_rows_can_be_checked_against_a_baseline(metric):

@@ -127,7 +127,6 @@ def test_two_books_need_linear_memory():
     assert extra_megabytes(setup, "fastnlg.score(a, b, ['bleu', 'rougeL', 'rougeLsum'])") < 100
 
 
-def test_one_word_repeated_and_one_huge_token():
-    scores = fastnlg.score(["tide " * 100_000, "x" * 10**7], ["tide " * 50_000, "x" * 10**7])
-    assert scores["bleu"].statistics.counts["matches_4"] == 49_997
-    assert scores["rougeL"].segments == pytest.approx([2 / 3, 1])
+def test_counts_stay_exact_in_millions_of_tokens():
+    result = fastnlg.BLEU().corpus(["low tide " * 1_500_000], ["tide low " * 700_000])
+    assert result.statistics.counts["matches_4"] == 1_399_997

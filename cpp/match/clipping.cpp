@@ -121,7 +121,8 @@ class ClipByName {
   }
 
   void name_hypothesis(Ids ids, size_t n) {
-    const unsigned bits = ceil_log2(4 * ids.size());
+    // A quarter full at most, unless that would take much memory.
+    const unsigned bits = ceil_log2(std::min(4 * ids.size(), ids.size() * 3 / 2 + (1 << 20)));
     shift_ = kWordBits - bits;
     slots_.assign(size_t{1} << bits, kUnmatched);
     room_for(ngrams_, ids.size());

@@ -12,6 +12,7 @@
 
 #include "runtime/bits.hpp"
 #include "runtime/scratch.hpp"
+#include "text/vocabulary.hpp"
 
 namespace fastnlg {
 namespace {
@@ -24,6 +25,21 @@ constexpr uint64_t kMultiplier = 0x9E3779B97F4A7C15;
 constexpr uint8_t kFill[2 * kKeySize] = {0,   0,   0,   0,   0,   0,   0,   0,   0,   0,   0,
                                          0,   0,   0,   0,   0,   255, 255, 255, 255, 255, 255,
                                          255, 255, 255, 255, 255, 255, 255, 255, 255, 255};
+
+// Above this many tokens, the keys and the table of a Pass would take hundreds of megabytes.
+constexpr size_t kMostKeys = size_t{1} << 22;
+
+// Its memory grows with the distinct tokens alone.
+void intern_by_vocabulary(const char* bytes, Span<const Token> tokens, uint32_t* ids) {
+  Vocabulary seen;
+  std::vector<uint32_t> firsts;
+  for (uint32_t index = 0; index < tokens.size(); ++index) {
+    const std::string_view word(bytes + tokens[index].begin, tokens[index].size());
+    const uint32_t number = seen.add(word, WordKey::of_padded(word));
+    if (number == firsts.size()) firsts.push_back(index);
+    ids[index] = firsts[number];
+  }
+}
 
 }  // namespace
 
@@ -124,6 +140,7 @@ class Interner::Pass {
 void Interner::run(const char* bytes, Span<const Token> tokens, uint32_t* ids) {
   const size_t count = tokens.size();
   if (count == 0) return;
+  if (count > kMostKeys) return intern_by_vocabulary(bytes, tokens, ids);
   const unsigned bits = count <= 256 ? 12 : ceil_log2(count <= 8192 ? 8 * count : 2 * count);
   if (slots_.size() < size_t{1} << bits || epoch_ > INT32_MAX - count) {
     slots_.assign(std::max(slots_.size(), size_t{1} << bits), 0);
