@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from fuzz.stored import sealed, unsealed
+from fuzz.stored import REFERENCES, sealed, unsealed
 from memory import memory_cap
 from strategies import H, R
 
@@ -101,6 +101,24 @@ def test_a_wrong_index_behind_a_right_checksum_is_refused_on_loading(name, route
     path.write_bytes(with_value(name, route, value))
     with memory_cap(50), pytest.raises(FormatError, match=path.name):
         LOADERS[name].load(path)
+
+
+def test_stored_numbers_that_would_give_no_finite_score_are_refused(tmp_path):
+    def with_bytes(name, offset, new):
+        index, _, body = unsealed((FIXTURES / f"{name}.fastnlg").read_bytes()).partition(b"\0")
+        path = tmp_path / f"{name}-{offset}"
+        path.write_bytes(sealed(index + b"\0" + body[:offset] + new + body[offset + len(new) :]))
+        return path
+
+    space_weight, word_vector, bigrams = 192, 3008, 56  # Offsets in the bodies.
+    for offset in (space_weight, word_vector):
+        with pytest.raises(FormatError, match="vector"):
+            fastnlg.Blend.load(with_bytes("blend-v1", offset, struct.pack("<f", 1e38)))
+    baseline = fastnlg.Baseline.load(
+        with_bytes("baseline-v1", bigrams, struct.pack("<q", -(10**9)))
+    )
+    with pytest.raises(ValueError, match="rows of bleu are damaged"):
+        baseline.check(REFERENCES, REFERENCES)
 
 
 SIZED = {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -224,7 +225,10 @@ def _as_score(saved: Stored, metric: Metric, now: Score) -> Score:
     if saved.values["columns"] != now.statistics.formula.columns:
         raise ValueError(f"{metric.name} no longer keeps the same statistics; save a new baseline")
     rows = _rows(saved)
-    return Score(now.name, replace(now.statistics, totals=rows.totals()), rows)
+    before = Score(now.name, replace(now.statistics, totals=rows.totals()), rows)
+    if math.isnan(before.score):
+        raise ValueError(f"the baseline's rows of {metric.name} are damaged; save a new baseline")
+    return before
 
 
 def _without_new_options(settings: str, metric: Metric, saved: Mapping[str, list[str]]) -> str:
