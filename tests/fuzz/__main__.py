@@ -52,7 +52,7 @@ def mutate(data, max_size, seed):
 defaults = [
     f"-max_len={2 * max(map(len, seeds)) + 256}",
     f"-artifact_prefix={folder}{os.sep}fault-{name}-",
-    *["-timeout=120", "-malloc_limit_mb=512", "-print_final_stats=1"],
+    *["-timeout=120", "-report_slow_units=120", "-malloc_limit_mb=512", "-print_final_stats=1"],
     "-entropic=0",  # Its bookkeeping took a quarter of the time.
 ]
 mutator = {"custom_mutator": mutate} if target.mutate else {}

@@ -102,6 +102,11 @@ def stored_cider(data):
     _score(fastnlg.CIDEr(table=_load(fastnlg.CIDErTable, data)))
 
 
+@stored_target("idf-*")
+def stored_idf(data):
+    assert_finite(*_load(fastnlg.IDFTable, data).weights(5))
+
+
 @stored_target("xamfm-*")
 def stored_amfm(data):
     """It holds a latent space of two languages, and an n-gram model."""
