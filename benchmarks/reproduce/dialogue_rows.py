@@ -93,7 +93,6 @@ ROWS = {
         "distilbert-base-uncased, layer 5",
         lambda _: fastnlg.BERTScore(model=DISTILBERT, layer=5),
         [(29.8, 32.5), (15.2, 12.2), (22.5, 22.4), (12.9, 10.0), (4.6, 3.3)],
-        sample=100,
     ),
     "similarity": Row(
         "Similarity to the reference",
@@ -115,7 +114,6 @@ ROWS = {
         "Fluency",
         "distilgpt2",
         lambda _: fastnlg.Fluency(lm=fastnlg.NeuralLM(DISTILGPT2)),
-        sample=100,
     ),
     "gptscore": Row(
         "GPTScore", "distilgpt2", lambda _: fastnlg.GPTScore(model=DISTILGPT2), sample=100
@@ -138,7 +136,6 @@ ROWS = {
         "both our classifiers, distilbert-base-uncased",
         Workshop.uslh,
         [(32.2, 34.0), (49.5, 52.3), (44.3, 45.7), (10.8, 9.3), (29.3, 23.5)],
-        sample=100,
     ),
     "llm_eval": Row(
         "LLM-Eval 0-5, no reference",
