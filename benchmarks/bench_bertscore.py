@@ -8,7 +8,7 @@ from race import Peer
 
 import fastnlg
 
-bert_score = pytest.importorskip("bert_score")
+bert_score = pytest.importorskip("bert_score", reason="needs torch: pip install bert-score==0.3.13")
 
 MODEL, LAYER = "sentence-transformers/all-MiniLM-L6-v2", 5
 ARTICLES, SYSTEMS, REFERENCES = 100, 17, 11
