@@ -131,3 +131,14 @@ def test_a_model_that_knows_few_of_the_words_warns(lm):
         Perplexity(lm=lm).corpus(["die fähre legt um zwölf ab"])
     with pytest.warns(InputWarning, match="does not know"):
         Perplexity().corpus(H, ["", "", ""])
+
+
+def test_a_neural_models_name_goes_in_model_and_lm_says_so(tmp_path):
+    metric = fastnlg.Perplexity(model="owner/name", per="word")
+    assert metric == fastnlg.Perplexity(lm=fastnlg.NeuralLM("owner/name"), per="word")
+    with pytest.raises(FileNotFoundError, match="model= a neural model's name"):
+        fastnlg.Fluency(lm="owner/name")
+    with pytest.raises(IsADirectoryError, match="model= a neural model's name"):
+        fastnlg.Perplexity(lm=tmp_path)
+    with pytest.raises(TypeError, match="in place of lm"):
+        fastnlg.Perplexity(lm=metric.lm, model="owner/other")

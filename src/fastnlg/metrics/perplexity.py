@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from fastnlg import _native
@@ -21,6 +21,7 @@ from fastnlg.core.settings import check_choice, check_integer, check_number
 from fastnlg.core.tokenizer import Tokenize, Tokenizer
 from fastnlg.core.training_text import hashable_texts
 from fastnlg.metrics.neural.base import strings
+from fastnlg.models.checkpoint import Pretrained
 from fastnlg.models.neural_lm import DEFAULT_LM, UNITS, NeuralLM
 from fastnlg.models.ngram_model import KENLM_TOKENIZER, NgramModel
 from fastnlg.models.token_batches import DEFAULT_BATCH_SIZE
@@ -44,24 +45,37 @@ class NgramLoss(KernelMetric):
     lowercase: bool = False
     normalize: str | None = None
     per: str = "token"
+    model: Pretrained = field(default=None, compare=False, repr=False)  # Becomes `lm`.
 
     higher_is_better = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_choice("per", self.per, UNITS)
+        if self.model is not None:
+            if self.lm is not None or not isinstance(self.model, str | os.PathLike):
+                raise TypeError(
+                    "model is a neural model's name or folder, and stands in place of lm; pass a "
+                    "loaded one as lm=NeuralLM(model, tokenizer)"
+                )
+            object.__setattr__(self, "lm", NeuralLM(self.model))
+            object.__setattr__(self, "model", None)
         if isinstance(self.lm, NeuralLM):
             for option in ("order", "tokenize", "lowercase", "normalize"):
                 if getattr(self, option):
                     raise ValueError(f"{option} is for n-gram models, and lm is neural; drop it")
             return
         if self.per != "token":
-            raise ValueError(f"per={self.per!r} is for a NeuralLM; drop it, or pass one as lm")
+            raise ValueError(f"per={self.per!r} is for a neural model; drop it, or pass model=")
         if self.order is not None:
             check_integer("order", self.order, 1, _native.MAX_LM_ORDER)
         if isinstance(self.lm, str | os.PathLike):
             function = self.tokenize if callable(self.tokenize) else None
-            object.__setattr__(self, "lm", NgramModel.load(self.lm, tokenize=function))
+            try:
+                object.__setattr__(self, "lm", NgramModel.load(self.lm, tokenize=function))
+            except (FileNotFoundError, IsADirectoryError) as error:
+                cure = "lm= is an n-gram model's file, and model= a neural model's name or folder"
+                raise OSError(error.errno, f"{error.strerror}; {cure}", error.filename) from None
         if not isinstance(self.lm, NgramModel | None):
             raise TypeError(
                 f"lm is of type {type(self.lm).__name__}; pass an NgramModel or a path, "
@@ -142,6 +156,8 @@ class Perplexity(NgramLoss):
     Args:
         lm: An NgramModel, the path of one, or a NeuralLM. Without it, a model is trained on the
             distinct references in hand, and the score says how like them the hypotheses are.
+        model: A causal model's name on the Hugging Face hub, or folder: short for
+            `lm=NeuralLM(model)`.
         per: With a NeuralLM, N counts each "token", "word" or UTF-8 "byte", and no end markers.
         order: Of the model that is trained in hand; 3 by default.
         tokenize: Replaces the model's tokeniser. In hand and for ARPA files that is "space".
