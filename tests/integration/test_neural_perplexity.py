@@ -118,6 +118,11 @@ def test_empty_text_is_not_fluent(tiny_gpt2):
     assert result.segments[0] == pytest.approx(lm.checkpoint.loaded.vocabulary_size)
 
 
+def test_words_are_no_unit_for_unspaced_text(tiny_gpt2):
+    with pytest.warns(fastnlg.InputWarning, match="1 of 2 segments .* per='byte'"):
+        Perplexity(model=tiny_gpt2, per="word").corpus(["渡轮中午开" * 30, "low tide"])
+
+
 def test_continuations(tiny_gpt2):
     model, tokenizer = load(tiny_gpt2)
     lm, start = NeuralLM(tiny_gpt2), tokenizer.bos_token

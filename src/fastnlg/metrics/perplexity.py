@@ -28,10 +28,15 @@ from fastnlg.models.token_batches import DEFAULT_BATCH_SIZE
 
 DEFAULT_ORDER = 3
 MOSTLY_UNKNOWN = 0.75
+TOKENS_IN_A_WORD = 20
 
 NOTICES["nothing_to_predict"] = Notice(
     "have no token to predict, and each counts as one blind guess at the model's vocabulary; "
     "leave empty texts out if they are not meant to count"
+)
+NOTICES["unspaced"] = Notice(
+    f"have over {TOKENS_IN_A_WORD} tokens a word, as in scripts without spaces, so their "
+    "perplexity per word is huge or infinite; pass per='byte'"
 )
 
 
@@ -135,7 +140,10 @@ class NgramLoss(KernelMetric):
         nats, units, found = self.lm._losses(strings(corpus.hypotheses), self.per, threads)
         unknown = found.unknown * units // found.tokens.clip(1)
         rows = fixed_rows(self.name, [nats], [units, unknown])
-        notices = {"nothing_to_predict": int((found.tokens == 0).sum())}
+        notices = {
+            "nothing_to_predict": int((found.tokens == 0).sum()),
+            "unspaced": int((found.tokens > TOKENS_IN_A_WORD * units).sum()),
+        }
         return self._result(corpus, rows, rows.totals(), in_hand), notices
 
     def _review(self, result: Score) -> None:
