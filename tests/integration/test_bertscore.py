@@ -72,6 +72,13 @@ def test_it_equals_the_package(limited, kind, tmp_path, monkeypatch):
     assert_close(found, theirs(model, 2, [LONG, *H[1:]], [R[0], LONG, R[2]]))
 
 
+@pytest.mark.parametrize("auto", ["AutoModel", "AutoModelForTextEncoding"])
+def test_a_t5_needs_no_decoder(tiny, auto, tmp_path):
+    folder = tiny("t5", auto, d_ff=32, d_kv=8, num_decoder_layers=1)
+    model = with_tokenizer(folder, tmp_path / "t5", model_max_length=64, pad_token="<|endoftext|>")
+    assert_close(ours(BERTScore(model=model, layer=1), H, R), theirs(model, 1, H, R))
+
+
 def test_a_real_model():
     model = "sentence-transformers/all-MiniLM-L6-v2"
     assert_close(ours(BERTScore(model=model, layer=4, idf=True)), theirs(model, 4, idf=True))

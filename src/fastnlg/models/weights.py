@@ -14,6 +14,8 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 from fastnlg.core.extras import import_extra
 from fastnlg.core.storage import fingerprint
 
+_T5_TYPES = ("t5", "mt5", "umt5")
+
 _shared: WeakValueDictionary[object, Weights] = WeakValueDictionary()
 _locks: WeakKeyDictionary[Any, RLock] = WeakKeyDictionary()
 
@@ -161,7 +163,10 @@ def load_weights(model: Any, auto: str, tokenizer: Any, device: str | None, dtyp
     key = (_identity(model), auto, _identity(tokenizer), place, dtype)
     if (weights := _shared.get(key)) is None:
         origin = Origin.find(model, "config.json")
-        loaded, report = origin.load(auto, dtype=dtype, output_loading_info=True)
+        # Only a T5's encoder is run, and sentence-t5 and GTR are saved without a decoder.
+        is_t5 = auto == "AutoModel" and origin.load("AutoConfig").model_type in _T5_TYPES
+        loader = "AutoModelForTextEncoding" if is_t5 else auto
+        loaded, report = origin.load(loader, dtype=dtype, output_loading_info=True)
         if missing := sorted(name for name in report["missing_keys"] if _is_read(name, auto)):
             raise MissingWeights(
                 f"{model!r} has no weights for {', '.join(missing[:3])}, which would be random; "
