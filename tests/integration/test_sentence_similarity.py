@@ -61,3 +61,11 @@ def test_deep_amfm(tiny_bert, tiny_gpt2):
     metric = DeepAMFM(model=tiny_bert, lm=tiny_gpt2, preset="translation-no-reference")
     expected = 0.4 * am.diagonal() + 0.6 * own
     np.testing.assert_allclose(metric.corpus(H, sources=R).segments, expected, atol=1e-5)
+
+
+def test_a_model_of_another_kind_is_named(tiny_bert):
+    peer = SentenceTransformer(tiny_bert)
+    with pytest.raises(TypeError, match="type SentenceTransformer; pass a name"):
+        SentenceSimilarity(model=peer, tokenizer=peer.tokenizer)
+    with pytest.raises(TypeError, match=r"lm is of type .* NeuralLM\(model, tokenizer\)"):
+        DeepAMFM(model=tiny_bert, lm=peer)

@@ -64,7 +64,7 @@ class Checkpoint(Described):
             if isinstance(value := getattr(self, option), os.PathLike):
                 object.__setattr__(self, option, os.fspath(value))
         if not isinstance(self.model, str):
-            if not (hasattr(self.model, "config") and hasattr(self.model, "state_dict")):
+            if not all(hasattr(self.model, own) for own in ("config", "state_dict", "base_model")):
                 raise TypeError(
                     f"model is of type {type(self.model).__name__}; pass a name on the Hugging "
                     "Face hub, a folder, or a transformers model"

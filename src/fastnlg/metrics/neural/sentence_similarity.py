@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -159,6 +160,11 @@ class DeepAMFM(PooledMetric):
     def _lm(self) -> NeuralLM:
         if isinstance(self.lm, NeuralLM):
             return self.lm
+        if not isinstance(self.lm, str | os.PathLike):
+            raise TypeError(
+                f"lm is of type {type(self.lm).__name__}; pass a causal model's name or folder, "
+                "or NeuralLM(model, tokenizer)"
+            )
         return NeuralLM(self.lm, device=self.device, batch_size=self.batch_size)
 
     def _default_name(self) -> str:
