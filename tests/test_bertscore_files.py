@@ -19,6 +19,7 @@ def test_a_baseline_is_the_line_of_its_layer(tmp_path):
     assert BERTScore(baseline=path).baseline == (0.1, 0.2, 0.3)
     with pytest.raises(FormatError, match="0 lines for layer 3"):
         BERTScore(baseline=path, layer=3)
-    path.write_text("LAYER;P;R;F\n17;0,1;0,2;0,3\n")
-    with pytest.raises(FormatError, match="the header is"):
-        BERTScore(baseline=path)
+    for separator in ";\t":
+        path.write_text("LAYER,P,R,F\n17,0.1,0.2,0.3\n".replace(",", separator))
+        with pytest.raises(FormatError, match=r"the header is .* separate with commas"):
+            BERTScore(baseline=path)

@@ -62,7 +62,7 @@ def as_baseline(baseline: object, layer: int | None) -> tuple[float, ...]:
 
 def _read_baseline(path: FilePath, layer: int) -> list[float]:
     """bert-score's files end in .tsv, but have commas."""
-    cure = "bert-score's baselines have the comma-separated header LAYER,P,R,F and a line per layer"
+    cure = "separate with commas, as bert-score does: the header LAYER,P,R,F, then a line per layer"
     rows = csv.reader(read_lines(path))
     try:
         table = [[cell.strip().upper() for cell in row] for row in rows if any(map(str.strip, row))]
