@@ -8,6 +8,7 @@ import torch
 from strategies import H, R
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from fastnlg import InputWarning
 from fastnlg.compat import evaluate
 from fastnlg.compat.evaluate import neural
 
@@ -37,9 +38,18 @@ def test_bertscore():
         assert ours == pytest.approx(theirs.tolist(), abs=1e-5)
 
 
-def test_what_we_lack_goes_to_the_original(monkeypatch):
-    real = SimpleNamespace(load=lambda name: SimpleNamespace(compute=dict))
+def test_what_we_lack_goes_to_the_original(monkeypatch, tiny, tmp_path):
+    real = SimpleNamespace(load=lambda name: SimpleNamespace(compute=dict, citation=name))
     monkeypatch.setattr(neural, "original", lambda *_: real)
-    arguments = {"predictions": H, "references": R, "lang": "en", "all_layers": True}
+    (tmp_path / "baseline").write_text("layer,precision,recall,f1\n0,0.1,0.2,0.3\n")
+    baseline = {"rescale_with_baseline": True, "baseline_path": tmp_path / "baseline"}
     module = evaluate.load("bertscore")
-    assert module.compute(**arguments)["all_layers"] is True
+    for options in ({"all_layers": True}, {"num_layers": 0, **baseline}):
+        arguments = {"predictions": H, "references": R, "lang": "en", **options}
+        assert module.compute(**arguments).keys() == arguments.keys()
+    assert (module.citation, hasattr(module, "other")) == ("bertscore", False)
+
+    masked = tiny("bert", "AutoModelForMaskedLM")
+    with pytest.warns(InputWarning, match="left to the original .* earlier ones"):
+        found = evaluate.load("perplexity").compute(predictions=H, model_id=masked)
+    assert found["model_id"] == masked

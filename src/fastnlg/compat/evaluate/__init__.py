@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from fastnlg.compat.evaluate.catalogue import CATALOGUE
-from fastnlg.compat.evaluate.collectors import Collector, Combination, PredictionCollector
+from fastnlg.compat.evaluate.collectors import Collector, Combination
 from fastnlg.compat.originals import fall_through, original
 
 __version__ = "0.4.6"
@@ -39,9 +39,7 @@ def load(
             return Collector(path, CATALOGUE[path], config_name, seed)
         from fastnlg.compat.evaluate.neural import BERTScores, Perplexities
 
-        if path == "perplexity":
-            return PredictionCollector(path, Perplexities(), config_name, seed)
-        return Collector(path, BERTScores(), config_name, seed)
+        return (Perplexities if path == "perplexity" else BERTScores)(path, config_name, seed)
     purpose = f"evaluate.load({path!r})" + (" with these arguments" if path in CATALOGUE else "")
     real_load = original("evaluate", purpose).load
     return real_load(path, config_name, module_type, process_id, num_process, *args, **options)

@@ -75,20 +75,6 @@ class Collector:
         return result
 
 
-class PredictionCollector(Collector):
-    """A metric that reads no references."""
-
-    def _feature_names(self) -> list[str]:
-        return ["predictions"]
-
-    def add_batch(
-        self, *, predictions: Column | None = None, references: Column | None = None
-    ) -> None:
-        if predictions is None:
-            raise ValueError(f"{self.name} needs predictions=")
-        self._predictions += as_list(predictions, "predictions")
-
-
 class Combination:
     """Several metrics. A key that two of them give is prefixed with each one's name."""
 

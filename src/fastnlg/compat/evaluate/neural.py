@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from fastnlg.compat.evaluate.catalogue import Result, Texts
-from fastnlg.compat.originals import original
+from fastnlg.compat.evaluate.collectors import Collector
+from fastnlg.compat.originals import original, original_spec
+from fastnlg.core.errors import FormatError, warn
+from fastnlg.core.inputs import Column, as_list
 from fastnlg.core.settings import check_integer
 from fastnlg.metrics.neural.bertscore import BERTScore
 from fastnlg.metrics.neural.bertscore_settings import tuned_layer
@@ -21,12 +26,56 @@ _MODEL_BY_LANGUAGE = {
     "tr": "dbmdz/bert-base-turkish-cased",
     "en-sci": "allenai/scibert_scivocab_uncased",
 }
+_METADATA = (
+    "info",
+    "features",
+    "citation",
+    "homepage",
+    "license",
+    "codebase_urls",
+    "reference_urls",
+)
 
 
-class Perplexities:
+class NeuralCollector(Collector, ABC):
+    """The original's module supplies the metadata, and any result for which we have none."""
+
+    def __init__(self, name: str, config_name: str | None, seed: int | None) -> None:
+        super().__init__(name, self._either, config_name, seed)
+        self.description = self.inputs_description = self.__doc__
+
+    def __getattr__(self, attribute: str) -> Any:
+        if attribute not in _METADATA:
+            raise AttributeError(f"{type(self).__name__} has no attribute {attribute!r}")
+        return getattr(self._real, attribute)
+
+    @cached_property
+    def _real(self) -> Any:
+        return original("evaluate", f"this use of evaluate's {self.name}").load(self.name)
+
+    def _either(self, predictions: Texts, references: Texts, **options: Any) -> Result:
+        if (result := self._ours(predictions, references, **options)) is not None:
+            return result
+        return dict(self._real.compute(predictions=predictions, references=references, **options))
+
+    @abstractmethod
+    def _ours(self, *args: Any, **kwargs: Any) -> Result | None: ...
+
+
+class Perplexities(NeuralCollector):
     """Each text's perplexity under `model_id`, and their arithmetic mean."""
 
-    def __call__(
+    def _feature_names(self) -> list[str]:
+        return ["predictions"]
+
+    def add_batch(
+        self, *, predictions: Column | None = None, references: Column | None = None
+    ) -> None:
+        if predictions is None:
+            raise ValueError(f"{self.name} needs predictions=")
+        self._predictions += as_list(predictions, "predictions")
+
+    def _ours(
         self,
         predictions: Texts,
         references: Texts,
@@ -35,12 +84,20 @@ class Perplexities:
         add_start_token: bool = True,
         device: str | None = None,
         max_length: int | None = None,
-    ) -> Result:
+    ) -> Result | None:
         import numpy as np
 
         start, device = bool(add_start_token), "cuda" if device == "gpu" else device
         lm = NeuralLM(model_id, add_start_token=start, device=device, batch_size=batch_size)
-        ids = lm.checkpoint.encode(as_strings(predictions, "predictions"))
+        texts = as_strings(predictions, "predictions")
+        try:
+            _ = lm._window
+        except ValueError as error:
+            if original_spec("evaluate") is None:
+                raise
+            warn(f"perplexity is left to the original evaluate, since {error}")
+            return None
+        ids = lm.checkpoint.encode(texts)
         self._kept = lm
         if max_length:
             check_integer("max_length", max_length, 2)
@@ -59,18 +116,18 @@ class Perplexities:
         return {"perplexities": perplexities.tolist(), "mean_perplexity": perplexities.mean()}
 
 
-class BERTScores:
+class BERTScores(NeuralCollector):
     """Each prediction's precision, recall and F1, with bert-score's hash code."""
 
-    _real: Any = None
-
-    def __call__(self, predictions: Texts, references: Texts, **options: Any) -> Result:
-        if (found := _bertscore(**options)) is None:
-            purpose = "evaluate's bertscore with these options"
-            self._real = self._real or original("evaluate", purpose).load("bertscore")
-            return dict(
-                self._real.compute(predictions=predictions, references=references, **options)
-            )
+    def _ours(self, predictions: Texts, references: Texts, **options: Any) -> Result | None:
+        try:
+            found = _bertscore(**options)
+        except FormatError:  # bert-score reads a baseline by position, whatever its header.
+            if original_spec("evaluate") is None:
+                raise
+            found = None
+        if found is None:
+            return None
         metric, hashcode = found
         result = metric.corpus(predictions, references)
         self._kept = metric._checkpoint.loaded
