@@ -14,21 +14,25 @@ from fastnlg.cli.main import main
 pytestmark = pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
 
 CAUSAL = "gpt2", "AutoModelForCausalLM"
-# By name, the tiny model for each option. The judge and the dialogue metrics have their own files.
+# By name, the tiny model for each option. The dialogue metrics have their own file.
 MODELS = {
     "bertscore": {"model": ()},
     "deep_amfm": {"model": (), "lm": CAUSAL},
+    "llm_eval": {},
     "neural_cross_entropy": {"model": CAUSAL},
     "neural_fluency": {"model": CAUSAL},
     "neural_perplexity": {"model": CAUSAL},
     "sentence_similarity": {"model": ()},
 }
+JUDGE = {"use_source": False, "use_reference": True, "cache": False}
 HYPOTHESES = [f"{first} {second[:9]}" for first in H + R for second in H]
 REFERENCES = [R[: 1 + at % 3] for at in range(len(HYPOTHESES))]
 
 
 @pytest.fixture(params=MODELS)
 def named(request, tiny):
+    if request.param == "llm_eval":
+        return request.param, {"model": tiny(*CAUSAL, max_position_embeddings=2048), **JUDGE}
     return request.param, {option: tiny(*kind) for option, kind in MODELS[request.param].items()}
 
 
@@ -48,7 +52,7 @@ def test_copies_batches_and_sentences_agree(metric):
     assert merged.signature == whole.signature
     assert_close(merged.score, whole.score)
     assert_close(list(map(metric.sentence, HYPOTHESES[:4], REFERENCES)), whole.segments[:4])
-    if metric.needs_references:
+    if metric.needs_references and metric.name != "llm_eval":
         expected = [[metric.sentence(h, r) for r in R] for h in (H[1], "")]
         assert_close(metric.pairwise([H[1], ""], R), expected)
 
@@ -68,7 +72,9 @@ def test_the_analyses_take_it(metric, tmp_path):
     compared = fastnlg.compare(systems, REFERENCES, ["bleu", metric], resamples=9)
     assert_close(compared["new"][metric.name].segments, segments)
     found = fastnlg.correlate(HYPOTHESES, REFERENCES, segments, metric, statistics="pearson")
-    assert found[metric.name]["pearson"].value == pytest.approx(-1 if metric.range[1] > 1 else 1)
+    assert found[metric.name]["pearson"].value == pytest.approx(
+        1 if metric.higher_is_better else -1
+    )
     blend = fastnlg.Blend.fit(HYPOTHESES, REFERENCES, segments / segments.max(), [metric, "chrf"])
     blend.save(tmp_path / "blend")
     assert fastnlg.Blend.load(tmp_path / "blend").signature == blend.signature
@@ -77,7 +83,7 @@ def test_the_analyses_take_it(metric, tmp_path):
 def test_the_command_line_takes_it(named, metric, tmp_path, capsys):
     for file, lines in (("h", H), ("r", R)):
         (tmp_path / file).write_text("\n".join(lines))
-    spec = ":".join([named[0], *map("=".join, named[1].items()), "batch_size=2"])
+    spec = ":".join([named[0], *(f"{k}={v}" for k, v in named[1].items()), "batch_size=2"])
     capsys.readouterr()
     files = [str(tmp_path / "h"), "-r", str(tmp_path / "r")]
     assert main(["score", *files, "-m", spec, "--format", "json"]) == 0
