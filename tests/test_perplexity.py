@@ -5,6 +5,7 @@ import json
 import math
 import pickle
 import re
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
@@ -142,3 +143,11 @@ def test_a_neural_models_name_goes_in_model_and_lm_says_so(tmp_path):
         fastnlg.Perplexity(lm=tmp_path)
     with pytest.raises(TypeError, match="in place of lm"):
         fastnlg.Perplexity(lm=metric.lm, model="owner/other")
+
+
+def test_a_subclass_keeps_its_own_field_named_model():
+    @dataclass(frozen=True, kw_only=True)
+    class Labelled(fastnlg.Perplexity):
+        model: str = "news"
+
+    assert (Labelled().model, Labelled().lm) == ("news", None)

@@ -57,7 +57,8 @@ class NgramLoss(KernelMetric):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_choice("per", self.per, UNITS)
-        if self.model is not None:
+        inherited = self.__dataclass_fields__["model"] is NgramLoss.__dataclass_fields__["model"]
+        if self.model is not None and inherited:  # A subclass may have a `model` of its own.
             if self.lm is not None or not isinstance(self.model, str | os.PathLike):
                 raise TypeError(
                     "model is a neural model's name or folder, and stands in place of lm; pass a "
