@@ -227,3 +227,11 @@ def test_the_command_gives_one_line_when_the_server_refuses(command, server):
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert "FASTNLG_JUDGE_API_KEY" in err
     assert "pass it with -s" in command("a.txt")[2]
+
+
+def test_the_command_pays_for_nothing_if_the_rubric_is_empty(server, tmp_path, capsys):
+    (replies := tmp_path / "replies").write_text("3\n")
+    (rubric := tmp_path / "rubric").write_text("\n")
+    options = ["--model=scripted", f"--base-url={server.url}", f"--rubric-file={rubric}"]
+    assert main(["judge", str(replies), "-s", str(replies), "--no-cache", *options]) == 2
+    assert ("rubric is empty" in capsys.readouterr().err, server.requests) == (True, [])

@@ -81,6 +81,8 @@ def run(arguments: argparse.Namespace) -> None:
         options["rubric"] = "\n".join(
             read_lines(arguments.rubric_file, encoding=arguments.encoding)
         )
+        if not options["rubric"].strip():
+            raise ValueError(f"{arguments.rubric_file} is empty; write the rubric in it")
     options["use_reference"] = bool(arguments.reference or arguments.reference_column)
     if arguments.source or arguments.source_column:
         options["use_source"] = True
