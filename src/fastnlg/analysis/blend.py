@@ -17,7 +17,7 @@ from fastnlg.core.files import FilePath
 from fastnlg.core.fixed_point import fixed_rows
 from fastnlg.core.formula import Formula
 from fastnlg.core.inputs import Column, Corpus, as_corpus
-from fastnlg.core.metric import Metric, evaluate
+from fastnlg.core.metric import Metric
 from fastnlg.core.partial_mean import PartialMean
 from fastnlg.core.registry import as_metrics, register
 from fastnlg.core.scoring import DEFAULT_METRICS
@@ -28,6 +28,7 @@ from fastnlg.core.settings import (
     check_number,
     thread_count,
 )
+from fastnlg.core.shared_pass import evaluate
 
 if TYPE_CHECKING:
     from fastnlg.analysis.coefficients import Values

@@ -19,10 +19,10 @@ from fastnlg.analysis.coefficients import Codes, Values, pooled
 from fastnlg.analysis.rated import as_labels, as_numbers, rated_places
 from fastnlg.analysis.uncertainty import student_interval
 from fastnlg.core.errors import warn
-from fastnlg.core.inputs import Column, Corpus, as_texts
-from fastnlg.core.metric import Metric, evaluate
+from fastnlg.core.inputs import Column, Corpus, as_texts, hashable_texts
+from fastnlg.core.metric import Metric
 from fastnlg.core.result import Score
-from fastnlg.core.training_text import hashable_texts
+from fastnlg.core.shared_pass import evaluate
 
 Mask: TypeAlias = NDArray[np.bool_]
 

@@ -108,6 +108,14 @@ def as_texts(column: Column | Held | _native.Texts, name: str) -> _native.Texts:
     return _native.Texts(as_column(column, name), name)
 
 
+def hashable_texts(column: _native.Texts) -> list[Text]:
+    """A column as strings and Tokens, from which repeats can be dropped."""
+    texts: list[Any] = column.to_list()
+    if column.count_tokenized():
+        return [text if isinstance(text, str) else Tokens(text) for text in texts]
+    return texts
+
+
 def as_corpus(
     hypotheses: Column | Held, references: Column | Held | None, sources: Column | Held | None
 ) -> Corpus:

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from itertools import product, zip_longest
 from typing import TYPE_CHECKING
 
 from fastnlg import _native
 from fastnlg.core.errors import warn
 from fastnlg.core.formula import Formula, describe_failures
-from fastnlg.core.inputs import Column, Corpus, Text, as_column, as_corpus, as_texts
+from fastnlg.core.inputs import Column, Corpus, Text, as_column, as_corpus, as_texts, hashable_texts
 from fastnlg.core.notices import report_notices
-from fastnlg.core.progress import progress
 from fastnlg.core.result import Score
 from fastnlg.core.settings import thread_count
+from fastnlg.core.shared_pass import evaluate
 from fastnlg.core.signature import Described, format_settings
 from fastnlg.core.statistics import Statistics
-from fastnlg.core.training_text import hashable_texts
 
 if TYPE_CHECKING:
     import numpy as np
@@ -336,51 +334,3 @@ class KernelMetric(Metric):
             return None
         formula = self._formula()
         return _native.SentenceScorer(self._kernel(), formula.native, formula.output)
-
-
-class SharedPass:
-    """Metrics that have their models, planned once so that the kernels among them share tokens."""
-
-    def __init__(self, metrics: Sequence[Metric], in_hand: Sequence[bool] = ()) -> None:
-        self._metrics = list(zip_longest(metrics, in_hand))
-        kernels = [m._kernel() for m in metrics if isinstance(m, KernelMetric) and m._has_kernel]
-        self._plan = _native.Plan(kernels)
-
-    def measure(
-        self, corpus: Corpus, threads: int, report: Callable[[int], object] | None = None
-    ) -> Iterator[tuple[Score, dict[str, int]]]:
-        """Each metric's result, and how many segments got each notice."""
-        measurements = iter(self._plan.measure(corpus, threads, report))
-        for metric, in_hand in self._metrics:
-            if metric._has_kernel:
-                rows, totals, counts = next(measurements)
-                yield metric._result(corpus, rows, totals, bool(in_hand)), counts
-            else:
-                yield metric._score(corpus, threads, bool(in_hand))
-
-
-def evaluate(
-    metrics: Sequence[Metric], corpora: Sequence[Corpus], threads: int
-) -> list[list[Score]]:
-    """Each corpus's scores. The corpora share their references, so any fitting is done once."""
-    for metric, corpus in product(metrics, corpora):
-        metric._check_columns(corpus)
-    ready = [m._fit(corpora[0], threads) if m.needs_fitting else m for m in metrics]
-    pairs = [(m, given.needs_fitting) for m, given in zip(ready, metrics, strict=True)]
-    apart = [(m, in_hand) for m, in_hand in pairs if not m._shares_work]
-    shared = SharedPass([m for m, _ in apart], [in_hand for _, in_hand in apart])
-    together = [
-        iter(m._score_together(corpora, threads, in_hand)) if m._shares_work else None
-        for m, in_hand in pairs
-    ]
-
-    results: list[list[Score]] = []
-    notices: list[tuple[str, dict[str, int]]] = []
-    for corpus in corpora:
-        with progress("scoring", len(corpus)) as report:
-            others = shared.measure(corpus, threads, report)
-            measured = [next(own or others) for own in together]
-        results.append([result for result, _ in measured])
-        notices += [(result.name, counts) for result, counts in measured]
-    report_notices(notices, len(corpora[0]))
-    return results

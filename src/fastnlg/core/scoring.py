@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias, TypeVar
 
 from fastnlg.core.inputs import Column, Corpus, as_corpus, as_texts, checked_for_tokens
-from fastnlg.core.metric import Metric, evaluate
+from fastnlg.core.metric import Metric
 from fastnlg.core.registry import as_metrics
 from fastnlg.core.result import Score
 from fastnlg.core.settings import thread_count
+from fastnlg.core.shared_pass import evaluate
 
 DEFAULT_METRICS = ("bleu", "rouge1", "rouge2", "rougeL")
 
@@ -60,9 +61,8 @@ def score(
     >>> score(["the ferry leaves at noon"], ["the ferry leaves at one"], ["bleu", "rougeL"])
     {'bleu': <Score bleu = 66.874>, 'rougeL': <Score rougeL = 0.8>}
     """
-    return score_systems({"": hypotheses}, references, metrics, sources=sources, threads=threads)[
-        ""
-    ]
+    systems = score_systems({"": hypotheses}, references, metrics, sources=sources, threads=threads)
+    return systems[""]
 
 
 def score_systems(

@@ -5,11 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
 
 from fastnlg import _native
 from fastnlg.core.files import FilePath, read_chunks
-from fastnlg.core.inputs import Column, Text, Tokens, as_list, as_texts
+from fastnlg.core.inputs import Column, Tokens, as_list, as_texts
 from fastnlg.core.progress import progress
 
 CHUNK_SENTENCES = 20_000
@@ -24,14 +23,6 @@ def text_chunks(sentences: Column | FilePath, name: str, encoding: str) -> Itera
             count += len(chunk)
             if report:
                 report(count)
-
-
-def hashable_texts(column: _native.Texts) -> list[Text]:
-    """A column as strings and Tokens, from which repeats can be dropped."""
-    texts: list[Any] = column.to_list()
-    if column.count_tokenized():
-        return [text if isinstance(text, str) else Tokens(text) for text in texts]
-    return texts
 
 
 def _chunks(sentences: Column | FilePath, name: str, encoding: str) -> Iterator[Sequence[object]]:

@@ -13,14 +13,13 @@ from fastnlg.core import storage
 from fastnlg.core.errors import warn
 from fastnlg.core.files import FilePath, read_lines
 from fastnlg.core.formula import Formula
-from fastnlg.core.inputs import Column, Corpus
+from fastnlg.core.inputs import Column, Corpus, hashable_texts
 from fastnlg.core.metric import KernelMetric, Metric
 from fastnlg.core.registry import register
 from fastnlg.core.result import Score
 from fastnlg.core.settings import check_flag, check_integer, check_number
 from fastnlg.core.storage import Stored
 from fastnlg.core.tokenizer import Tokenize, Tokenizer, as_tokenizer
-from fastnlg.core.training_text import hashable_texts
 from fastnlg.metrics.amfm_presets import complete_settings
 from fastnlg.metrics.neural.amfm_rows import amfm_rows, fluency
 from fastnlg.models.latent_space import AMFM_TOKENIZER, DEFAULT_DIMENSIONS, LatentSpace

@@ -12,14 +12,13 @@ from fastnlg.core.errors import warn
 from fastnlg.core.files import FilePath
 from fastnlg.core.fixed_point import fixed_rows
 from fastnlg.core.formula import Formula
-from fastnlg.core.inputs import Corpus
+from fastnlg.core.inputs import Corpus, hashable_texts
 from fastnlg.core.metric import KernelMetric, Metric
 from fastnlg.core.notices import NOTICES, Notice
 from fastnlg.core.registry import register
 from fastnlg.core.result import Score
 from fastnlg.core.settings import check_choice, check_integer, check_number
 from fastnlg.core.tokenizer import Tokenize, Tokenizer
-from fastnlg.core.training_text import hashable_texts
 from fastnlg.metrics.neural.base import strings
 from fastnlg.models.checkpoint import Pretrained
 from fastnlg.models.neural_lm import DEFAULT_LM, UNITS, NeuralLM

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 from fastnlg import _native
 from fastnlg.analysis.blend import Blend
 from fastnlg.core.errors import warn
-from fastnlg.core.inputs import Corpus, Held, as_corpus, take
-from fastnlg.core.metric import KernelMetric, Metric, evaluate
+from fastnlg.core.inputs import Corpus, Held, as_corpus, hashable_texts, take
+from fastnlg.core.metric import KernelMetric, Metric
 from fastnlg.core.notices import report_notices
 from fastnlg.core.settings import check_number
-from fastnlg.core.training_text import hashable_texts
+from fastnlg.core.shared_pass import evaluate
 from fastnlg.metrics.bleu import BLEU
 from fastnlg.metrics.chrf import ChrF
 from fastnlg.metrics.cider import CIDEr

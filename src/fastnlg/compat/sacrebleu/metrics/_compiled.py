@@ -12,9 +12,10 @@ from fastnlg.compat.sacrebleu.metrics.base import Metric, Result
 from fastnlg.compat.sacrebleu.utils import sum_of_lists
 from fastnlg.compat.segment_counter import SegmentCounter
 from fastnlg.core.inputs import Corpus, as_corpus
-from fastnlg.core.metric import KernelMetric, evaluate
+from fastnlg.core.metric import KernelMetric
 from fastnlg.core.result import Score
 from fastnlg.core.settings import thread_count
+from fastnlg.core.shared_pass import evaluate
 
 _STEPS = (
     "_check_sentence_score_args",
