@@ -4,6 +4,7 @@ import doctest
 import importlib.util
 import pkgutil
 import re
+import shlex
 from pathlib import Path
 
 from model_based import needs_model
@@ -28,9 +29,17 @@ def failures_in_module(name):
     return doctest.testmod(importlib.import_module(name), optionflags=FLAGS).failed
 
 
+def blocks_in(page, fence):
+    return re.findall(rf"^```{fence}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.M)
+
+
 def examples_in(page, fence):
-    blocks = re.findall(rf"^```{fence}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.M)
-    return "\n".join(blocks)
+    return "\n".join(blocks_in(page, fence))
+
+
+def commands_in(block):
+    """The words of each line of a shell block."""
+    return [shlex.split(line, comments=True) for line in block.replace("\\\n", "").splitlines()]
 
 
 def failures_in_page(page, fence):

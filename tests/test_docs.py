@@ -1,26 +1,100 @@
-"""Runs the examples in the docstrings, the README and the manual."""
+"""Runs the examples in the docstrings, the README and the manual, and follows their links."""
 
+import argparse
 import re
+import shutil
+from collections import Counter
+from importlib import import_module
 
+import programs
 import pytest
-from doc_examples import PAGES, ROOT, failures_in_module, failures_in_page, modules_with_examples
+from doc_examples import (
+    PAGES,
+    ROOT,
+    blocks_in,
+    commands_in,
+    examples_in,
+    failures_in_module,
+    failures_in_page,
+    modules_with_examples,
+)
+
+import fastnlg
+from fastnlg.cli.main import COMMANDS, main
+
+# A shell block that starts with this line is run. In the others, only the flags are checked.
+RUNNABLE = "cd examples/harbour\n"
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
 
 
-@pytest.fixture(autouse=True)
+def for_each(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+def prose_of(page):
+    return re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.DOTALL | re.M)
+
+
+def anchors_of(page):
+    """As GitHub names headings. A repeated one gets -1, -2 and so on."""
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.M)
+    slugs = Counter(re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings)
+    return {f"{slug}-{n}" if n else slug for slug, count in slugs.items() for n in range(count)}
+
+
+@pytest.fixture
 def scratch_folder(tmp_path, monkeypatch):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    shutil.copytree(ROOT / "examples/harbour", tmp_path / "examples/harbour")
     monkeypatch.chdir(tmp_path)
 
 
 @pytest.mark.parametrize("name", list(modules_with_examples(model_based=False)))
-def test_docstrings(name):
+def test_docstrings(name, scratch_folder):
     assert failures_in_module(name) == 0
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_and_links(page):
+@for_each([page for page in PAGES if blocks_in(page, "pycon")])
+def test_examples(page, scratch_folder):
     assert failures_in_page(page, "pycon") == 0
-    for target in re.findall(r"\]\((?!http|#)([\w./-]+)[^)]*\)", page.read_text("utf-8")):
-        assert (page.parent / target).exists(), target
+
+
+@for_each([page for page in PAGES if RUNNABLE in examples_in(page, "sh")])
+def test_commands_run(page, scratch_folder, monkeypatch):
+    monkeypatch.chdir("examples/harbour")
+    for block in blocks_in(page, "sh"):
+        if not block.startswith(RUNNABLE):
+            continue
+        for program, *arguments in filter(None, commands_in(block)[1:]):
+            if program == "python":
+                programs.run(*arguments)
+            else:
+                assert (program, main(arguments)) == ("fastnlg", 0), arguments
+
+
+def test_commands_parse():
+    parser = argparse.ArgumentParser()
+    commands = parser.add_subparsers()
+    for name in COMMANDS:
+        import_module(f"fastnlg.cli.{name}").add_command(commands)
+    lines = [words for page in PAGES for words in commands_in(examples_in(page, "sh"))]
+    parsed = [parser.parse_args(words[1:]) for words in lines if words[:1] == ["fastnlg"]]
+    assert parsed
+
+
+@for_each(PAGES)
+def test_links(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose_of(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors_of(target), f"{path}#{anchor}"
+
+
+def test_every_metric_and_command_is_listed():
+    def without_numbers(names):
+        return {re.sub(r"\d$", "", name) for name in names}
+
+    listed = re.findall(r"`(.+?)`", prose_of(ROOT / "docs/metrics.md"))
+    assert without_numbers(fastnlg.metric_names()) <= without_numbers(listed)
+    page = prose_of(ROOT / "docs/command-line.md")
+    assert [name for name in COMMANDS if f"`fastnlg {name}" not in page] == []
