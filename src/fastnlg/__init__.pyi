@@ -3,8 +3,9 @@
 from fastnlg.analysis.agreement import Agreement
 from fastnlg.analysis.baseline import Baseline, assert_no_regression
 from fastnlg.analysis.blend import Blend
-from fastnlg.analysis.correlation import Correlation, correlate, correlate_scores
+from fastnlg.analysis.correlation import Correlation, correlate_scores
 from fastnlg.analysis.html_report import Report, report
+from fastnlg.analysis.rated_systems import correlate
 from fastnlg.analysis.regression import CheckResult
 from fastnlg.analysis.significance import Estimate, compare
 from fastnlg.analysis.tuning import tune_fm_weight

@@ -8,9 +8,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from fastnlg.analysis import charts
-from fastnlg.analysis.correlation import FEWEST_POINTS, correlate_scores, where_scored
+from fastnlg.analysis.correlation import FEWEST_POINTS, correlate_scores
 from fastnlg.analysis.highlights import Piece, highlighted
-from fastnlg.analysis.rated import as_numbers, mean_rating
+from fastnlg.analysis.rated import as_numbers, mean_rating, where_scored
 from fastnlg.analysis.resampling import PairedTest, number_groups
 from fastnlg.analysis.significance import Estimate, compare_scores, resamplable
 from fastnlg.core.extras import import_extra

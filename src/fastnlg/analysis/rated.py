@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from fastnlg.core.errors import warn
 from fastnlg.core.inputs import Column, as_list
 
 if TYPE_CHECKING:
@@ -56,6 +57,22 @@ def rated_places(ratings: Values, least: int) -> Codes:
             "check that it is the right column"
         )
     return places
+
+
+def where_scored(ratings: Values, scores: Mapping[str, Values]) -> Values:
+    """The ratings, less those of outputs that any metric failed on, so that all are held alike."""
+    import numpy as np
+
+    rated = ~np.isnan(ratings)
+    lost = {name: np.isnan(values) & rated for name, values in scores.items()}
+    if not (failing := [name for name in lost if lost[name].any()]):
+        return ratings
+    failed = np.any(list(lost.values()), axis=0)
+    warn(
+        f"{', '.join(failing)}: {failed.sum()} of {rated.sum()} rated outputs have no score, and "
+        "are left out for every metric"
+    )
+    return np.where(failed, np.nan, ratings)
 
 
 def mean_rating(ratings: Iterable[float]) -> float:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from fastnlg.analysis.blend import Blend
-from fastnlg.analysis.correlation import GROUPINGS
+from fastnlg.analysis.rated_systems import GROUPINGS
 from fastnlg.cli.arguments import Commands, refuse_overwriting
 from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
 from fastnlg.cli.output import print_table

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
-from fastnlg.metrics.perplexity import NgramLoss, register_neural
+from fastnlg.metrics.lm_metric import LMMetric, register_neural
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fluency(NgramLoss):
+class Fluency(LMMetric):
     """Probability per token under a model of the language in general.
 
     It is the geometric mean over all words and end markers, which is 1 / perplexity. Give `lm` a
