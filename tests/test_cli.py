@@ -159,3 +159,18 @@ def test_progress_shows_only_on_a_terminal(run, monkeypatch):
 def test_a_crash_cannot_pass_for_a_regression(run, monkeypatch):
     monkeypatch.setattr("fastnlg.cli.metrics.metric_names", lambda: 1 / 0)
     assert "ZeroDivisionError" in run("metrics", status=70).err
+
+
+@pytest.mark.parametrize(
+    "command", ["score --segments", "check --save", "report -o", "blend --ratings none.csv -o"]
+)
+def test_a_mistaken_output_is_refused_before_any_text_is_read(run, command):
+    fastnlg.AMFM.fit(R, discount_fallback=True).save("model")
+    before = Path("model").read_bytes()
+    for output, message in [
+        ("model", "one of the inputs"),
+        ("nowhere/out", "nowhere/out: No such file"),
+        (".", "Is a directory"),
+    ]:
+        assert message in run(f"{command} {output} none.txt -r r.txt --amfm model", status=2).err
+    assert Path("model").read_bytes() == before

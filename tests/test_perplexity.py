@@ -117,7 +117,7 @@ def test_training_options_reach_the_model():
     ("command", "message"),
     [
         ("train a.txt -o a.txt", "one of the inputs"),
-        ("train a.txt -o nowhere/lm", "nowhere: No such file"),
+        ("train a.txt -o nowhere/lm", "nowhere/lm: No such file"),
         ("train empty.txt -o lm", "empty.txt"),
         ("score a.txt hyp.txt", "a.txt, line 1: .*not an ARPA model"),
     ],

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
@@ -17,7 +16,7 @@ from fastnlg.batch.shard_scorer import Output, ShardScorer, over_chunks
 from fastnlg.batch.shards import Shard, is_stream
 from fastnlg.batch.totals import ReferenceCounts, Totals
 from fastnlg.batch.writers import Writer, writing_columns
-from fastnlg.core.files import FilePath, name_of, refuse_overwriting
+from fastnlg.core.files import FilePath, check_output, name_of
 from fastnlg.core.metric import Metric
 from fastnlg.core.progress import progress
 from fastnlg.core.settings import check_choice
@@ -99,12 +98,7 @@ class Job:
     def _check(self) -> None:
         check_choice("engine", self.engine, ENGINES)
         if self.output:
-            path = os.fspath(self.output.path)
-            refuse_overwriting(path, self._paths())
-            # A mistyped path must not wait for the end of a long job.
-            if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or os.curdir):
-                code = errno.EISDIR if os.path.isdir(path) else errno.ENOENT
-                raise OSError(code, os.strerror(code), path)
+            check_output(self.output.path, self._paths())
         if self.engine == "local":
             return
         if pipe := next(filter(is_stream, self._paths()), None):

@@ -5,8 +5,6 @@ from __future__ import annotations
 import argparse
 from typing import TypeAlias
 
-from fastnlg.core.files import refuse_overwriting as refuse_overwriting
-
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 

@@ -6,11 +6,12 @@ import argparse
 
 from fastnlg.analysis.blend import Blend
 from fastnlg.analysis.rated_systems import GROUPINGS
-from fastnlg.cli.arguments import Commands, refuse_overwriting
+from fastnlg.cli.arguments import Commands
 from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
 from fastnlg.cli.output import print_table
 from fastnlg.cli.ratings import add_ratings_arguments, read_ratings
-from fastnlg.cli.text_files import add_test_set_arguments, read_test_set
+from fastnlg.cli.text_files import add_test_set_arguments, input_paths, read_test_set
+from fastnlg.core.files import check_output
 
 
 def add_command(commands: Commands) -> None:
@@ -32,8 +33,7 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     metrics = chosen_metrics(arguments)
-    inputs = [*arguments.systems, *arguments.reference, arguments.source, arguments.ratings]
-    refuse_overwriting(arguments.output, [*inputs, arguments.model])
+    check_output(arguments.output, [*input_paths(arguments), arguments.ratings, arguments.model])
     test_set = read_test_set(arguments, metrics)
     ratings = read_ratings(arguments, test_set)
     rated = [

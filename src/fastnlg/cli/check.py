@@ -8,13 +8,14 @@ from collections.abc import Sequence
 
 from fastnlg.analysis.baseline import Baseline
 from fastnlg.analysis.regression import CheckResult
-from fastnlg.cli.arguments import Commands, add_format_argument, refuse_overwriting
+from fastnlg.cli.arguments import Commands, add_format_argument
 from fastnlg.cli.compare import record_of
 from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
 from fastnlg.cli.output import print_records
 from fastnlg.cli.paired_options import add_paired_arguments, paired_keywords
 from fastnlg.cli.text_files import add_test_set_arguments, input_paths, read_test_set
 from fastnlg.core.errors import warn
+from fastnlg.core.files import check_output
 
 REGRESSED = 1
 
@@ -70,7 +71,7 @@ def _save(arguments: argparse.Namespace) -> None:
     if arguments.tolerance:
         warn("a baseline does not keep the tolerance; pass --tolerance with --baseline")
     metrics = chosen_metrics(arguments)
-    refuse_overwriting(arguments.save, input_paths(arguments))
+    check_output(arguments.save, [*input_paths(arguments), arguments.model])
     test_set = read_test_set(arguments, metrics)
     (hypotheses,) = test_set.systems.values()
     baseline = Baseline.measure(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import errno
 import math
 import os
 from collections.abc import Sequence
@@ -13,7 +12,7 @@ from itertools import chain
 from fastnlg import _native
 from fastnlg.batch.files import refuse_tables
 from fastnlg.batch.jobs import Job
-from fastnlg.batch.line_files import line_shards
+from fastnlg.batch.line_files import check_standard_input, line_shards
 from fastnlg.batch.shard_scorer import Output, labelled_scores
 from fastnlg.batch.shards import Shard
 from fastnlg.batch.table_files import format_of, table_shards
@@ -23,11 +22,10 @@ from fastnlg.cli.arguments import (
     Commands,
     add_format_argument,
     add_reading_arguments,
-    refuse_overwriting,
 )
 from fastnlg.cli.output import print_records
 from fastnlg.cli.table_options import add_table_arguments, labelled, report_skipped
-from fastnlg.core.files import STANDARD_INPUT, read_chunks
+from fastnlg.core.files import STANDARD_INPUT, check_output, read_chunks
 from fastnlg.core.statistics import Statistics
 from fastnlg.core.tokenizer import Tokenizer
 from fastnlg.metrics.perplexity import Perplexity
@@ -100,13 +98,11 @@ def _add_text_arguments(parser: argparse.ArgumentParser, default_tokenizer: str)
 
 
 def run_train(arguments: argparse.Namespace) -> None:
-    refuse_overwriting(arguments.output, arguments.texts)
-    if STANDARD_INPUT in arguments.texts and os.isatty(0):
-        raise ValueError("there is no input; name a file, or pipe the text in")
-    # Training can be long, so a mistyped path must not wait to be found.
-    for path in [*arguments.texts, os.path.dirname(arguments.output) or os.curdir]:
-        if path != STANDARD_INPUT and not os.path.exists(path):
-            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
+    check_output(arguments.output, arguments.texts)
+    check_standard_input(arguments.texts)
+    for path in arguments.texts:
+        if path != STANDARD_INPUT:
+            os.stat(path)  # A mistyped name must not wait until the others have been counted.
 
     chunks = chain.from_iterable(read_chunks(path, arguments.encoding) for path in arguments.texts)
     lm = NgramModel.train(
@@ -212,7 +208,7 @@ def _chosen_output(arguments: argparse.Namespace) -> Output | None:
         return None
     if not (low or 0) <= (math.inf if high is None else high):
         raise ValueError("no perplexity lies between --min-perplexity and --max-perplexity")
-    refuse_overwriting(path, [arguments.model])
+    check_output(path, [arguments.model])
     of_lines = arguments.text_column is None
     if arguments.output and of_lines and format_of(path):
         raise ValueError(f"-o writes lines as they came, not a table; use --segments {path}")

@@ -12,7 +12,7 @@ from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
 from fastnlg.cli.output import print_records
 from fastnlg.cli.table_options import add_table_arguments, labelled, report_skipped
 from fastnlg.cli.text_files import add_test_set_arguments
-from fastnlg.core.files import STANDARD_INPUT
+from fastnlg.core.files import STANDARD_INPUT, check_output
 from fastnlg.core.metric import Metric
 
 
@@ -74,6 +74,8 @@ def score_arguments(
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if arguments.segments:
+        check_output(arguments.segments, [arguments.model])
     results = score_arguments(arguments, chosen_metrics(arguments))
     if arguments.format == "table":
         _print_systems(results)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import errno
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -106,7 +107,6 @@ def _as_utf8(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
     try:
         "".encode(encoding)  # Unlike a look-up, this refuses codecs that are not of text.
         codec = codecs.lookup(encoding)
-        "".encode(encoding)  # Some codecs, such as rot13, are not encodings of text.
     except LookupError:
         raise ValueError(f"unknown encoding {encoding!r}; use one such as utf-8") from None
     if codec.name == "utf-8":
@@ -164,12 +164,12 @@ def writing(path: FilePath) -> Iterator[IO[bytes]]:
                 os.remove(temporary)
 
 
-def refuse_overwriting(output: FilePath, inputs: Iterable[str | None]) -> None:
-    for path in inputs:
-        if (
-            path
-            and os.path.isfile(path)
-            and os.path.isfile(output)
-            and os.path.samefile(path, output)
-        ):
-            raise ValueError(f"{output} is one of the inputs; name another file for the output")
+def check_output(output: FilePath, inputs: Iterable[str | None]) -> None:
+    """Call it before the work: a mistyped path must not cost an input, or a long run's result."""
+    path = os.fspath(output)
+    if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or os.curdir):
+        code = errno.EISDIR if os.path.isdir(path) else errno.ENOENT
+        raise OSError(code, os.strerror(code), path)
+    files = filter(os.path.isfile, filter(None, inputs))
+    if os.path.isfile(path) and any(os.path.samefile(file, path) for file in files):
+        raise ValueError(f"{path} is one of the inputs; name another file for the output")
