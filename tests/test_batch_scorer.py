@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from strategies import H, R, word_segments
@@ -113,3 +114,11 @@ def test_warnings_come_once_per_job():
     assert [warning.filename for warning in caught] == [__file__]
     accumulator.compute()
     assert accumulator.skipped == 20
+
+
+@pytest.mark.parametrize("null", [None, np.nan, np.float32("nan"), pd.NA])
+def test_every_kind_of_null_is_skipped(null):
+    accumulator = Accumulator("rouge1", skip_nulls=True)
+    accumulator.update([R[0], null], R[:2])
+    accumulator.update(pd.Series([None, R[1]], dtype="string[python]"), R[:2])
+    assert (accumulator.compute()["rouge1"].score, accumulator.skipped) == (1, 2)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from fastnlg.core.errors import warn
-from fastnlg.core.inputs import Column, as_list
+from fastnlg.core.inputs import Column, as_list, is_missing
 
 if TYPE_CHECKING:
     from fastnlg.analysis.coefficients import Codes, Values
@@ -39,7 +39,7 @@ def as_labels(column: Column, name: str, count: int) -> tuple[list[Any], Codes]:
     except TypeError:
         raise TypeError(f"{name} holds lists; pass one string or number per item") from None
     for label in places:
-        if _is_missing(label):
+        if is_missing(label):
             raise ValueError(f"{name}[{items.index(label)}] is missing; give every item a label")
     return list(places), np.fromiter(map(places.__getitem__, items), np.intp, count)
 
@@ -97,14 +97,6 @@ def _number(item: Any, name: str) -> float:
     try:
         return float(item)
     except (TypeError, ValueError):
-        if _is_missing(item):
+        if is_missing(item):
             return float("nan")
         raise TypeError(f"{name} is {item!r}; pass a number, or None if there is none") from None
-
-
-def _is_missing(item: Any) -> bool:
-    """None, NaN, or pandas's NA, which refuses to be true or false."""
-    try:
-        return item is None or bool(item != item)
-    except TypeError:
-        return True

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence, Set
+from numbers import Number
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from fastnlg import _native
@@ -90,7 +91,10 @@ def missing_rows(column: Held) -> list[int]:
 
 
 def is_missing(item: object) -> bool:
-    return item is None or (isinstance(item, float) and item != item)
+    """None, NaN, or pandas's NA or NaT. NA refuses to be compared."""
+    if isinstance(item, Number):
+        return item != item
+    return item is None or type(item).__name__ in ("NAType", "NaTType")
 
 
 def take(column: Held, rows: NDArray[np.int64]) -> Held:
