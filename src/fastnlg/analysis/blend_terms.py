@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from math import isfinite
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
@@ -30,8 +31,6 @@ class Term(NamedTuple):
     levels: tuple[float, ...]
 
     def checked(self) -> Term:
-        from math import isfinite
-
         knots, levels = tuple(map(float, self.knots)), tuple(map(float, self.levels))
         rising = 1 < len(knots) == len(levels) and list(knots) == sorted(set(knots))
         if not (rising and all(map(isfinite, (self.weight, *knots, *levels)))):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 
 from fastnlg.batch.columns import Batch
 from fastnlg.core.errors import RowError
-from fastnlg.core.files import CHUNK_BYTES, STANDARD_INPUT, FilePath
+from fastnlg.core.files import CHUNK_BYTES, STANDARD_INPUT, FilePath, one_ahead
 from fastnlg.core.inputs import Corpus
 
 
@@ -75,11 +75,5 @@ def read_ahead(shard: Shard, labelled: bool = False) -> Generator[Chunk, None, N
     # A thread that waits on a pipe cannot be interrupted, and a small file is not worth one.
     if any(map(is_stream, shard.paths)) or sum(map(os.path.getsize, shard.paths)) < CHUNK_BYTES:
         yield from chunks
-        return
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(1) as reader:
-        pending = reader.submit(next, chunks, None)
-        while (chunk := pending.result()) is not None:
-            pending = reader.submit(next, chunks, None)
-            yield chunk
+    else:
+        yield from one_ahead(chunks)

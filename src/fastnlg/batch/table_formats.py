@@ -41,10 +41,15 @@ def arrow(module: str = "pyarrow") -> Any:
     return import_extra(module, "tables", "reading or writing a table")
 
 
+def folded(text: str) -> str:
+    """A name or a cell, without the case and the spacing that people vary."""
+    return " ".join(normalize("NFKC", text).casefold().split())
+
+
 def matching(name: str, present: Collection[str]) -> list[str]:
     """The columns of this name, or else those that differ from it only in case and spacing."""
     exact = [column for column in present if column == name]
-    return exact or [column for column in present if _plain(column) == _plain(name)]
+    return exact or [column for column in present if folded(column) == folded(name)]
 
 
 def read_parquet(request: Request) -> Iterator[Any]:
@@ -112,10 +117,6 @@ def read_delimited(request: Request) -> Iterator[Any]:
             if not compute.all(differs).as_py():
                 table = table.filter(differs)
         yield table.select(names)
-
-
-def _plain(name: str) -> str:
-    return " ".join(normalize("NFKC", name).casefold().split())
 
 
 def _chosen(request: Request, present: Sequence[str]) -> list[str]:

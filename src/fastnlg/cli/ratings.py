@@ -11,9 +11,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
-from unicodedata import normalize
 
 from fastnlg.analysis.rated import mean_rating
+from fastnlg.batch.table_formats import folded
 from fastnlg.cli.text_files import TestSet
 from fastnlg.core.errors import FormatError, warn
 from fastnlg.core.files import name_of, read_lines
@@ -111,11 +111,11 @@ def _read_table(path: str, encoding: str, column: str | None) -> tuple[list[str]
     """The header is the first line that names a column of ours, and it settles the separator."""
     file = name_of(path)
     lines = io.StringIO("\n".join(read_lines(path, encoding)), newline=None).readlines()
-    known = {*KEYS, _plain(column or RATING)}
+    known = {*KEYS, folded(column or RATING)}
     start, separator = 0, ""
     try:
         for start, line in enumerate(lines):  # noqa: B007
-            found = {s: len(known & set(map(_plain, next(_reader([line], s))))) for s in SEPARATORS}
+            found = {s: len(known & set(map(folded, next(_reader([line], s))))) for s in SEPARATORS}
             if any(found.values()):
                 separator = max(found, key=found.__getitem__)
                 break
@@ -130,12 +130,12 @@ def _read_table(path: str, encoding: str, column: str | None) -> tuple[list[str]
     reader = _reader(lines[start:], separator, strict=True)
     rows = []
     try:
-        header = list(map(_plain, next(reader)))
+        header = list(map(folded, next(reader)))
         if twice := [name for name in known if header.count(name) > 1]:
             raise FormatError(f"{file} has two columns named {twice[0]}; rename or remove one")
         for cells in ([cell.strip() for cell in cells] for cells in reader):
             place = f"{file}, line {start + reader.line_num}"
-            if not any(cells) or list(map(_plain, cells)) == header:
+            if not any(cells) or list(map(folded, cells)) == header:
                 continue
             if any(cells[len(header) :]):
                 raise FormatError(
@@ -153,13 +153,9 @@ def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _plain(name: str) -> str:
-    return " ".join(normalize("NFKC", name).casefold().split())
-
-
 def _rating_column(file: str, header: Sequence[str], asked: str | None) -> str:
     others = [name for name in header if name and name not in KEYS]
-    if (name := _plain(asked or RATING)) in others:
+    if (name := folded(asked or RATING)) in others:
         return name
     if asked is None and len(others) == 1:
         return others[0]
@@ -180,11 +176,11 @@ def _rows_by_system(
     for row in rows:
         if not row.cells["system"]:
             raise FormatError(f"{row.place}: the system is empty; name it in every row")
-        by_name[_plain(row.cells["system"])].append(row)
+        by_name[folded(row.cells["system"])].append(row)
     owners: dict[str, str] = {}
     for system in systems:
         path = PurePath(system)
-        names = map(_plain, (system, path.name, path.stem, PurePath(path.stem).stem))
+        names = map(folded, (system, path.name, path.stem, PurePath(path.stem).stem))
         name = next((name for name in names if name in by_name), None)
         if name is None:
             raise FormatError(
@@ -206,7 +202,7 @@ def _some(names: Sequence[str]) -> str:
 
 
 def _number(row: Row, column: str) -> float | None:
-    text = _plain(row.cells[column]).replace("\N{MINUS SIGN}", "-")
+    text = folded(row.cells[column]).replace("\N{MINUS SIGN}", "-")
     if text in MISSING:
         return None
     if THOUSANDS.fullmatch(text):

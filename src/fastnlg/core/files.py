@@ -6,16 +6,17 @@ import codecs
 import errno
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from importlib import import_module
 from itertools import chain
-from typing import IO, NamedTuple, TypeAlias, cast
+from typing import IO, NamedTuple, TypeAlias, TypeVar, cast
 
 from fastnlg import _native
 from fastnlg.core.errors import FormatError, warn
 
 FilePath: TypeAlias = "str | os.PathLike[str]"
+Item = TypeVar("Item")
 
 STANDARD_INPUT = "-"
 CHUNK_BYTES = 1 << 22
@@ -57,6 +58,17 @@ def read_blocks(path: FilePath, size: int = CHUNK_BYTES) -> Iterator[bytes]:
                 f"{name_of(path)} is truncated, or is not {compressor} data ({error}); "
                 "copy it again, or correct its suffix"
             ) from error
+
+
+def one_ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
+    """Each item is read on another thread while the one before is in use. None ends them."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as reader:
+        pending = reader.submit(next, items, None)
+        while (item := pending.result()) is not None:
+            pending = reader.submit(next, items, None)
+            yield item
 
 
 class Lines(NamedTuple):

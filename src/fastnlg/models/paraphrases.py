@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fastnlg import _native
 from fastnlg.core.errors import FormatError
-from fastnlg.core.files import read_blocks
+from fastnlg.core.files import one_ahead, read_blocks
 from fastnlg.models.lexicon import Lexicon
 
 METEOR_TABLE = "data/paraphrase-en.gz"
@@ -31,19 +31,13 @@ class ParaphraseTable(Lexicon[_native.ParaphraseTable]):
 
     @staticmethod
     def _read(*files: Path) -> tuple[_native.ParaphraseTable, str]:
-        from concurrent.futures import ThreadPoolExecutor
-
         from xxhash import xxh3_64
 
-        reader, digest, blocks = _native.ParaphraseReader(), xxh3_64(), read_blocks(files[0])
+        reader, digest = _native.ParaphraseReader(), xxh3_64()
         try:
-            # Decompressing takes as long as parsing, so it runs one block ahead.
-            with ThreadPoolExecutor(1) as ahead:
-                coming = ahead.submit(next, blocks, b"")
-                while block := coming.result():
-                    coming = ahead.submit(next, blocks, b"")
-                    digest.update(block)
-                    reader.feed(block)
+            for block in one_ahead(read_blocks(files[0])):  # Decompressing is as slow as parsing.
+                digest.update(block)
+                reader.feed(block)
             return reader.finish(), digest.hexdigest()[:8]
         except FormatError:
             raise

@@ -68,9 +68,7 @@ class BootstrapAggregator:
         import numpy as np
 
         count, draw = len(matrix), (random or np.random).randint
-        if (
-            count == 1
-        ):  # Every resample is that score, and drawing from one item uses no randomness.
+        if count == 1:  # Every resample is that score, and drawing it uses no randomness.
             return matrix.repeat(3, axis=0)
         step = max(1, _DRAWS_AT_ONCE // count)
         means = [
