@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from strategies import topical_sentences
 
 import fastnlg
 from fastnlg import correlate, correlate_scores
@@ -309,6 +310,18 @@ def test_only_ratings_that_look_misaligned_are_questioned(run, column, numbers, 
     rows = "".join(f"{system},{n},{n % 3}\n" for system in SYSTEMS for n in numbers)
     said = run(f"system,{column},rating\n{rows}", status=status).err
     assert message in said if message else not said
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_sample_of_segments_that_counts_from_1_is_told_by_its_texts(run, first):
+    references = topical_sentences(90)
+    kept = np.random.default_rng(0).integers(1, 8, len(references))
+    outputs = [" ".join(text.split()[:n]) for text, n in zip(references, kept, strict=True)]
+    for name, lines in {"ref": references, **dict.fromkeys(SYSTEMS, outputs)}.items():
+        Path(f"{name}.txt").write_text("\n".join(lines) + "\n")
+    rows = "".join(f"{s},{at + first},{kept[at]}\n" for s in SYSTEMS for at in range(2, 88, 3))
+    said = run(f"system,segment,rating\n{rows}").err
+    assert "if yours count from 1" in said if first else not said
 
 
 def test_raters_who_agree_tie_with_a_single_rater(run):

@@ -8,12 +8,13 @@ import io
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from fastnlg.analysis.rated import mean_rating
 from fastnlg.batch.table_formats import folded
+from fastnlg.cli.shifted_ratings import fit_the_segment_before
 from fastnlg.cli.text_files import TestSet
 from fastnlg.core.errors import FormatError, warn
 from fastnlg.core.files import name_of, read_lines
@@ -79,15 +80,19 @@ def read_ratings(
         means = {n: mean_rating(v) if len(v) > 1 else v[0] for n, v in by_line.items()}
         ratings[system] = list(map(means.get, test_set.lines))
 
-    if key == "segment" and _seems_to_count_from_one(rows, key):
+    if key == "segment" and _seems_to_count_from_one(_whole_numbers(rows, key), ratings, test_set):
         warn(f"{file}: segment counts from 0, and none is 0; if yours count from 1, name it line")
     return ratings
 
 
-def _seems_to_count_from_one(rows: Sequence[Row], key: str) -> bool:
-    """The lowest numbers run 1, 2, 3. A sample of segments, which may well lack 0, has gaps."""
-    numbers = sorted(set(_whole_numbers(rows, key)))[:TELLING_RUN]
-    return numbers == list(range(1, max(1, len(numbers)) + 1))
+def _seems_to_count_from_one(
+    segments: Sequence[int], ratings: Mapping[str, Sequence[float | None]], test_set: TestSet
+) -> bool:
+    """The lowest numbers run 1, 2, 3. A sample may well lack 0, so there the texts must tell."""
+    lowest = sorted(set(segments))[:TELLING_RUN]
+    if lowest == list(range(1, max(1, len(lowest)) + 1)):
+        return True
+    return 0 not in lowest and fit_the_segment_before(ratings, test_set)
 
 
 def _refuse_if_shuffled(file: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
