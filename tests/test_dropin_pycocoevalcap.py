@@ -186,6 +186,8 @@ def test_cider_d_scores_many_samples_of_an_image(tmp_path):
     CIDErTable.fit([gts[image] for image, _ in samples]).save(tmp_path / "table")
     _, scores = CiderD(df=tmp_path / "table").compute_score(gts, res[:2])
     assert scores == pytest.approx(expected[1][:2])
+    with pytest.raises(FileNotFoundError, match=r"pass df=CIDErTable\.fit"):
+        CiderD(df="coco-train-idxs")
 
 
 @pytest.mark.parametrize("scorer", SCORERS)

@@ -57,7 +57,11 @@ class CiderD:
     def __init__(
         self, n: int = 4, sigma: float = 6.0, df: CIDErTable | FilePath = "corpus"
     ) -> None:
-        self._cider = Cider(n=n, sigma=sigma, table=None if df == "corpus" else df)
+        try:
+            self._cider = Cider(n=n, sigma=sigma, table=None if df == "corpus" else df)
+        except FileNotFoundError as error:
+            cure = "pyciderevalcap's pickles are not read, so pass df=CIDErTable.fit(references)"
+            raise OSError(error.errno, f"{error.strerror}; {cure}", error.filename) from None
 
     def compute_score(
         self, gts: Captions, res: Iterable[Mapping[str, Any]]
