@@ -204,7 +204,11 @@ def test_the_command_fits_a_blend_that_other_commands_take(tmp_path, monkeypatch
         Path(name).write_text("\n".join(lines) + "\n")
     command = "blend h -r r --ratings ratings -m rouge1,chrf -o mine"
     assert main(command.split()) == 0
-    assert "mine: 150 ratings" in capsys.readouterr().out
+    said = capsys.readouterr()
+    assert ("mine: 150 ratings" in said.out, said.err) == (True, "")
+    Path("few").write_text("\n".join(rows[:13]))
+    assert main(command.replace("ratings ratings", "ratings few").replace("mine", "x").split()) == 0
+    assert "on only 12 ratings" in capsys.readouterr().err
     expected = Blend.fit(HYPOTHESES[::2], REFERENCES[::2], RATINGS[::2], ["rouge1", "chrf"])
     for command in ("score h", "compare h o"):
         assert main(f"{command} -r r -m blend:model=mine --format json".split()) == 0

@@ -52,7 +52,8 @@ class Blend(Metric):
     True
 
     Attributes:
-        agreement: With the judgements that it was fitted to, by cross-validation.
+        agreement: With the judgements that it was fitted to, by cross-validation. On fewer than
+            about 40 ratings it is biased low, since each fold has its own intercept.
     """
 
     metrics: tuple[Metric, ...] = ()

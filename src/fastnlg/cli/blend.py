@@ -11,7 +11,10 @@ from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
 from fastnlg.cli.output import print_table
 from fastnlg.cli.ratings import add_ratings_arguments, read_ratings
 from fastnlg.cli.text_files import add_test_set_arguments, input_paths, read_test_set
+from fastnlg.core.errors import warn
 from fastnlg.core.files import check_output
+
+FEW_RATINGS = 40
 
 
 def add_command(commands: Commands) -> None:
@@ -59,6 +62,11 @@ def run(arguments: argparse.Namespace) -> None:
 
     found = blend.agreement
     assert found is not None
+    if found.n < FEW_RATINGS:
+        warn(
+            f"on only {found.n} ratings the blend's cross-validated figure is biased low, unlike "
+            f"those of the single metrics; rate at least {FEW_RATINGS} outputs to compare them"
+        )
     print_table(["feature", "weight"], list(blend.weights.items()))
     print()
     print_table(["metric", found.statistic], [(blend.name, found.value), *found.alone.items()])
