@@ -88,6 +88,7 @@ class Baseline:
             return cls(replace(stored, children=children))
 
     def save(self, path: FilePath) -> None:
+        """Write it to one file, which `load` and `fastnlg check --baseline` read."""
         storage.save(self._stored, path)
 
     @property

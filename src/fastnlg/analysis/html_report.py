@@ -41,6 +41,7 @@ class Report:
     results: Results
 
     def save(self, path: FilePath) -> None:
+        """Write the page, in UTF-8."""
         with writing(path) as file:
             file.write(self.html.encode())
 

@@ -70,6 +70,7 @@ class CheckResult:
 
     @property
     def passed(self) -> bool:
+        """Whether no metric regressed."""
         return not self.regressions
 
     def __bool__(self) -> bool:

@@ -110,6 +110,11 @@ def read_lines(path: FilePath, encoding: str = "utf-8") -> list[str]:
 
     Only LF or CRLF ends a line, and a byte-order mark is dropped. Files named .gz, .bz2 or .xz are
     decompressed, and "-" is standard input.
+
+    >>> from pathlib import Path
+    >>> _ = Path("output.txt").write_bytes(b"low tide\\r\\nhigh tide\\n")
+    >>> read_lines("output.txt")
+    ['low tide', 'high tide']
     """
     return list(chain.from_iterable(read_chunks(path, encoding)))
 

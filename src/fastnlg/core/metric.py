@@ -33,6 +33,13 @@ class Metric(Described, ABC):
 
     A metric is an immutable, picklable dataclass whose fields are its settings. A subclass gives
     `range`, `_formula` and `_rows`, or derives from KernelMetric.
+
+    >>> from fastnlg import ROUGE
+    >>> rouge = ROUGE(1)
+    >>> rouge.corpus(["low tide", "high tide"], ["low tide", "high water"]).score
+    0.75
+    >>> rouge.sentence("high tide", ["high water", "high tide"])
+    1.0
     """
 
     name: str = ""
@@ -50,14 +57,17 @@ class Metric(Described, ABC):
 
     @property
     def higher_is_better(self) -> bool:
+        """False for error rates, perplexity and their like."""
         return True
 
     @property
     def needs_references(self) -> bool:
+        """Whether it reads references, to compare with or to fit on."""
         return True
 
     @property
     def needs_sources(self) -> bool:
+        """Whether it reads each segment's input, such as a source text or a dialogue context."""
         return False
 
     @property
@@ -123,6 +133,10 @@ class Metric(Described, ABC):
         """The score of each candidate (a row) with each of `others` (a column) as its reference.
 
         `others` defaults to the candidates.
+
+        >>> from fastnlg import ROUGE
+        >>> ROUGE(1).pairwise(["low tide", "high tide"]).tolist()
+        [[1.0, 0.5], [0.5, 1.0]]
         """
         rows = as_texts(candidates, "candidates")
         columns = rows if others is None else as_texts(others, "others")
@@ -137,7 +151,12 @@ class Metric(Described, ABC):
     def fitted(
         self, references: Column, *, sources: Column | None = None, threads: int | None = None
     ) -> Metric:
-        """This metric with its model or table fitted on `references`, if it needs one."""
+        """This metric with its model or table fitted on `references`, if it needs one.
+
+        >>> from fastnlg import NIST
+        >>> NIST().fitted(["low tide", "high tide"]).sentence("low water", "low tide")
+        1.0
+        """
         if not self.needs_fitting:
             return self
         groups = as_column(references, "references", lists=True)

@@ -40,6 +40,7 @@ class Statistics:
 
     @property
     def score(self) -> float:
+        """The score of the corpus whose rows were summed."""
         return self.formula.corpus(self.totals, self.segments)
 
     @property
@@ -67,6 +68,7 @@ class Statistics:
 
     @property
     def signature(self) -> str:
+        """`settings`, and what depends on the corpus and the release."""
         context = {
             "fit": "references-in-hand" if self.fitted_in_hand else None,
             "nrefs": "var" if self.references is None else self.references or None,

@@ -54,6 +54,7 @@ class Tokenizer(Described):
 
     @property
     def signature(self) -> str:
+        """The steps in order, such as "NFC+lc+13a"."""
         steps = [
             self.normalize,
             self.lowercase and "lc",
