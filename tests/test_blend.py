@@ -7,12 +7,12 @@ from pathlib import Path
 import model_based
 import numpy as np
 import pytest
+from ready_metrics import HYPOTHESES as WORD_HYPOTHESES
+from ready_metrics import REFERENCES as WORD_REFERENCES
+from ready_metrics import SOURCES, ready
 from scipy import special, stats
 from sklearn.linear_model import LogisticRegression, Ridge
 from strategies import H, R, topical_sentences
-from test_every_metric import HYPOTHESES as WORD_HYPOTHESES
-from test_every_metric import REFERENCES as WORD_REFERENCES
-from test_every_metric import SOURCES, ready
 
 import fastnlg
 from fastnlg import AMFM, ROUGE, Blend, FormatError, InputWarning, tune_fm_weight

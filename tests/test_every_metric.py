@@ -3,45 +3,24 @@
 import math
 import pickle
 import random
-from functools import cache
-from pathlib import Path
 
-import model_based
 import numpy as np
 import pytest
 from memory import memory_cap
-from strategies import H, R, awkward_texts, word_segments
+from ready_metrics import (
+    HYPOTHESES,
+    NAMES,
+    REFERENCES,
+    SOURCES,
+    default,
+    ready,
+    required_options,
+)
+from strategies import H, R, awkward_texts
 
 import fastnlg
-from fastnlg.cli.metric_options import options_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
-
-NAMES = model_based.names(model_based=False)
-HYPOTHESES, REFERENCES = word_segments(150, lengths=[1, 2, 5, 9, 20, 40, 65])
-SOURCES = [group[0].upper() for group in REFERENCES]
-
-
-# Models that cannot soundly be fitted on the references in hand, by the option that takes them.
-WORDS = [f"w{index}" for index in range(60)]
-GIVEN = {
-    "vectors": fastnlg.WordVectors.from_array(WORDS, np.random.default_rng(0).normal(size=(60, 20)))
-}
-
-
-def required_options(name):
-    if name == "blend":
-        return {"model": Path(__file__).parent / "fixtures" / "blend-v1.fastnlg"}
-    return {option: GIVEN[option] for option in options_of(name) if option in GIVEN}
-
-
-def default(name):
-    return fastnlg.metric(name, **required_options(name))
-
-
-@cache
-def ready(name):
-    return default(name).fitted(REFERENCES, sources=SOURCES)
 
 
 @pytest.fixture(params=NAMES)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import test_every_metric as every
+import ready_metrics as every
 from programs import run
 from strategies import H, R, awkward_texts, topical_sentences
 
