@@ -1,8 +1,10 @@
 import gc
+import os
 import pickle
 import shutil
 import weakref
 
+import programs
 import pytest
 import torch
 from transformers import AutoModel, AutoTokenizer
@@ -85,3 +87,29 @@ def test_what_cannot_be_used_is_refused(tiny_bert, tiny_gpt2, tmp_path):
         Checkpoint(AutoModel.from_pretrained(tiny_bert))
     with pytest.raises(TypeError, match="model is of type int"):
         Checkpoint(3)
+
+
+FORKING = """
+import multiprocessing, torch
+
+def threads_used():
+    from fastnlg.models.weights import torch_threads
+    with torch_threads(2):
+        torch.ones(999, 999).exp()
+    torch.ones(999, 999).exp()
+    return torch.get_num_threads()
+
+def in_worker():
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        return pool.apply_async(threads_used).get(120)
+
+torch.set_num_threads(2)
+torch.ones(999, 999).exp()
+print(in_worker(), threads_used(), in_worker())
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_worker_forked_after_torchs_threads_have_run_does_not_wait_for_them():
+    """The first worker imports our module itself, and the second inherits it."""
+    assert programs.run("-c", FORKING).split() == ["1", "2", "1"]

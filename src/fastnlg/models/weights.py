@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import multiprocessing
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -19,13 +21,33 @@ _T5_TYPES = ("t5", "mt5", "umt5")
 _shared: WeakValueDictionary[object, Weights] = WeakValueDictionary()
 _locks: WeakKeyDictionary[Any, RLock] = WeakKeyDictionary()
 
+# torch's OpenMP threads do not outlive a fork, and a child that asks for them waits for ever. A
+# worker may import this module only after its fork, and then multiprocessing knows of it.
+_inherited_torch = (
+    "torch" in sys.modules
+    and multiprocessing.parent_process() is not None
+    and multiprocessing.get_start_method(allow_none=True) == "fork"
+)
+
+
+def _note_fork() -> None:
+    global _inherited_torch
+    _inherited_torch = "torch" in sys.modules
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_note_fork)
+
 
 class MissingWeights(ValueError):
     """A checkpoint lacks some of the weights of the head that it is loaded with."""
 
 
 def import_torch() -> Any:
-    return import_extra("torch", "neural", "a neural model")
+    torch = import_extra("torch", "neural", "a neural model")
+    if _inherited_torch and torch.get_num_threads() > 1:
+        torch.set_num_threads(1)
+    return torch
 
 
 def import_transformers() -> Any:
@@ -50,7 +72,7 @@ def quietly() -> Iterator[None]:
 @contextmanager
 def torch_threads(threads: int) -> Iterator[None]:
     torch = import_torch()
-    if (before := torch.get_num_threads()) == threads:
+    if (before := torch.get_num_threads()) == threads or _inherited_torch:
         yield
         return
     torch.set_num_threads(threads)
