@@ -14,8 +14,8 @@ import fastnlg
 from fastnlg.core.progress import showing_progress
 
 
-def read_dialogues(path: Path) -> list[list[str]]:
-    lines = map(str.strip, fastnlg.read_lines(path))
+def read_dialogues(path: Path, encoding: str = "utf-8") -> list[list[str]]:
+    lines = map(str.strip, fastnlg.read_lines(path, encoding=encoding))
     return [list(turns) for filled, turns in groupby(lines, key=bool) if filled]
 
 
@@ -23,6 +23,7 @@ def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, argument_default=argparse.SUPPRESS)
     parser.add_argument("dialogues", type=Path)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--encoding", default="utf-8")
     parser.add_argument("--model", help="the encoder to start from")
     for flag in ("--examples", "--epochs", "--max-length", "--batch-size", "--seed"):
         parser.add_argument(flag, type=int)
@@ -31,7 +32,7 @@ def main(argv: list[str] | None = None) -> None:
     options = vars(parser.parse_args(argv))
     folder = options.pop("folder")
     try:
-        dialogues = read_dialogues(options.pop("dialogues"))
+        dialogues = read_dialogues(options.pop("dialogues"), options.pop("encoding"))
         for task in ("relevance", "validity"):
             with showing_progress():
                 accuracy = fastnlg.train_dialogue_classifier(

@@ -80,6 +80,8 @@ def metric(request, uslh):
     [
         ("bert", CLASSIFIER, {}, lambda found: found.softmax(0)[1]),
         ("roberta", CLASSIFIER, {"num_labels": 1}, lambda found: found.sigmoid()[0]),
+        ("gpt2", CLASSIFIER, {}, lambda found: found.softmax(0)[1]),
+        ("llama", CLASSIFIER, {"pad_token_id": 9}, lambda found: found.softmax(0)[1]),
         ("bert", NEXT_SENTENCE, {}, lambda found: found.softmax(0)[0]),
     ],
 )
@@ -148,6 +150,16 @@ def test_a_segment_scores_the_same_in_any_batch(metric):
     assert list(result.segments) == close(scores)
 
 
+def test_a_separator_stands_for_a_line_break(metric):
+    parted = replace(metric, turn_separator="|||")
+    sources = [f"<fact> It is late.\n{source}" for source in SOURCES]
+    found = parted.corpus(RESPONSES, sources=[own.replace("\n", " ||| ") for own in sources])
+    assert list(found.segments) == list(metric.corpus(RESPONSES, sources=sources).segments)
+    assert parted.signature != metric.signature
+    with pytest.raises(ValueError, match="not Tokens"):
+        metric.sentence("Yes", source=fastnlg.Tokens(["Hello", "there"]))
+
+
 def test_empty_and_awkward_text(metric):
     assert metric.sentence(" ", source="Hello.") == 0
     assert 0 < metric.sentence("\ud800 渡轮 [MASK]", source="\0 [SEP]") < 1
@@ -209,6 +221,13 @@ def test_the_recipe_learns_and_the_metrics_load_it(tiny, tmp_path):
     assert list(scores > 0.5) == [True, False, False, True]
     with pytest.warns(fastnlg.InputWarning, match="context too long"):
         deb.sentence("me", source="who " * 16)
+
+
+def test_the_recipe_starts_from_a_decoder_without_padding(tiny_gpt2, tmp_path):
+    dialogues = [[f"Is road {n} open?", f"Road {n} is open."] for n in range(12)]
+    fastnlg.train_dialogue_classifier(dialogues, tmp_path, model=tiny_gpt2, examples=4)
+    found = fastnlg.DEB(model=tmp_path).corpus(RESPONSES, sources=SOURCES).segments
+    assert list(found) == close(genuine(tmp_path, CONTEXTS, RESPONSES))
 
 
 def test_the_example_script_is_seeded(uslh, tiny_bert, tmp_path, capsys):

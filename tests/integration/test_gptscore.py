@@ -79,3 +79,17 @@ def test_the_signature_follows_the_wording(folder):
     assert len({own.signature for own in [metric, *others]}) == 3
     with pytest.raises(ValueError, match="choose from dialogue"):
         replace(metric, template="dialog")
+
+
+def test_a_separator_stands_for_a_line_break(folder):
+    metric = fastnlg.GPTScore(model=folder)
+    parted = replace(metric, turn_separator="|||")
+    assert parted.sentence("No.", source="Hi ||| So?") == metric.sentence("No.", source="Hi\nSo?")
+    assert parted.signature != metric.signature
+
+
+def test_a_template_that_ignores_what_was_meant_for_it_is_reported():
+    with pytest.warns(fastnlg.InputWarning, match="reads {response} as it stands"):
+        fastnlg.GPTScore(template="{source} {response} Is that {aspect}?")
+    with pytest.warns(fastnlg.InputWarning, match="aspect= has no effect"):
+        fastnlg.GPTScore(template="{source}", aspect="kind")

@@ -36,6 +36,11 @@ def as_strings(column: Column, name: str) -> list[str]:
     return cast("list[str]", texts.to_list())
 
 
+def without_surrogates(texts: Iterable[str]) -> list[str]:
+    """Tokenisers refuse lone ones."""
+    return [_SURROGATE.sub("\ufffd", text) for text in texts]
+
+
 @dataclass(frozen=True)
 class Checkpoint(Described):
     """A model and its tokeniser, loaded at first use and shared by all who name the same weights.
@@ -104,8 +109,7 @@ class Checkpoint(Described):
 
     def encode(self, texts: Iterable[str], **options: Any) -> list[list[int]]:
         """Token ids, uncut and by default without special tokens. `options` are the tokeniser's."""
-        legal = [_SURROGATE.sub("\ufffd", text) for text in texts]
-        if not legal:
+        if not (legal := without_surrogates(texts)):
             return []
         options = {"add_special_tokens": False, "return_attention_mask": False, **options}
         ids: list[list[int]] = self.loaded.tokenizer(legal, verbose=False, **options)["input_ids"]

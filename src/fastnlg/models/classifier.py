@@ -10,7 +10,7 @@ from fastnlg.core.files import FilePath
 from fastnlg.models.checkpoint import Checkpoint
 from fastnlg.models.exchanges import Exchange, token_types
 from fastnlg.models.token_batches import Batch
-from fastnlg.models.weights import MissingWeights, Origin, import_transformers
+from fastnlg.models.weights import MissingWeights, Origin, import_torch, import_transformers
 
 SEQUENCE_HEAD = "AutoModelForSequenceClassification"
 NEXT_SENTENCE_HEAD = "AutoModelForNextSentencePrediction"
@@ -46,27 +46,42 @@ def load_classifier(model: FilePath, device: str | None, *, task: str) -> Checkp
     return checkpoint
 
 
+def class_logits(
+    classifier: Checkpoint,
+    ids: Sequence[Sequence[int]],
+    types: Sequence[Sequence[int]] | None,
+    batch_size: int,
+    threads: int | None,
+) -> Any:
+    """A tensor [sequences, labels], for at least one sequence.
+
+    A decoder is read at its last token that is not the configuration's padding, which the
+    tokeniser may not know. If there is none, each sequence is run alone.
+    """
+    padding = getattr(classifier.loaded.model.config.get_text_config(), "pad_token_id", None)
+
+    def logits(model: Any, batch: Batch) -> Any:
+        if padding is not None:
+            batch.inputs["input_ids"].masked_fill_(batch.inputs["attention_mask"] == 0, padding)
+        return model(**batch.inputs).logits.float().cpu()
+
+    size = 1 if padding is None else batch_size
+    rows = classifier.map(logits, ids, token_types=types, batch_size=size, threads=threads)
+    return import_torch().stack(rows)
+
+
 def probabilities(
     classifier: Checkpoint, exchanges: Sequence[Exchange], batch_size: int, threads: int | None
 ) -> list[float]:
     """That each response is genuine; 0 for an empty one."""
-
-    def genuine(model: Any, batch: Batch) -> Any:
-        logits = model(**batch.inputs).logits.float()
-        if logits.shape[1] == 1:
-            return logits[:, 0].sigmoid().tolist()
-        # In a next-sentence head it is label 0 that means "follows".
-        return logits.softmax(1)[:, int(classifier.auto == SEQUENCE_HEAD)].tolist()
-
-    distinct = [exchange for exchange in dict.fromkeys(exchanges) if exchange.response]
-    found: list[float] = classifier.map(
-        genuine,
-        [exchange.ids for exchange in distinct],
-        token_types=token_types(distinct),
-        batch_size=batch_size,
-        threads=threads,
-    )
-    by_exchange = dict(zip(distinct, found, strict=True))
+    if not (distinct := [exchange for exchange in dict.fromkeys(exchanges) if exchange.response]):
+        return [0.0] * len(exchanges)
+    ids = [exchange.ids for exchange in distinct]
+    logits = class_logits(classifier, ids, token_types(distinct), batch_size, threads)
+    # In a next-sentence head it is label 0 that means "follows".
+    genuine = int(classifier.auto == SEQUENCE_HEAD)
+    found = logits[:, 0].sigmoid() if logits.shape[1] == 1 else logits.softmax(1)[:, genuine]
+    by_exchange = dict(zip(distinct, found.tolist(), strict=True))
     return [by_exchange.get(exchange, 0.0) for exchange in exchanges]
 
 

@@ -135,6 +135,9 @@ def _student(model: str, max_length: int, device: str | None) -> Checkpoint:
     )
     tokenizer = load_tokenizer(origin)
     tokenizer.model_max_length = max_length
+    config = network.config.get_text_config()
+    if getattr(config, "pad_token_id", None) is None:  # A decoder finds a text's end by it.
+        config.pad_token_id = tokenizer.eos_token_id or 0
     return Checkpoint(network.to(find_device(device)), SEQUENCE_HEAD, tokenizer=tokenizer)
 
 
@@ -147,7 +150,7 @@ def _batches(
     student: Checkpoint, examples: Sequence[Example], size: int, random: Random
 ) -> Iterable[tuple[dict[str, Any], list[int]]]:
     """In random order, each of examples that are about as long as each other."""
-    padding, device = student.tokenizer.pad_token_id or 0, student.model.device
+    padding, device = student.model.config.get_text_config().pad_token_id, student.model.device
     for first in range(0, len(examples), size * BATCHES_SORTED_TOGETHER):
         some = examples[first : first + size * BATCHES_SORTED_TOGETHER]
         exchanges = _encoded(student, some)

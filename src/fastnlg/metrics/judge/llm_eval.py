@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise, repeat
 from typing import TYPE_CHECKING
-from urllib.parse import quote
 
 from fastnlg import _native
 from fastnlg.core.files import FilePath
@@ -35,6 +34,7 @@ from fastnlg.metrics.judge.task import (
 )
 from fastnlg.metrics.judge.usage import TALLIES, Usage, tallies
 from fastnlg.metrics.neural.base import NeuralMetric, strings
+from fastnlg.metrics.neural.turns import check_separator, shown_separator, turn_a_line
 from fastnlg.models.checkpoint import Checkpoint, Pretrained
 
 if TYPE_CHECKING:
@@ -161,7 +161,7 @@ class LLMEval(NeuralMetric):
             "scale": f"{self._task.low}-{self._task.high}",
             "use_reference": self.needs_references,
             "use_source": self.needs_sources,
-            "turn_separator": self.turn_separator and quote(self.turn_separator),
+            "turn_separator": shown_separator(self.turn_separator),
             "max_turns": self.max_turns,
             "prompt": fingerprint(self.prompt("", "", source="").encode()),
         }
@@ -184,8 +184,6 @@ class LLMEval(NeuralMetric):
     def _segments(self, corpus: Corpus) -> Iterator[Segment]:
         texts, starts = strings(corpus.references), corpus.reference_starts()
         groups = (texts[a:b] for a, b in pairwise(starts)) if texts else repeat([])
-        if self.needs_sources:
-            self._check_texts(corpus.sources)
         sources = strings(corpus.sources) or repeat(None)
         return map(self._segment, strings(corpus.hypotheses), groups, sources)
 
@@ -198,9 +196,7 @@ class LLMEval(NeuralMetric):
         return Segment(hypothesis, references if self.use_reference else (), context)
 
     def _turns(self, text: str) -> list[str]:
-        if self.turn_separator:
-            text = "\n".join(turn.strip() for turn in text.split(self.turn_separator))
-        return text.strip("\r\n").split("\n")
+        return turn_a_line(text, self.turn_separator).strip("\r\n").split("\n")
 
     def _open_cache(self) -> AbstractContextManager[ReplyCache | dict[str, Reply]]:
         if self.cache is False:
@@ -242,8 +238,7 @@ class LLMEval(NeuralMetric):
         check_flag("use_source", self.needs_sources)
         if self.preset == "translation" and not (self.needs_sources or self.use_reference):
             raise ValueError("a translation is judged against its source or a reference; use one")
-        if not isinstance(self.turn_separator, str | None):
-            raise TypeError(f"turn_separator is {self.turn_separator!r}; pass a string")
+        check_separator(self.turn_separator)
         if self.max_turns is not None:
             check_integer("max_turns", self.max_turns, 1)
             if not self.needs_sources:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, cast
 
 from fastnlg import _native
+from fastnlg.core.inputs import Corpus
 from fastnlg.core.metric import Metric
+from fastnlg.core.result import Score
 from fastnlg.core.settings import check_integer
+from fastnlg.metrics.neural.turns import check_separator, shown_separator, turn_a_line
 from fastnlg.models.checkpoint import Checkpoint, Pretrained
 from fastnlg.models.token_batches import DEFAULT_BATCH_SIZE
 
@@ -33,6 +37,40 @@ class NeuralMetric(Metric):
 
     def _settings(self) -> dict[str, object]:
         return {**super()._settings(), "device": None, "batch_size": None}
+
+    def _check_columns(self, corpus: Corpus) -> None:
+        super()._check_columns(corpus)
+        if self.needs_sources:
+            self._check_texts(corpus.sources)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ContextMetric(NeuralMetric):
+    """One whose model reads each hypothesis after a source, which may be a conversation."""
+
+    turn_separator: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_separator(self.turn_separator)
+
+    @abstractmethod
+    def _read(self, corpus: Corpus, threads: int) -> tuple[_native.Rows, dict[str, int]]:
+        """The rows, and how many segments got each notice."""
+
+    def _rows(self, corpus: Corpus, threads: int) -> _native.Rows:
+        return self._read(corpus, threads)[0]
+
+    def _score(self, corpus: Corpus, threads: int, in_hand: bool) -> tuple[Score, dict[str, int]]:
+        rows, notices = self._read(corpus, threads)
+        return self._result(corpus, rows, rows.totals(), in_hand), notices
+
+    def _settings(self) -> dict[str, object]:
+        return {**super()._settings(), "turn_separator": shown_separator(self.turn_separator)}
+
+    def _sources(self, corpus: Corpus) -> list[str]:
+        """With a turn a line."""
+        return [turn_a_line(source, self.turn_separator) for source in strings(corpus.sources)]
 
 
 @dataclass(frozen=True, kw_only=True)

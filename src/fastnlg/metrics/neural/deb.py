@@ -23,6 +23,7 @@ class DEB(DialogueMetric):
         model: What `train_dialogue_classifier` wrote; any sequence classifier with one label, or
             two of which the second means "follows"; or a model with a next-sentence head, such as
             "google-bert/bert-base-uncased".
+        turn_separator: What stands between turns besides a line break, such as "|||".
 
     >>> deb = DEB(model="google-bert/bert-base-uncased")
     >>> deb.needs_sources, deb.needs_references

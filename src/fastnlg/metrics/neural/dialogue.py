@@ -14,9 +14,8 @@ from fastnlg.core.files import FilePath
 from fastnlg.core.fixed_point import fixed_rows
 from fastnlg.core.inputs import Corpus
 from fastnlg.core.notices import NOTICES, Notice
-from fastnlg.core.result import Score
 from fastnlg.core.settings import check_integer
-from fastnlg.metrics.neural.base import NeuralMetric, strings
+from fastnlg.metrics.neural.base import ContextMetric, strings
 from fastnlg.models.checkpoint import Checkpoint
 from fastnlg.models.classifier import load_classifier, probabilities
 from fastnlg.models.exchanges import Exchange, encode_exchanges
@@ -78,7 +77,7 @@ class Reading:
 
 
 @dataclass(frozen=True, kw_only=True)
-class DialogueMetric(NeuralMetric):
+class DialogueMetric(ContextMetric):
     """A metric that judges a response by its context, with a score and parts from 0 to 1."""
 
     range = (0.0, 1.0)
@@ -92,17 +91,10 @@ class DialogueMetric(NeuralMetric):
     def _columns(self, reading: Reading, contexts: list[Context]) -> list[list[float]]:
         """The segments' scores, and then each of the parts."""
 
-    def _rows(self, corpus: Corpus, threads: int) -> _native.Rows:
-        return self._read(corpus, threads)[0]
-
-    def _score(self, corpus: Corpus, threads: int, in_hand: bool) -> tuple[Score, dict[str, int]]:
-        rows, notices = self._read(corpus, threads)
-        return self._result(corpus, rows, rows.totals(), in_hand), notices
-
     def _read(self, corpus: Corpus, threads: int) -> tuple[_native.Rows, dict[str, int]]:
         _ = self._settings()  # Every model is loaded, or refused, before any of them is run.
         reading = Reading(strings(corpus.hypotheses), self.batch_size, threads)
-        contexts = list(map(Context.parse, strings(corpus.sources)))
+        contexts = list(map(Context.parse, self._sources(corpus)))
         rows = fixed_rows(self.name, self._columns(reading, contexts))
         return rows, {**reading.notices, "no_turns": sum(not c.turns for c in contexts)}
 

@@ -9,14 +9,15 @@ from functools import cached_property
 from itertools import pairwise
 
 from fastnlg import _native
+from fastnlg.core.errors import warn
 from fastnlg.core.fixed_point import fixed_rows
 from fastnlg.core.formula import Formula
 from fastnlg.core.inputs import Corpus
 from fastnlg.core.notices import NOTICES, Notice
 from fastnlg.core.registry import register
-from fastnlg.core.result import Score
 from fastnlg.core.storage import fingerprint
-from fastnlg.metrics.neural.base import CheckpointMetric, strings
+from fastnlg.metrics.neural.base import CheckpointMetric, ContextMetric, strings
+from fastnlg.metrics.neural.turns import shown_separator
 from fastnlg.models.checkpoint import Pretrained
 from fastnlg.models.exchanges import CONTEXT_SHARE
 from fastnlg.models.neural_lm import DEFAULT_LM, NeuralLM
@@ -41,7 +42,7 @@ NOTICES["prompt_lost"] = Notice(
 
 
 @dataclass(frozen=True, kw_only=True)
-class GPTScore(CheckpointMetric):
+class GPTScore(CheckpointMetric, ContextMetric):
     """The mean log probability of a text's tokens, after an instruction that names an aspect.
 
     It is in nats, and a corpus gets the mean of its segments. With several references the best
@@ -53,6 +54,7 @@ class GPTScore(CheckpointMetric):
         template: "dialogue", "question" or "summary", which read the source; "paraphrase", which
             reads the references; or your own text, with one {source} or {reference}, and {aspect}
             if you like. If it has {hypothesis}, what is scored is the answer "Yes".
+        turn_separator: What stands between turns besides a line break, such as "|||".
 
     >>> gptscore = GPTScore(model="distilbert/distilgpt2")
     >>> result = gptscore.corpus(["I'm fine.", "Fine I'm."], sources=["How are you?"] * 2)
@@ -77,6 +79,13 @@ class GPTScore(CheckpointMetric):
                 f"template is {self.template!r}; choose from {', '.join(TEMPLATES)}, or pass a "
                 "text that has either {source} or {reference}, once"
             )
+        if unknown := re.findall(r"\{\w+\}", _FIELD.sub("", self._template)):
+            warn(
+                f"{self.name}: the model reads {unknown[0]} as it stands; a template's fields are "
+                "{aspect}, {source}, {reference} and {hypothesis}"
+            )
+        if self.aspect != GPTScore.aspect and "{aspect}" not in self._template:
+            warn(f"{self.name}: the template has no {{aspect}}, so aspect= has no effect; add it")
 
     @property
     def needs_references(self) -> bool:
@@ -98,23 +107,17 @@ class GPTScore(CheckpointMetric):
         """The digest stands for the wording, with the aspect."""
         kind = self.template if self.template in TEMPLATES else "own"
         wording = fingerprint(ascii([self._template, self.aspect]).encode())
-        return {"model": self._lm, "template": kind, "prompt": wording}
+        separator = shown_separator(self.turn_separator)
+        return {"model": self._lm, "template": kind, "prompt": wording, "turn_separator": separator}
 
     def _formula(self) -> Formula:
         return Formula("mean", columns=["gptscore"])
-
-    def _rows(self, corpus: Corpus, threads: int) -> _native.Rows:
-        return self._read(corpus, threads)[0]
-
-    def _score(self, corpus: Corpus, threads: int, in_hand: bool) -> tuple[Score, dict[str, int]]:
-        rows, notices = self._read(corpus, threads)
-        return self._result(corpus, rows, rows.totals(), in_hand), notices
 
     def _read(self, corpus: Corpus, threads: int) -> tuple[_native.Rows, dict[str, int]]:
         import numpy as np
 
         hypotheses = [text.strip() for text in strings(corpus.hypotheses)]
-        given = strings(corpus.sources if self.needs_sources else corpus.references)
+        given = self._sources(corpus) if self.needs_sources else strings(corpus.references)
         starts = range(len(given) + 1) if self.needs_sources else corpus.reference_starts()
         texts = [hypotheses[row] for row, ends in enumerate(pairwise(starts)) for _ in range(*ends)]
         given, cut, overflows = self._shortened([text.strip() for text in given], texts)

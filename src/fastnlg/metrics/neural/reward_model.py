@@ -7,18 +7,23 @@ from dataclasses import dataclass
 from typing import Any
 
 from fastnlg import _native
-from fastnlg.core.errors import warn
 from fastnlg.core.fixed_point import fixed_rows
 from fastnlg.core.formula import Formula
 from fastnlg.core.inputs import Corpus
+from fastnlg.core.notices import NOTICES, Notice
 from fastnlg.core.registry import register
 from fastnlg.core.settings import check_flag
-from fastnlg.metrics.neural.base import CheckpointMetric, strings
-from fastnlg.models.token_batches import Batch
+from fastnlg.metrics.neural.base import CheckpointMetric, ContextMetric, strings
+from fastnlg.models.checkpoint import without_surrogates
+from fastnlg.models.classifier import SEQUENCE_HEAD, class_logits
+
+NOTICES["beginning_lost"] = Notice(
+    "are longer than the model can read, and lose their beginning; shorten the texts or the sources"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
-class RewardModel(CheckpointMetric):
+class RewardModel(CheckpointMetric, ContextMetric):
     """The logit of a sequence-classification model, such as one trained on people's preferences.
 
     With a chat template, the model reads the source as the user's message and the hypothesis as
@@ -40,17 +45,14 @@ class RewardModel(CheckpointMetric):
 
     label: str | int | None = None
     use_source: bool = True
-    turn_separator: str | None = None
 
     range = (-math.inf, math.inf)
     needs_references = False
-    _auto = "AutoModelForSequenceClassification"
+    _auto = SEQUENCE_HEAD
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_flag("use_source", self.use_source)
-        if not isinstance(self.turn_separator, str | None):
-            raise TypeError(f"turn_separator is {self.turn_separator!r}; pass a string")
 
     @property
     def needs_sources(self) -> bool:
@@ -59,41 +61,27 @@ class RewardModel(CheckpointMetric):
     def _default_name(self) -> str:
         return "reward_model"
 
-    def _settings(self) -> dict[str, object]:
-        separator = ascii(self.turn_separator) if self.turn_separator else None
-        return {**super()._settings(), "turn_separator": separator}
-
     def _formula(self) -> Formula:
         return Formula("mean", columns=["logit"])
 
-    def _rows(self, corpus: Corpus, threads: int) -> _native.Rows:
-        config = self._checkpoint.loaded.model.config
-        label, padding = (
-            self._label(config),
-            getattr(config.get_text_config(), "pad_token_id", None),
-        )
-        exclusive = config.num_labels > 1 and config.problem_type in (
-            None,
-            "single_label_classification",
-        )
+    def _read(self, corpus: Corpus, threads: int) -> tuple[_native.Rows, dict[str, int]]:
+        checkpoint, config = self._checkpoint, self._checkpoint.loaded.model.config
+        label, limit = self._label(config), checkpoint.max_length
+        whole, types = self._encode(corpus)
 
-        def logits(model: Any, batch: Batch) -> list[float]:
-            # A decoder is read at its last token that is not the configuration's padding.
-            if padding is not None:
-                batch.inputs["input_ids"].masked_fill_(batch.inputs["attention_mask"] == 0, padding)
-            found = model(**batch.inputs).logits.float()
-            own = found[:, label].clone()
-            if exclusive:
-                found[:, label] = -math.inf
-                own -= found.logsumexp(-1)
-            return list(own.tolist())
+        def fitted(own: list[int], filler: int) -> list[int]:
+            """The first token stays, since it is often the one that the model is read at."""
+            return own[:1] + own[1:][1 - limit :] or [filler]
 
-        ids, types = self._encode(corpus)
-        size = 1 if padding is None else self.batch_size
-        scores = self._checkpoint.map(
-            logits, ids, token_types=types, batch_size=size, threads=threads
-        )
-        return fixed_rows(self.name, [scores])
+        ids = [fitted(own, checkpoint.loaded.tokenizer.eos_token_id or 0) for own in whole]
+        types = types and [fitted(own, 0) for own in types]
+        logits = class_logits(checkpoint, ids, types, self.batch_size, threads)
+        scores = logits[:, label].clone()
+        if config.num_labels > 1 and config.problem_type in (None, "single_label_classification"):
+            logits[:, label] = -math.inf
+            scores -= logits.logsumexp(-1)
+        notices = {"beginning_lost": sum(len(own) > limit for own in whole)}
+        return fixed_rows(self.name, [scores.tolist()]), notices
 
     def _label(self, config: Any) -> int:
         if self.label is None and config.num_labels == 1:
@@ -106,41 +94,20 @@ class RewardModel(CheckpointMetric):
 
     def _encode(self, corpus: Corpus) -> tuple[list[list[int]], list[list[int]] | None]:
         """The ids of each segment, and their token types if the model reads those."""
-        checkpoint, tokenizer = self._checkpoint, self._checkpoint.loaded.tokenizer
-        columns = [corpus.sources, corpus.hypotheses] if self.use_source else [corpus.hypotheses]
-        self._check_texts(*columns)
-        # Tokenisers refuse lone surrogates.
-        texts = [[t.encode(errors="replace").decode() for t in strings(c)] for c in columns]
-        types = None
+        tokenizer, hypotheses = self._checkpoint.loaded.tokenizer, strings(corpus.hypotheses)
         if tokenizer.chat_template and self.use_source:
-            chats = list(map(self._messages, *texts))
-            ids = checkpoint.encode(tokenizer.apply_chat_template(chats, tokenize=False))
-        else:
-            encoded = tokenizer(*texts, verbose=False)
-            ids, types = encoded["input_ids"], encoded.get("token_type_ids")
-
-        limit = checkpoint.max_length
-        if cut := sum(len(own) > limit for own in ids):
-            warn(
-                f"{self.name}: {cut} of {len(ids)} segments are longer than the {limit} tokens "
-                "that the model reads, and lose their beginning; shorten the texts or the sources"
-            )
-
-        def fitted(own: list[int], filler: int) -> list[int]:
-            """The first token stays, since it is often the one that the model is read at."""
-            return own[:1] + own[1:][1 - limit :] or [filler]
-
-        ids = [fitted(own, tokenizer.eos_token_id or 0) for own in ids]
-        return ids, types and [fitted(own, 0) for own in types]
+            chats = list(map(self._messages, strings(corpus.sources), hypotheses))
+            texts = tokenizer.apply_chat_template(chats, tokenize=False)
+            return self._checkpoint.encode(texts), None
+        columns = [self._sources(corpus), hypotheses] if self.use_source else [hypotheses]
+        encoded = tokenizer(*map(without_surrogates, columns), verbose=False)
+        return encoded["input_ids"], encoded.get("token_type_ids")
 
     def _messages(self, source: str, hypothesis: str) -> list[dict[str, str]]:
-        turns = [
-            *(source.split(self.turn_separator) if self.turn_separator else [source]),
-            hypothesis,
-        ]
+        turns = source.split(self.turn_separator) if self.turn_separator else [source]
         return [
-            {"role": "assistant" if (len(turns) - place) % 2 else "user", "content": turn}
-            for place, turn in enumerate(turns)
+            {"role": "user" if (len(turns) - place) % 2 else "assistant", "content": turn}
+            for place, turn in enumerate([*turns, hypothesis])
         ]
 
 

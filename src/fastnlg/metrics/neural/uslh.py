@@ -34,6 +34,7 @@ class USLH(MaskedDialogueMetric):
         validity: A classifier of the response alone, whose second label means "valid".
         loss_range: The losses, in nats, at which L is 0 and 1. `fitted(utterances)` sets them to
             those utterances' quartiles. Without them, they are fitted on the references in hand.
+        turn_separator: What stands between turns besides a line break, such as "|||".
 
     >>> USLH().needs_fitting, USLH(loss_range=(20, 60)).needs_references
     (True, False)

@@ -29,6 +29,7 @@ class USR(MaskedDialogueMetric):
         passes: Mask every so-many-th token together. By default each token takes a pass.
         knowledge: A classifier of the response after the facts, which are the source's lines that
             start with "<fact>". Without it there is no such part.
+        turn_separator: What stands between turns besides a line break, such as "|||".
 
     >>> usr = USR(relevance="google-bert/bert-base-uncased", passes=8)
     >>> usr.masked_lm, usr.range
