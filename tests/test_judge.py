@@ -179,7 +179,7 @@ def command(server, tmp_path, monkeypatch, capsys):
 
 
 def test_the_command_shows_dimensions_failures_and_tokens(command, server, tmp_path):
-    (tmp_path / "rubric.txt").write_bytes("\ufeffBe fair.\r\nBe brief.\r\n".encode())
+    (tmp_path / "rubric.txt").write_bytes("\ufeffBe fair. \r\nBe brief.\r\n".encode())
     arguments = ["a.txt", "-s", "context.txt", "--turn-separator=|||", "--rubric-file=rubric.txt"]
     status, out, err = command(*arguments)
     assert status == 0
@@ -235,3 +235,8 @@ def test_the_command_pays_for_nothing_if_the_rubric_is_empty(server, tmp_path, c
     options = ["--model=scripted", f"--base-url={server.url}", f"--rubric-file={rubric}"]
     assert main(["judge", str(replies), "-s", str(replies), "--no-cache", *options]) == 2
     assert ("rubric is empty" in capsys.readouterr().err, server.requests) == (True, [])
+
+
+def test_a_dimension_may_be_named_in_any_script(server):
+    names = ["связность", "流畅", "प्रवाह", "ความชัดเจน"]
+    assert list(server.judge(dimensions=names).corpus(["3"]).parts) == names

@@ -79,7 +79,6 @@ def test_a_passing_failure_is_counted_and_not_cached(server, fault):
         (error(402), "no credit"),
         (error(429, code="insufficient_quota", **{"x-should-retry": "false"}), "no credit"),
         (error(404, "The model does not exist"), "'scripted'.*does not exist"),
-        (error(400, "response_format is not supported"), "response_format"),
         (error(307, location="/elsewhere"), "HTTP 307"),
         ((200, "<html>Welcome</html>"), "does not answer with chat completions"),
     ],
@@ -89,6 +88,46 @@ def test_a_wrong_setting_fails_at_the_first_request(server, answer, message):
     with pytest.raises((OSError, ValueError), match=message):
         server.judge().corpus(TEXTS)
     assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("count", [1, 24])
+def test_a_request_that_is_always_rejected_is_an_error_with_the_servers_words(server, count):
+    server.script = lambda _: error(400, "response_format is not supported")
+    with pytest.raises(ValueError, match="response_format"):
+        server.judge().corpus(TEXTS[:count])
+    assert len(server.requests) == min(count, 3)
+
+
+def test_a_rejected_text_fails_alone_wherever_it_stands(server):
+    server.script = lambda found: error(400) if "risk" in found.text else by_first_word(found)
+    assert server.judge().corpus(["risk", "3"]).failures == {"rejected": 1}
+
+
+def test_a_bad_batch_does_not_end_a_judge_that_has_rated(server):
+    server.script = lambda found: error(400) if "risk" in found.text else by_first_word(found)
+    reward = fastnlg.reward(server.judge())
+    assert reward(["5"]) == [1]
+    assert reward([f"risk {n}" for n in range(4)]) == [None] * 4
+    assert reward([f"refused {n}" for n in range(24)]) == [None] * 24
+
+
+def test_replies_on_their_way_are_kept_when_the_run_stops(server):
+    both = threading.Barrier(2, timeout=30)
+
+    def script(request):
+        both.wait()
+        if request.text == "2":
+            return error(402)
+        time.sleep(0.2)
+        return by_first_word(request)
+
+    judge = server.judge()
+    judge.corpus(["1"])
+    server.script = script
+    with pytest.raises(PermissionError, match="no credit"):
+        judge.corpus(["2", "3"])
+    server.script = by_first_word
+    assert judge.usage(judge.corpus(["3"])).cached.replies == 1
 
 
 def test_a_wrong_address_fails_at_the_first_request(server):

@@ -78,9 +78,9 @@ def temperature(text: str) -> float | None:
 def run(arguments: argparse.Namespace) -> None:
     options = {name: value for name, value in vars(arguments).items() if name in _DEFAULTS}
     if "rubric_file" in arguments:
-        options["rubric"] = "\n".join(
-            read_lines(arguments.rubric_file, encoding=arguments.encoding)
-        )
+        # A rubric that an editor has only saved again must not be paid for again.
+        lines = "\n".join(read_lines(arguments.rubric_file, arguments.encoding)).splitlines()
+        options["rubric"] = "\n".join(map(str.rstrip, lines))
         if not options["rubric"].strip():
             raise ValueError(f"{arguments.rubric_file} is empty; write the rubric in it")
     options["use_reference"] = bool(arguments.reference or arguments.reference_column)

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise, repeat
+from threading import Event
 from typing import TYPE_CHECKING
 
 from fastnlg import _native
@@ -174,10 +175,13 @@ class LLMEval(NeuralMetric):
 
         judge, segments = self._judge, self._segments(corpus)
         with self._open_cache() as cache:
-            outcomes = judge_all(judge, segments, cache, self.retry_failed, threads)
+            has_rated = self._has_rated.is_set()
+            outcomes = judge_all(judge, segments, cache, self.retry_failed, threads, has_rated)
         blank = [np.nan] * len(self._task.dimensions)
         ratings = np.array([outcome.judgement.ratings or blank for outcome in outcomes])
         causes = [outcome.judgement.failure for outcome in outcomes]
+        if not all(causes):
+            self._has_rated.set()
         values = [ratings.mean(axis=1), *ratings.T]
         return self._formula().rows(self.name, values, causes, tallies(outcomes))
 
@@ -208,6 +212,10 @@ class LLMEval(NeuralMetric):
     @cached_property
     def _remembered(self) -> dict[str, Reply]:
         return {}
+
+    @cached_property
+    def _has_rated(self) -> Event:
+        return Event()
 
     @cached_property
     def _task(self) -> Task:

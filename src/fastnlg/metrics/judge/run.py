@@ -45,7 +45,9 @@ def judge_all(
     cache: ReplyCache | dict[str, Reply],
     retry_failed: bool,
     threads: int,
+    has_rated: bool,
 ) -> list[Outcome]:
+    """`has_rated` says that this judge gave ratings for an earlier batch."""
     identity = json.dumps(judge.identity())
     requests: list[str] = []
     known: dict[str, Outcome] = {}
@@ -60,7 +62,7 @@ def judge_all(
             wanted[request] = prompt
 
     asked, done, useless = list(wanted), 0, 0
-    works = any(outcome.judgement.ratings for outcome in known.values())
+    works = has_rated or any(outcome.judgement.ratings for outcome in known.values())
 
     def keep(place: int, reply: Reply) -> None:
         nonlocal done, useless, works
@@ -80,7 +82,8 @@ def judge_all(
 
     if wanted:
         with progress("judging", len(wanted)) as report:
-            judge.ask(list(wanted.values()), keep, proven=bool(known), threads=threads)
+            proven = has_rated or bool(known)
+            judge.ask(list(wanted.values()), keep, proven=proven, threads=threads)
 
     outcomes = []
     for request in requests:

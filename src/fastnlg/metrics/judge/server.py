@@ -66,17 +66,21 @@ class ServerJudge:
         # A loop in a thread of its own works under a caller's loop, and Ctrl-C cancels it.
         with session.anyio.from_thread.start_blocking_portal() as portal:
             portal.call(session.run)
-        if session.error is not None:
-            raise session.error
+        if error := session.error or session.rejection:
+            raise error
 
 
 class _Session:
-    """Requests go one at a time until the server has answered, so a wrong setting costs one."""
+    """Requests go one at a time to a server that has never answered, so a wrong setting is cheap.
+
+    `rejection` is the error if no request is answered: until then the fault may be a segment's.
+    """
 
     def __init__(self, judge: ServerJudge, prompts: Sequence[str], keep: Keep, proven: bool):
         self.openai = import_extra("openai", "judge", "a judge on a server")
         self.anyio = import_extra("anyio", "judge", "a judge on a server")
         self.error: Exception | None = None
+        self.rejection: Exception | None = None
         self._judge, self._endpoint, self._keep = judge, judge.endpoint, keep
         self._pending: Iterator[tuple[int, str]] = enumerate(prompts)
         self._proven, self._answered, self._unanswered = proven, False, 0
@@ -92,20 +96,25 @@ class _Session:
 
     async def run(self) -> None:
         async with self._client, self.anyio.create_task_group() as group:
-            await self._work(group, alone=True)
-            for _ in range(0 if self.error else self._judge.concurrency):
+            if not self._proven:
+                await self._work(group, alone=True)
+            for _ in range(self._judge.concurrency):
                 group.start_soon(self._work, group)
 
     async def _work(self, group: Any, alone: bool = False) -> None:
         try:
             for place, prompt in self._pending:
+                if self.error:
+                    return
                 self._keep(place, await self._ask(prompt))
                 if alone and self._answered:
                     return
         except Exception as error:
             error.__context__ = None  # The client's own error may quote the key.
-            self.error = self.error or error
-            group.cancel_scope.cancel()
+            if self.error is None:
+                self.error = error
+                # Requests on their way are paid for, so their replies are waited for.
+                group.cancel_scope.deadline = self.anyio.current_time() + self._judge.timeout
 
     async def _ask(self, prompt: str) -> Reply:
         judge, reply = self._judge, Reply("no reply in time", "timed_out")
@@ -126,7 +135,7 @@ class _Session:
 
         self._unanswered = self._unanswered + 1 if reply.failure in _SERVERS_FAULT else 0
         if self._unanswered >= (LATER_TRIES if self._answered or self._proven else FIRST_TRIES):
-            raise ConnectionError(
+            raise self.rejection or ConnectionError(
                 f"{self._endpoint.url} failed {self._unanswered} requests in a row, the last as "
                 f"{reply.failure} ({self._endpoint.excerpt(reply.text)}); run again to go on from "
                 "the cache, if need be with less concurrency, or a higher timeout or max_retries"
@@ -146,7 +155,7 @@ class _Session:
             ) from None
         if not self._answered:
             await self._check_model(str(found.get("model") or self._judge.model))
-        self._answered = True
+        self._answered, self.rejection = True, None
         return reply._replace(text=self._endpoint.without_key(reply.text))
 
     async def _check_model(self, served: str) -> None:
@@ -195,10 +204,13 @@ class _Session:
             return Reply(body, "rejected")
         if status == 403:
             raise PermissionError(f"{url} forbids the request ({said}); check the key in {key}")
-        raise ValueError(
+        self.rejection = ValueError(
             f"{url} rejects the request for {self._judge.model!r} ({said}); check the model's name "
             "and settings, and base_url, which usually ends in /v1"
         )
+        if status not in (400, 422):
+            raise self.rejection
+        return Reply(body, "rejected")
 
 
 @cache

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -144,7 +145,9 @@ def as_dimensions(dimensions: Iterable[str] | Mapping[str, str]) -> tuple[str, .
     found: dict[str, str] = {}
     for dimension in dimensions:
         name, _, about = (part.strip() for part in str(dimension).partition(":"))
-        if not (isinstance(dimension, str) and _NAME.fullmatch(name)):
+        # To `re`, the vowel signs of Hindi or Thai are no letters.
+        letters = "".join(c for c in name if not unicodedata.category(c).startswith("M"))
+        if not (isinstance(dimension, str) and _NAME.fullmatch(letters)):
             raise ValueError(
                 f"a dimension is {dimension!r}; pass a name of up to 40 letters, digits, spaces "
                 "and hyphens, which ': what it means' may follow"
@@ -168,6 +171,8 @@ def make_task(
     if not isinstance(rubric, str):
         raise TypeError(f"rubric is of type {type(rubric).__name__}; pass its text")
     if not (pairs := [item.partition(": ") for item in dimensions or preset.dimensions]):
-        raise ValueError("this preset has no dimensions of its own; pass some")
+        raise ValueError(
+            "the text preset has no dimensions of its own; name some, such as 'clarity'"
+        )
     described = {name: about or preset.dimensions.get(name, "") for name, _, about in pairs}
     return Task(preset, described, rubric.strip(), int(ends[1]), int(ends[2]))
