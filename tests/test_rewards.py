@@ -4,6 +4,7 @@ import math
 import multiprocessing
 import pickle
 import warnings
+from decimal import Decimal
 from functools import cache
 from pathlib import Path
 
@@ -282,3 +283,13 @@ def test_the_preference_example_learns_its_judges_taste(tmp_path):
     assert output.splitlines()[-1].split() == ["all", "90", "0.0%", "0.0%", "100.0%"]
     short, long = reward("blend", model=saved)([texts[0][:14], texts[0]], reference=texts[:1] * 2)
     assert 1 >= short > long >= 0
+
+
+def test_two_parts_of_one_name_are_logged_apart():
+    both, logged = reward([reward("rouge1", "a"), reward("rouge1", "b")], name="both"), {}
+    both(["low"], a=["low"], b=["high"], log_metric=logged.__setitem__)
+    assert logged == {"rewards/both/rouge1": 1, "rewards/both/rouge1_2": 0}
+
+
+def test_a_table_may_give_decimals_and_nan():
+    assert reward()(["4.5", float("nan")], reference=[Decimal("4.5"), "low"]) == [1, 0]

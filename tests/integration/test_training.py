@@ -85,6 +85,13 @@ def test_a_sample_without_a_reward_is_in_no_baseline():
         np.testing.assert_allclose(-6 * found.ravel(), [0.5, 0, -0.5, 0, 0, 0], atol=1e-6)
 
 
+def test_a_cross_entropy_or_an_infinite_reward_does_not_pass_unnoticed():
+    with pytest.warns(fastnlg.InputWarning, match="negate a cross-entropy"):
+        fastnlg.self_critical_loss(torch.tensor([3.0, 1.0]), [1, 0], samples=2)
+    with pytest.raises(ValueError, match="a reward is infinite"):
+        fastnlg.self_critical_loss(torch.tensor([-3.0, -1.0]), [1, -math.inf], samples=2)
+
+
 def test_padding_adds_nothing_even_at_minus_infinity():
     log_probs = torch.tensor([[-2, -math.inf]], dtype=torch.bfloat16)
     loss = self_critical_loss(log_probs, [1.0], [[True, False]], greedy_rewards=[0.999])
@@ -205,14 +212,17 @@ def test_a_reward_model_scores_a_batch_as_transformers_scores_each_pair(tiny, ki
 def test_a_reward_model_uses_its_chat_template(tiny, tmp_path):
     folder = tiny("llama", CLASSIFIER, num_labels=1, pad_token_id=9)
     tokenizer = with_template(folder, tmp_path)
-    text = "user: low?\nassistant: yes\nuser: when?\nassistant: at noon\n"
+    text = "user: low\ntide?\nassistant: yes\nuser: when?\nassistant: at noon\n"
     [[expected]] = logits_one_by_one(folder, [tokenizer(text, return_tensors="pt")]).tolist()
-    metric = RewardModel(model=folder, tokenizer=tmp_path, turn_separator="\n")
+    metric = RewardModel(model=folder, tokenizer=tmp_path, turn_separator="|")
+    found = metric.sentence("at noon", source="low\ntide?|yes|when?")
+    assert found == pytest.approx(expected, abs=1e-5)
     chat = [
         {"role": ["user", "assistant"][n % 2], "content": t}
-        for n, t in enumerate(["low?", "yes", "when?"])
+        for n, t in enumerate(["low\ntide?", "yes", "when?"])
     ]
-    found = fastnlg.reward(metric, bounds=(-50, 50))(["at noon", "no"], prompts=[chat, "?"])
+    reward = fastnlg.reward("reward_model", model=folder, tokenizer=tmp_path, bounds=(-50, 50))
+    found = reward(["at noon", "no"], prompts=[chat, "?"])
     assert 100 * found[0] - 50 == pytest.approx(expected, abs=1e-5)
 
 

@@ -79,7 +79,8 @@ class RewardTerm:
         if self.scale.metric.needs_sources:
             name = self.source_column or "prompts"
             column = trainer_columns.column_of(columns, name, "source_column", len(texts))
-            sources, have_source = trainer_columns.source_texts(column, name)
+            separator = getattr(self.scale.metric, "turn_separator", None) or "\n"
+            sources, have_source = trainer_columns.source_texts(column, name, separator)
             usable &= have_source
         batch = Batch(texts, references, sources, usable, trainer_columns.not_blank(texts))
         return self._rewards(batch, threads)

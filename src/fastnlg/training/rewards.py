@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -92,8 +93,7 @@ class Reward:
         set's columns, with an item for each completion. Other keywords are ignored.
         """
         texts = completion_texts(completions)
-        threads = thread_count(self._threads)
-        parts = self._parts(lambda term: term.of_texts(texts, columns, threads))
+        parts = self._parts(lambda term, threads: term.of_texts(texts, columns, threads))
         if len(parts) > 1 and callable(log_metric := columns.get("log_metric")):
             self._log_parts(parts, log_metric)
         values: list[Any] = self._mean(parts).tolist()
@@ -117,11 +117,8 @@ class Reward:
         >>> reward("rouge1").per_sample(samples, TokenBatch([[7, 8, -100]])).round(2)
         array([1.  , 0.33])
         """
-        ids, threads = (
-            IdBatches(samples, references, sources).checked(),
-            thread_count(self._threads),
-        )
-        parts = self._parts(lambda term: term.of_samples(ids, threads))
+        ids = IdBatches(samples, references, sources).checked()
+        parts = self._parts(lambda term, threads: term.of_samples(ids, threads))
         return samples._like(self._mean(parts).reshape(samples.shape[:-1]))
 
     def per_token(
@@ -140,20 +137,18 @@ class Reward:
         >>> reward("rougeL").per_token(samples, TokenBatch([[7, 8]])).round(2)
         array([[ 0.67, -0.17,  0.3 ,  0.  ]])
         """
-        ids, threads = (
-            IdBatches(samples, references, sources).checked(),
-            thread_count(self._threads),
-        )
-        parts = self._parts(lambda term: term.of_tokens(ids, threads))
+        ids = IdBatches(samples, references, sources).checked()
+        parts = self._parts(lambda term, threads: term.of_tokens(ids, threads))
         return samples._like(self._mean(parts).reshape(samples.shape))
 
     def __repr__(self) -> str:
         terms = " + ".join(f"{term.weight:.3g} {term.name}" for term in self._terms)
         return f"<Reward {terms}>"
 
-    def _parts(self, compute: Callable[[RewardTerm], Values]) -> list[Values]:
+    def _parts(self, compute: Callable[[RewardTerm, int], Values]) -> list[Values]:
+        threads = thread_count(self._threads)
         with warning_once(self._warnings):
-            parts = list(map(compute, self._terms))
+            parts = [compute(term, threads) for term in self._terms]
             for streak, part in zip(self._streaks, parts, strict=True):
                 streak.add(part if part.ndim == 1 else part.sum(axis=1).round(9))
         return parts
@@ -171,9 +166,12 @@ class Reward:
     def _log_parts(self, parts: list[Values], log_metric: Callable[[str, float], object]) -> None:
         import numpy as np
 
+        seen: Counter[str] = Counter()
         for term, part in zip(self._terms, parts, strict=True):
+            seen[term.name] += 1  # A trainer would average two parts under one name.
+            label = term.name if seen[term.name] == 1 else f"{term.name}_{seen[term.name]}"
             if not np.isnan(part).all():
-                log_metric(f"rewards/{self.__name__}/{term.name}", float(np.nanmean(part)))
+                log_metric(f"rewards/{self.__name__}/{label}", float(np.nanmean(part)))
 
 
 class _Streak:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from fastnlg.core.errors import warn
 from fastnlg.core.extras import import_extra
 from fastnlg.core.settings import check_integer, check_number
 
 if TYPE_CHECKING:
     from torch import Tensor
+
+ROUNDING = 0.1  # How far above 0 a log probability may come out in half precision.
 
 
 def self_critical_loss(
@@ -90,15 +93,20 @@ def _counted(log_probs: Tensor, mask: Any, name: str) -> Tensor:
     if not isinstance(log_probs, torch.Tensor) or not 1 <= log_probs.ndim <= 3:
         raise TypeError("log probabilities must be a torch tensor of [samples, length]")
     log_probs = log_probs.to(torch.promote_types(log_probs.dtype, torch.float32))
-    if mask is None:
-        return log_probs
-    mask = torch.as_tensor(mask, device=log_probs.device).bool()
-    if mask.shape != log_probs.shape:
-        raise ValueError(
-            f"{name} has the shape {tuple(mask.shape)} but its log probabilities "
-            f"{tuple(log_probs.shape)}; pass those of the chosen tokens, one for each step"
+    if mask is not None:
+        mask = torch.as_tensor(mask, device=log_probs.device).bool()
+        if mask.shape != log_probs.shape:
+            raise ValueError(
+                f"{name} has the shape {tuple(mask.shape)} but its log probabilities "
+                f"{tuple(log_probs.shape)}; pass those of the chosen tokens, one for each step"
+            )
+        log_probs = log_probs.masked_fill(~mask, 0)
+    if (log_probs > ROUNDING).any():
+        warn(
+            "self_critical_loss: some log probabilities are above 0; negate a cross-entropy, which "
+            "would train the model to do worse, and take log_softmax of logits"
         )
-    return log_probs.masked_fill(~mask, 0)
+    return log_probs
 
 
 def _as_floats(values: Any, like: Tensor) -> Tensor:
@@ -108,7 +116,10 @@ def _as_floats(values: Any, like: Tensor) -> Tensor:
 
     if not isinstance(values, torch.Tensor):
         values = np.array(values, np.float64)
-    return torch.as_tensor(values, dtype=like.dtype, device=like.device).detach()
+    floats = torch.as_tensor(values, dtype=like.dtype, device=like.device).detach()
+    if floats.isinf().any():
+        raise ValueError("a reward is infinite; clip it, or pass NaN to leave its sample out")
+    return floats
 
 
 def _to_go(gains: Tensor) -> Tensor:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from numbers import Real
+from numbers import Number
 from typing import TYPE_CHECKING, Any
 
 from fastnlg.core.inputs import Column, Tokens, as_list, is_missing
@@ -45,13 +45,13 @@ def extracted(texts: Sequence[str], extract: Callable[[str], str | None]) -> Seq
     return answers
 
 
-def source_texts(column: Sequence[Any], name: str) -> tuple[Sequence[Any], Mask]:
-    """The sources, and which rows have one. A chat prompt gives its turns, one a line."""
+def source_texts(column: Sequence[Any], name: str, separator: str) -> tuple[Sequence[Any], Mask]:
+    """The sources, and which rows have one. A chat prompt gives its turns, joined."""
     import numpy as np
 
     if _all_strings(column):
         return column, np.ones(len(column), bool)
-    texts = [None if is_missing(item) else _context(item, name) for item in column]
+    texts = [None if is_missing(item) else _context(item, name, separator) for item in column]
     return texts, np.array([text is not None for text in texts])
 
 
@@ -81,9 +81,8 @@ def _references(item: Any, name: str) -> list[Any]:
         return []
     if isinstance(item, Tokens):
         return [item] if item else []
-    if isinstance(
-        item, Real
-    ):  # A column of answers may hold numbers, as floats if some are missing.
+    # A column of answers may hold numbers, as floats if some are missing.
+    if isinstance(item, Number):
         return [str(item).removesuffix(".0")]
     if not isinstance(item, list | tuple) or _is_chat(item):
         text = _answer(item, name)
@@ -104,14 +103,14 @@ def _answer(item: Any, name: str) -> str:
     return turns[-1] if turns else ""
 
 
-def _context(item: Any, name: str) -> str:
-    return "\n".join(filter(None, _turns(item, ("user", "assistant"), name)))
+def _context(item: Any, name: str, separator: str) -> str:
+    return separator.join(filter(None, _turns(item, ("user", "assistant"), name)))
 
 
 def _turns(item: Any, roles: tuple[str, ...], name: str) -> list[str]:
     """The text of each message in one of the roles. A string is a single turn."""
-    if item is None or isinstance(item, str):
-        return [str(item or "")]
+    if is_missing(item) or isinstance(item, str):
+        return ["" if is_missing(item) else str(item)]
     messages = item if isinstance(item, list | tuple) else [item]
     if messages and not _is_chat(messages):
         raise TypeError(

@@ -19,6 +19,7 @@ from fastnlg.metrics.chrf import ChrF
 from fastnlg.metrics.cider import CIDEr
 from fastnlg.metrics.coco import CocoBLEU
 from fastnlg.metrics.meteor import METEOR
+from fastnlg.metrics.neural.reward_model import RewardModel
 from fastnlg.metrics.nist import NIST
 from fastnlg.metrics.rouge import ROUGE
 from fastnlg.metrics.ter import TER
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 # A perfect score can come out a few bits short of the top, through logarithms or fixed point.
 ROUNDING = 1e-9
+RECORD_SEPARATOR = "\x1e"
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,9 @@ class UnitScale:
         _check_usable(metric)
         if isinstance(metric, BLEU | ROUGE):
             metric = replace(metric, effective_order=True)
+        if isinstance(metric, RewardModel) and not metric.turn_separator:
+            # Each message of a chat prompt keeps its role, whatever line breaks it has.
+            metric = replace(metric, turn_separator=RECORD_SEPARATOR)
         if bounds is not None:
             return cls(metric, *_checked(bounds), bounded_by_user=True)
         if isinstance(metric, TER | TERPlus | WER | CER):
