@@ -96,6 +96,8 @@ def one_thread():
         ("llama", TEMPLATE, {}),
         ("llama", TEMPLATE.replace("assistant\n", "assistant: "), {}),
         ("gpt2", None, {}),
+        ("mamba", None, {}),
+        ("openai-gpt", None, {}),
         ("mistral", TEMPLATE, {"sliding_window": 40, "num_key_value_heads": 1}),
     ],
 )
@@ -139,9 +141,9 @@ def test_a_real_model_gives_the_expected_rating():
 
 def test_each_prompt_is_read_once_for_all_dimensions(llama):
     model, tokenizer = loaded(llama, template=TEMPLATE)
-    read = []
+    judge, read = judge_of(model, tokenizer=tokenizer, dimensions=None), []
+    judge.sentence("Earlier.", source="So?")
     model.get_input_embeddings().register_forward_hook(lambda _, ids, __: read.append(ids[0]))
-    judge = judge_of(model, tokenizer=tokenizer, dimensions=None)
     result = judge.corpus(RESPONSES * 2, sources=CONTEXTS * 2)
     paid, cached = judge.usage(result)
     assert (paid, paid.replies, paid.output_tokens) == (cached, 3, 0)

@@ -95,5 +95,10 @@ def is_causal(model: Any, vocabulary_size: int) -> bool:
     logits = getattr(output, "logits", None)
     if logits is None or logits.ndim != 3 or logits.shape[2] < vocabulary_size // 2:
         return False
-    rounding = min(200 * torch.finfo(model.dtype).eps, 0.05) * logits[0, 0].abs().max()
-    return not (logits[0, 0] - logits[1, 0]).abs().max() > rounding
+    return same_logits(logits[0, 0], logits[1, 0], model.dtype)
+
+
+def same_logits(first: Any, second: Any, dtype: Any) -> bool:
+    """Up to the rounding of a model of that type."""
+    rounding = min(200 * import_torch().finfo(dtype).eps, 0.05) * first.abs().max()
+    return not (first - second).abs().max() > rounding

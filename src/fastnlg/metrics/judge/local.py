@@ -13,6 +13,7 @@ from fastnlg.metrics.judge.ratings import RatingTokens, shared_start
 from fastnlg.metrics.judge.replies import Keep, Reply
 from fastnlg.metrics.judge.task import Segment, Task
 from fastnlg.models.checkpoint import Checkpoint, Pretrained
+from fastnlg.models.next_tokens import same_logits
 from fastnlg.models.weights import Origin, import_torch
 
 
@@ -48,10 +49,10 @@ class LocalJudge:
                 f"{self._limit - room + len(self._blank)}; shorten them, or use another model"
             )
         with self._checkpoint.inference(threads) as model:
-            if self._is_causal:
+            if self._is_causal and self._resumes:
                 read = _Decoder(model, self._instructions(prompts)[:room]).read
             else:
-                read = partial(_encoded, model)
+                read = partial(_reread if self._is_causal else _encoded, model)
             for place, prompt in enumerate(prompts):
                 ids = self._prompt_ids(prompt)
                 too_long = Reply(failure="too_long")
@@ -81,6 +82,17 @@ class LocalJudge:
         except ValueError as error:
             raise ValueError(f"{error}; for a model on a server, pass base_url too") from None
         return not origin.load("AutoConfig").is_encoder_decoder
+
+    @cached_property
+    def _resumes(self) -> bool:
+        """Whether it can go on from a cache. Mamba forgets it, unless given one token at a time."""
+        with self._checkpoint.inference() as model:
+            ids, rows = import_torch().tensor([self._blank[:12]], device=model.device).chunk(2, 1)
+            try:
+                resumed = _Decoder(model, []).read(ids)(rows)
+            except (AttributeError, TypeError):  # It keeps none, or one of a kind of its own.
+                return False
+            return same_logits(_reread(model, ids)(rows), resumed, model.dtype)
 
     @cached_property
     def _limit(self) -> int:
@@ -155,15 +167,22 @@ class _Decoder:
         return partial(self._logits, self._after(ids))
 
     def _after(self, ids: Any, state: Any = None) -> Any:
-        found = self._model.base_model(input_ids=ids, cache=state, use_cache=True)
-        if getattr(found, "cache", None) is None:
-            raise ValueError("this model keeps no cache to go on from; put it behind a server")
-        return found.cache
+        return self._model.base_model(input_ids=ids, cache=state, use_cache=True).cache
 
     def _logits(self, state: Any, rows: Any) -> Any:
         state = deepcopy(state)
         state.reorder_cache(rows.new_zeros(len(rows)))  # As beam search gives each beam a copy.
         return self._model(input_ids=rows, cache=state, use_cache=True).logits
+
+
+def _reread(model: Any, ids: Any) -> Callable[[Any], Any]:
+    """`_Decoder.read` without a cache: each continuation comes after its own copy of the prompt."""
+
+    def logits(rows: Any) -> Any:
+        whole, width = import_torch().cat([ids.expand(len(rows), -1), rows], 1), rows.shape[1]
+        return model(input_ids=whole, use_cache=False, logits_to_keep=width).logits[:, -width:]
+
+    return logits
 
 
 def _encoded(model: Any, ids: Any) -> Callable[[Any], Any]:
