@@ -55,7 +55,7 @@ def test_compression_follows_the_suffix(tmp_path, suffix):
         ("a\nb\n".encode("utf-16"), 1),
         ("a\nb\n".encode("utf-16-le"), 1),
         ("a\né".encode()[:-1], 2),
-        (gzip.compress(b"a\n"), 1),
+        (gzip.compress(b"a\n", mtime=0), 1),
     ],
 )
 def test_another_encoding_is_refused_with_its_line(path, data, line):

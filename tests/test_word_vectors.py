@@ -218,7 +218,7 @@ def test_chunks_may_end_anywhere(load, is_binary, data):
         (b"".join(b"w%d 1 2 %s\n" % (n, b"x" if n > 5000 else b"3") for n in range(9000)), "5002"),
         (b"x" * 5_000_000, "line 1: it does not end"),
         (binary([(b"ebb", [1, 2])]), "line 2: .* binary=True"),
-        (gzip.compress(TEXT), "suffix .gz"),
+        (gzip.compress(TEXT, mtime=0), "suffix .gz"),
         (TEXT.decode().encode("utf-16"), "UTF-16"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
