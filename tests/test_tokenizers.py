@@ -125,10 +125,12 @@ def test_a_function_that_returns_no_tokens_is_refused(result):
         Tokenizer(lambda text: result)("tide")
 
 
-def test_tokens_are_not_split_again():
+@pytest.mark.parametrize("scheme", ["13a", str.split])
+def test_tokens_are_not_split_again(scheme):
     tokens = Tokens(["New York", "", "ΟΔΟΣ", "İ", "e\u0301.", 7])
-    assert Tokenizer("13a")(tokens) == ["New York", "", "ΟΔΟΣ", "İ", "e\u0301.", "7"]
-    changed = Tokenizer("13a", lowercase=True, normalize="NFC")(tokens)
+    assert Tokenizer(scheme, lowercase=True)(Tokens(["A b", "C"])) == ["a b", "c"]
+    assert Tokenizer(scheme)(tokens) == ["New York", "", "ΟΔΟΣ", "İ", "e\u0301.", "7"]
+    changed = Tokenizer(scheme, lowercase=True, normalize="NFC")(tokens)
     assert changed == ["new york", "", "οδος", "i\u0307", "é.", "7"]
 
 

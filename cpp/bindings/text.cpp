@@ -63,16 +63,22 @@ class PythonPreparation : public Preparation {
 
  private:
   py::object prepare_tokens(const py::object& tokens, const py::object& normalize) const {
-    if (form_.is_none()) return tokens;
-    py::list normal;
-    for (const py::handle token : tokens) normal.append(normalize(form_, token));
-    return normal;
+    if (form_.is_none() && !lowercase_) return tokens;
+    py::list prepared;
+    for (const py::handle token : tokens) prepared.append(prepare_text(token, normalize));
+    return prepared;
+  }
+
+  py::object prepare_text(py::handle text, const py::object& normalize) const {
+    const py::object normal =
+        form_.is_none() ? py::reinterpret_borrow<py::object>(text) : normalize(form_, text);
+    return lowercase_ ? normal.attr("lower")() : normal;
   }
 
   py::object prepare_string(py::object text, const py::object& normalize) const {
-    if (!form_.is_none()) text = normalize(form_, text);
+    text = prepare_text(text, normalize);
     if (function_.is_none()) return text;
-    const py::object result = function_(lowercase_ ? py::object(text.attr("lower")()) : text);
+    const py::object result = function_(text);
     if (py::isinstance<py::str>(result)) return result;
     if (!py::isinstance<py::iterable>(result) || py::hasattr(result, "keys")) {
       throw py::type_error(
