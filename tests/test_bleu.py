@@ -85,6 +85,17 @@ def test_long_tokens_that_differ_anywhere_do_not_match():
     assert BLEU().corpus(["a a\0 a\0\0"], ["a\0"]).statistics.counts["matches_1"] == 1
 
 
+@pytest.mark.parametrize("size", [127, 128, 129])
+def test_words_that_share_a_slot_stay_apart(size):
+    """Up to 256 tokens have a table of their own. Most of these segments have a collision in it."""
+    generator = np.random.default_rng(size)
+    words = generator.integers(10**6, size=(300, 200)) ** generator.choice([1, 3], (300, 200))
+    sides = [[generator.choice(row, size).tolist() for row in words] for _ in range(2)]
+    expected = sum((Counter(h) & Counter(r)).total() for h, r in zip(*sides, strict=True))
+    texts = [[" ".join(map(str, row)) for row in side] for side in sides]
+    assert BLEU().statistics(*texts).counts["matches_1"] == expected
+
+
 def test_none_is_no_reference():
     assert BLEU().corpus(H, R).score == pytest.approx(42.525, abs=1e-3)
     references = [[R[0], None], [R[1], H[1]], [None, R[2]]]

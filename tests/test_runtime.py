@@ -87,7 +87,7 @@ def test_an_error_in_a_worker_reaches_the_caller():
         fastnlg.ROUGE().corpus([*HYPOTHESES, text], [*REFERENCES, text], threads=3)
 
 
-def test_the_scalar_code_gives_the_same_tokens_and_counts():
+def test_every_simd_level_gives_the_same_tokens_and_counts():
     program = """
         import fastnlg._native, strategies, zlib
         texts = strategies.awkward_texts(2000)
@@ -99,7 +99,10 @@ def test_the_scalar_code_gives_the_same_tokens_and_counts():
     """
     level, checksum = output_of(program, FASTNLG_SIMD="scalar").split()
     assert level == "scalar"
-    assert checksum == output_of(program, FASTNLG_SIMD="").split()[1]
+    best, found = output_of(program, FASTNLG_SIMD="").split()
+    assert found == checksum
+    if best == "avx512":
+        assert output_of(program, FASTNLG_SIMD="avx2").split() == ["avx2", checksum]
 
 
 def extra_megabytes(setup, call):

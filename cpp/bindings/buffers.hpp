@@ -32,4 +32,9 @@ Span<T> as_span(const py::buffer_info& info, size_t expected_size) {
   return values;
 }
 
+template <class Container>
+py::bytes to_bytes(const Container& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(values[0])};
+}
+
 }  // namespace fastnlg

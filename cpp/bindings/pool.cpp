@@ -6,16 +6,12 @@
 #include <vector>
 
 #include "bindings/binding.hpp"
+#include "bindings/buffers.hpp"
 #include "bindings/strings.hpp"
 #include "pool/diversity.hpp"
 
 namespace fastnlg {
 namespace {
-
-template <class Container>
-py::bytes pack(const Container& values) {
-  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(values[0])};
-}
 
 template <class T>
 std::vector<T> unpack(std::string_view bytes) {
@@ -66,8 +62,8 @@ const RegisterBinding kBinding([](py::module_& module) {
       .def("__reduce__",
            [](const TokenPool& pool) {
              return py::make_tuple(py::type::of<TokenPool>(),
-                                   py::make_tuple(pack(pool.vocabulary().packed()),
-                                                  pack(pool.ids()), pack(pool.weights())));
+                                   py::make_tuple(to_bytes(pool.vocabulary().packed()),
+                                                  to_bytes(pool.ids()), to_bytes(pool.weights())));
            })
       .def_static("read", &read_pool)
       .def("__add__", &join_pools)

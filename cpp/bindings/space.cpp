@@ -11,11 +11,6 @@
 namespace fastnlg {
 namespace {
 
-template <class Container>
-py::bytes to_bytes(const Container& values) {
-  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(values[0])};
-}
-
 std::shared_ptr<Projection> make_projection(const py::buffer& vocabulary, const py::buffer& weights,
                                             const py::buffer& vectors, size_t dimensions) {
   const py::buffer_info words = vocabulary.request(), scales = weights.request(),

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "runtime/bits.hpp"
 #include "runtime/cancellation.hpp"
 #include "runtime/large_vector.hpp"
 #include "runtime/parallel.hpp"
@@ -12,17 +13,10 @@
 namespace fastnlg {
 namespace {
 
-// The finaliser of SplitMix64. Fingerprints appear in signatures, so it must never change.
-uint64_t mix(uint64_t bits) {
-  bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
-  bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
-  return bits ^ bits >> 31;
-}
-
 uint64_t hash_of(std::string_view word) {
   uint64_t hash = word.size() + 1;
   for (const char byte : word) hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001B3;
-  return mix(hash);
+  return mix_bits(hash);
 }
 
 }  // namespace
@@ -125,7 +119,7 @@ uint64_t CountTable::fingerprint(size_t threads) const {
   for (uint32_t id = 0; id < word_hashes.size(); ++id) {
     word_hashes[id] = hash_of(vocabulary_.word(id));
   }
-  std::atomic<uint64_t> sum{mix(mix(segments_) + words_)};
+  std::atomic<uint64_t> sum{mix_bits(mix_bits(segments_) + words_)};
   parallel_for(kShards, 8, threads, [&](size_t begin, size_t end, size_t) {
     std::vector<CountedNgram> ngrams;
     std::vector<uint64_t> hashes;
@@ -136,7 +130,7 @@ uint64_t CountTable::fingerprint(size_t threads) const {
       hashes.clear();
       for (const auto [prefix, word, count] : ngrams) {
         const uint64_t before = prefix == CountedNgram::kNoPrefix ? 0 : hashes[prefix];
-        hashes.push_back(mix(before + word_hashes[word]));
+        hashes.push_back(mix_bits(before + word_hashes[word]));
         part += hashes.back() * count;
       }
     }

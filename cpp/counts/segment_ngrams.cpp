@@ -31,7 +31,7 @@ void SegmentNgrams::start(const Segment& segment, const CountTable& table) {
   room_for(sought_, size);
 }
 
-// As in TokenBuffer::intern, a sparse table lets new and known n-grams share one path.
+// As in the Interner, a sparse table lets new and known n-grams share one path.
 void SegmentNgrams::next_order() {
   if (name_limit() > 10000) poll_cancellation();
   const unsigned bits = ceil_log2(name_limit() <= 256 ? 8 * name_limit() + 2 : 4 * name_limit());
@@ -46,7 +46,7 @@ void SegmentNgrams::next_order() {
   for (size_t text = 0; text + 1 < starts_.size(); ++text) {
     for (uint32_t at = starts_[text], end = starts_[text + 1]; at + last < end; ++at) {
       const uint64_t key = keys[at] = uint64_t{names[at]} << 32 | tokens[at + last];
-      size_t slot = key * 0x9E3779B97F4A7C15 >> (kWordBits - bits);
+      size_t slot = hash_to_bits(key, bits);
       while (keys[std::min(slots[slot], at)] != key) slot = (slot + 1) & last_slot;
       const uint32_t name = std::min(slots[slot], at);
       names[at] = slots[slot] = name;

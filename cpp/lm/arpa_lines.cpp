@@ -13,8 +13,6 @@ namespace {
 
 constexpr uint64_t kOnes = 0x0101010101010101;
 
-bool is_blank(char byte) { return byte == ' ' || byte == '\t' || byte == '\r'; }
-
 // Nearly every weight is like -2.3456789, with up to eight decimals. Those are read all at once, as
 // pairs, then fours, then the eight (Lemire 2021), and give the double that parse_number would.
 std::optional<double> parse_usual(std::string_view field) {

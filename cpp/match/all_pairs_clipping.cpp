@@ -82,7 +82,7 @@ void AllPairsClipping::name_features(size_t n) {
     for (uint32_t index = 0, at = starts_[text]; index + n < ids.size(); ++index, ++at) {
       const uint64_t key = uint64_t{names_[at]} << 32 | ids[index + n];
       ngrams_[at] = {key, kNone, 0};
-      size_t slot = key * 0x9E3779B97F4A7C15 >> (kWordBits - bits);
+      size_t slot = hash_to_bits(key, bits);
       while (ngrams_[std::min(slots_[slot], at)].key != key)
         slot = (slot + 1) & (slots_.size() - 1);
       const uint32_t name = names_[at] = slots_[slot] = std::min(slots_[slot], at);

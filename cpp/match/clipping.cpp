@@ -115,16 +115,15 @@ class ClipByName {
   };
 
   uint32_t& slot_of(uint64_t key) {
-    for (size_t at = key * 0x9E3779B97F4A7C15 >> shift_;; at = (at + 1) & (slots_.size() - 1)) {
+    for (size_t at = hash_to_bits(key, bits_);; at = (at + 1) & (slots_.size() - 1)) {
       if (slots_[at] == kUnmatched || ngrams_[slots_[at]].key == key) return slots_[at];
     }
   }
 
   void name_hypothesis(Ids ids, size_t n) {
     // A quarter full at most, unless that would take much memory.
-    const unsigned bits = ceil_log2(std::min(4 * ids.size(), ids.size() * 3 / 2 + (1 << 20)));
-    shift_ = kWordBits - bits;
-    slots_.assign(size_t{1} << bits, kUnmatched);
+    bits_ = ceil_log2(std::min(4 * ids.size(), ids.size() * 3 / 2 + (1 << 20)));
+    slots_.assign(size_t{1} << bits_, kUnmatched);
     room_for(ngrams_, ids.size());
     for (uint32_t at = 0; at + n < ids.size(); ++at) {
       const uint64_t key = uint64_t{names_[at]} << 32 | ids[at + n];
@@ -154,7 +153,7 @@ class ClipByName {
   std::vector<uint32_t> names_;  // Per position of every text, for the order at hand.
   std::vector<Ngram> ngrams_;
   std::vector<uint32_t> slots_;
-  size_t shift_ = 0;
+  unsigned bits_ = 1;
 };
 
 }  // namespace
@@ -166,7 +165,7 @@ void clipped_matches(const Sentence& hypothesis, Span<const Sentence> references
     return scratch.get<ClipByName>().run(hypothesis.ids, references, matches);
   }
 #ifdef FASTNLG_AVX2
-  if ((matches.size() == 3 || matches.size() == 4) && simd_level() == SimdLevel::avx2) {
+  if ((matches.size() == 3 || matches.size() == 4) && has_avx2()) {
     return clip_with_lanes(hypothesis.ids, references, id_limit, matches, scratch);
   }
 #endif

@@ -5,6 +5,7 @@
 #include "match/lcs.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
 #include "match/match_masks.hpp"
@@ -115,6 +116,25 @@ size_t lcs_length(Ids hypothesis, Ids reference, size_t id_limit, Scratch& scrat
         count_bits(~sweep(hypothesis, masks, carries.data(), carries.data(), [](uint64_t) {}));
   }
   return length;
+}
+
+// A token lengthens the LCS exactly when its addition carries out of the last block of the column.
+void prefix_lcs_lengths(Ids hypothesis, Ids reference, size_t id_limit, uint32_t* lengths,
+                        Scratch& scratch) {
+  check_table_size(hypothesis.size(), reference.size());
+  uint32_t* carries = lengths;
+  std::fill_n(carries, hypothesis.size(), 0);
+  for (size_t first = 0; first < reference.size(); first += kWordBits) {
+    if (hypothesis.size() > 4096) poll_cancellation();
+    const MatchMasks masks(reference.slice(first, kWordBits), id_limit, scratch);
+    uint64_t column = kEmptyColumn;
+    for (size_t at = 0; at < hypothesis.size(); ++at) {
+      uint64_t carry = carries[at];
+      column = next_column(column, masks[hypothesis[at]], carry);
+      carries[at] = static_cast<uint32_t>(carry);
+    }
+  }
+  std::partial_sum(carries, carries + hypothesis.size(), lengths);
 }
 
 void mark_lcs_union(Span<const Ids> hypothesis_sentences, Ids reference, size_t id_limit,

@@ -1,12 +1,10 @@
-// Overlap with the references after each token of a hypothesis, for the cost of one pass.
+// N-gram matches with the references after each token of a hypothesis, for the cost of one pass.
 
 #include "match/prefix_matches.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <vector>
 
-#include "match/match_masks.hpp"
 #include "runtime/bits.hpp"
 #include "runtime/cancellation.hpp"
 
@@ -34,7 +32,7 @@ class NgramSlots {
 
   // The slot that holds the key, or the empty one where it belongs.
   uint32_t find(uint64_t key) const {
-    size_t at = key * 0x9E3779B97F4A7C15 >> (kWordBits - bits_);
+    size_t at = hash_to_bits(key, bits_);
     while (slots_[at].key != key && slots_[at].key != 0) at = (at + 1) & (slots_.size() - 1);
     return static_cast<uint32_t>(at);
   }
@@ -65,27 +63,6 @@ void count_reference(Ids ids, size_t order, uint32_t* starts, NgramSlots& slots)
 }
 
 }  // namespace
-
-// In Hyyrö's (2004) recurrence, a token lengthens the LCS exactly when its addition carries out of
-// the last block of the column.
-void prefix_lcs_lengths(Ids hypothesis, Ids reference, size_t id_limit, uint32_t* lengths,
-                        Scratch& scratch) {
-  check_table_size(hypothesis.size(), reference.size());
-  uint32_t* carries = lengths;
-  std::fill_n(carries, hypothesis.size(), 0);
-  for (size_t first = 0; first < reference.size(); first += kWordBits) {
-    if (hypothesis.size() > 4096) poll_cancellation();
-    const MatchMasks masks(reference.slice(first, kWordBits), id_limit, scratch);
-    uint64_t column = ~uint64_t{0};
-    for (size_t at = 0; at < hypothesis.size(); ++at) {
-      const uint64_t matched = column & masks[hypothesis[at]];
-      const uint64_t sum = column + matched + carries[at];
-      carries[at] = static_cast<uint32_t>((matched | (column & ~sum)) >> 63);
-      column = sum | (column ^ matched);
-    }
-  }
-  std::partial_sum(carries, carries + hypothesis.size(), lengths);
-}
 
 void prefix_clipped_matches(Ids hypothesis, Span<const Sentence> references, size_t orders,
                             uint32_t* matches, Scratch& scratch) {

@@ -9,10 +9,6 @@
 
 namespace fastnlg {
 
-// Sets lengths[t] to the length of the LCS of the reference and the hypothesis up to token t.
-void prefix_lcs_lengths(Ids hypothesis, Ids reference, size_t id_limit, uint32_t* lengths,
-                        Scratch& scratch);
-
 // For n from 1 to `orders`, sets matches[(n - 1) * hypothesis.size() + t] to the clipped matches of
 // order n that the hypothesis has up to token t. Time is linear in the tokens.
 void prefix_clipped_matches(Ids hypothesis, Span<const Sentence> references, size_t orders,

@@ -183,7 +183,7 @@ void WeightedAligner::step_back(Ids words, Alignment& alignment) {
   take(1, 1, pairings_[j - 1], words[i - 1] != reference_[j - 1]);
   take(1, 0, prices_.insertion, true);
   take(0, 1, prices_.deletion, true);
-  for (size_t count = 1; !taken; ++count) {
+  for (size_t count = 1; count <= i && !taken; ++count) {
     const Beam::Row from = beam_[i - count];
     for_each_phrase(words, i - count, from.begin, from.end, [&](size_t other, const auto& pair) {
       if (pair.hypothesis.size() == count && other + pair.reference.size() == j) {

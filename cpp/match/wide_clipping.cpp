@@ -119,7 +119,7 @@ bool clip_with_wide_masks(Ids hypothesis, Span<const Sentence> references, size_
   constexpr std::array kByVectors = {clip<1>, clip<2>};
   const size_t choice = (hypothesis.size() - 1) / (4 * kOwned);
   if (choice >= kByVectors.size() || matches.size() > kOrders || id_limit > kMaxIds ||
-      simd_level() != SimdLevel::avx2) {
+      !has_avx2()) {
     return false;
   }
   kByVectors[choice](hypothesis, references, id_limit, matches, scratch);

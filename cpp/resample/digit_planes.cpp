@@ -91,7 +91,7 @@ DigitPlanes::DigitPlanes(const std::vector<const Rows*>& systems, size_t threads
 void DigitPlanes::sum(const int16_t* weights, int64_t* sums) const {
   auto* add = &add_tile;
 #ifdef FASTNLG_AVX2
-  if (simd_level() == SimdLevel::avx2) add = &add_tile_avx2;
+  if (has_avx2()) add = &add_tile_avx2;
 #endif
   std::fill_n(sums, kBatch * planes(), 0);
   for (size_t begin = 0; begin < segments_; begin += kTile) {

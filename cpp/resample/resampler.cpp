@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "runtime/bits.hpp"
 #include "runtime/parallel.hpp"
 
 namespace fastnlg {
@@ -17,16 +18,10 @@ constexpr size_t kWeightBytes = size_t{32} << 20;
 // SplitMix64 (Steele et al. 2014). The standard library's distributions differ between platforms.
 class Random {
  public:
-  Random(uint64_t seed, uint64_t stream) : state_(mix(mix(seed) + stream)) {}
-  uint64_t operator()() { return mix(state_ += 0x9E3779B97F4A7C15); }
+  Random(uint64_t seed, uint64_t stream) : state_(mix_bits(mix_bits(seed) + stream)) {}
+  uint64_t operator()() { return mix_bits(state_ += 0x9E3779B97F4A7C15); }
 
  private:
-  static uint64_t mix(uint64_t bits) {
-    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
-    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
-    return bits ^ (bits >> 31);
-  }
-
   uint64_t state_;
 };
 

@@ -38,6 +38,18 @@ constexpr unsigned ceil_log2(size_t value) {
   return bits;
 }
 
+// A slot in a table of 2^bits, by Fibonacci hashing; `bits` must not be zero.
+constexpr size_t hash_to_bits(uint64_t key, unsigned bits) {
+  return static_cast<size_t>(key * 0x9E3779B97F4A7C15 >> (kWordBits - bits));
+}
+
+// The finaliser of SplitMix64. Signatures and seeded results depend on it, so it must never change.
+constexpr uint64_t mix_bits(uint64_t bits) {
+  bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+  bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+  return bits ^ bits >> 31;
+}
+
 // Reads a value at any alignment. Like the stored formats, callers assume a little-endian CPU.
 template <class T>
 T load(const void* address) {

@@ -3,39 +3,46 @@
 #include <cstdlib>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace fastnlg {
 namespace {
 
 const char* name_of(SimdLevel level) {
-  return level == SimdLevel::avx2 ? "avx2" : level == SimdLevel::neon ? "neon" : "scalar";
+  constexpr const char* kNames[] = {"scalar", "neon", "avx2", "avx512"};
+  return kNames[static_cast<int>(level)];
 }
 
-SimdLevel best_level() {
+// The best is last.
+std::vector<SimdLevel> available_levels() {
+  std::vector<SimdLevel> levels{SimdLevel::scalar};
 #ifdef FASTNLG_AVX2
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) return SimdLevel::avx2;
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
+    levels.push_back(SimdLevel::avx2);
+    if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
+        __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2")) {
+      levels.push_back(SimdLevel::avx512);
+    }
+  }
 #endif
 #ifdef FASTNLG_NEON
-  return SimdLevel::neon;
-#else
-  return SimdLevel::scalar;
+  levels.push_back(SimdLevel::neon);
 #endif
-}
-
-SimdLevel chosen_level() {
-  const char* variable = std::getenv("FASTNLG_SIMD");
-  const std::string wanted = variable ? variable : "";
-  if (wanted.empty() || wanted == name_of(best_level())) return best_level();
-  if (wanted == "scalar") return SimdLevel::scalar;
-  throw std::invalid_argument("FASTNLG_SIMD=" + wanted +
-                              " is not available on this CPU; unset it, or set it to scalar");
+  return levels;
 }
 
 }  // namespace
 
-SimdLevel simd_level() {
-  static const SimdLevel level = chosen_level();
-  return level;
+SimdLevel choose_simd_level() {
+  const char* wanted = std::getenv("FASTNLG_SIMD");
+  if (!wanted || !*wanted) return available_levels().back();
+  std::string names;
+  for (const SimdLevel level : available_levels()) {
+    if (std::string(wanted) == name_of(level)) return level;
+    names += (names.empty() ? "" : " or ") + std::string(name_of(level));
+  }
+  throw std::invalid_argument("FASTNLG_SIMD=" + std::string(wanted) +
+                              " is not available on this CPU; unset it, or set it to " + names);
 }
 
 const char* simd_level_name() { return name_of(simd_level()); }

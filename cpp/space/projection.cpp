@@ -30,11 +30,12 @@ Projection::Projection(Vocabulary vocabulary, Span<const float> weights, Span<co
     : vocabulary_(std::move(vocabulary)),
       weights_(weights.begin(), weights.end()),
       dimensions_(dimensions),
-      width_((dimensions_ + kLanes - 1) / kLanes * kLanes) {
+      width_(padded_width(dimensions_)) {
   if (dimensions_ > kMaxDimensions || weights.size() != vocabulary_.size() ||
       vectors.size() != weights.size() * dimensions_ || !all_sound(weights) ||
       !all_sound(vectors)) {
-    throw std::invalid_argument("a latent space needs a finite weight and vector for each word");
+    throw std::invalid_argument(
+        "a latent space needs a weight and a vector for each word, all within a million");
   }
   for (const float weight : weights) unknown_weight_ = std::max(unknown_weight_, weight);
   vectors_.resize(weights.size() * width_);

@@ -7,12 +7,6 @@
 
 #include "runtime/simd.hpp"
 
-#ifdef FASTNLG_AVX2
-#define FASTNLG_EVERY_LEVEL __attribute__((always_inline)) inline
-#else
-#define FASTNLG_EVERY_LEVEL inline
-#endif
-
 // Unrolled in full, a loop over lanes is vectorised across the loop around it, with slow shuffles.
 #ifdef __GNUC__
 #define FASTNLG_ACROSS_LANES _Pragma("GCC unroll 4")
@@ -25,8 +19,7 @@ namespace {
 
 // Several rows at once, so that their cache misses overlap and the sum is rewritten less often.
 template <size_t kRows>
-FASTNLG_EVERY_LEVEL void add_rows(DenseRows matrix, const uint32_t* rows, const float* weights,
-                                  float* __restrict sum) {
+void add_rows(DenseRows matrix, const uint32_t* rows, const float* weights, float* __restrict sum) {
   const float* row[kRows];
   float weight[kRows];
   for (size_t n = 0; n < kRows; ++n) {
@@ -40,8 +33,7 @@ FASTNLG_EVERY_LEVEL void add_rows(DenseRows matrix, const uint32_t* rows, const 
   }
 }
 
-FASTNLG_EVERY_LEVEL void sum_rows(DenseRows matrix, Span<const uint32_t> rows, const float* weights,
-                                  float* sum) {
+void sum_rows(DenseRows matrix, Span<const uint32_t> rows, const float* weights, float* sum) {
   std::fill_n(sum, matrix.width, 0.0f);
   size_t at = 0;
   for (; at + 6 <= rows.size(); at += 6) add_rows<6>(matrix, &rows[at], weights + at, sum);
@@ -49,7 +41,7 @@ FASTNLG_EVERY_LEVEL void sum_rows(DenseRows matrix, Span<const uint32_t> rows, c
   for (; at < rows.size(); ++at) add_rows<1>(matrix, &rows[at], weights + at, sum);
 }
 
-FASTNLG_EVERY_LEVEL double dot(const float* first, const float* second, size_t length) {
+double dot(const float* first, const float* second, size_t length) {
   float lanes[kLanes] = {};
   for (size_t at = 0; at < length; at += kLanes) {
     FASTNLG_ACROSS_LANES
@@ -61,12 +53,12 @@ FASTNLG_EVERY_LEVEL double dot(const float* first, const float* second, size_t l
   return total;
 }
 
-FASTNLG_EVERY_LEVEL double cosine_of(const float* first, const float* second, size_t length) {
+double cosine_of(const float* first, const float* second, size_t length) {
   const double norms = std::sqrt(dot(first, first, length) * dot(second, second, length));
   return norms > 0 ? std::clamp(dot(first, second, length) / norms, -1.0, 1.0) : 0;
 }
 
-FASTNLG_EVERY_LEVEL void extrema_of(DenseRows matrix, Span<const uint32_t> rows, float* out) {
+void extrema_of(DenseRows matrix, Span<const uint32_t> rows, float* out) {
   for (size_t at = 0; at < matrix.width; at += kLanes) {
     float high[kLanes] = {}, low[kLanes] = {};
     for (const uint32_t row : rows) {
@@ -85,8 +77,8 @@ FASTNLG_EVERY_LEVEL void extrema_of(DenseRows matrix, Span<const uint32_t> rows,
 
 // Several rows at once, so that additions do not wait for each other.
 template <size_t kRows>
-FASTNLG_EVERY_LEVEL void multiply_rows(const float* block, size_t dimensions, DenseRows matrix,
-                                       const uint32_t* rows, float* products) {
+void multiply_rows(const float* block, size_t dimensions, DenseRows matrix, const uint32_t* rows,
+                   float* products) {
   const float* row[kRows];
   for (size_t n = 0; n < kRows; ++n) row[n] = matrix[rows[n]];
   float sums[kRows][kLanes] = {};
@@ -99,8 +91,8 @@ FASTNLG_EVERY_LEVEL void multiply_rows(const float* block, size_t dimensions, De
   for (size_t n = 0; n < kRows; ++n) std::copy_n(sums[n], kLanes, products + n * kLanes);
 }
 
-FASTNLG_EVERY_LEVEL void multiply_block(const float* block, size_t dimensions, DenseRows matrix,
-                                        Span<const uint32_t> rows, float* products) {
+void multiply_block(const float* block, size_t dimensions, DenseRows matrix,
+                    Span<const uint32_t> rows, float* products) {
   size_t at = 0;
   for (; at + 4 <= rows.size(); at += 4) {
     multiply_rows<4>(block, dimensions, matrix, &rows[at], products + at * kLanes);
@@ -110,42 +102,14 @@ FASTNLG_EVERY_LEVEL void multiply_block(const float* block, size_t dimensions, D
   }
 }
 
-#ifdef FASTNLG_AVX2
-
-FASTNLG_AVX2 void extrema_avx2(DenseRows matrix, Span<const uint32_t> rows, float* out) {
-  extrema_of(matrix, rows, out);
-}
-
-FASTNLG_AVX2 void multiply_block_avx2(const float* block, size_t dimensions, DenseRows matrix,
-                                      Span<const uint32_t> rows, float* products) {
-  multiply_block(block, dimensions, matrix, rows, products);
-}
-
-FASTNLG_AVX2 void sum_rows_avx2(DenseRows matrix, Span<const uint32_t> rows, const float* weights,
-                                float* sum) {
-  sum_rows(matrix, rows, weights, sum);
-}
-
-FASTNLG_AVX2 double cosine_avx2(const float* first, const float* second, size_t length) {
-  return cosine_of(first, second, length);
-}
-
-#endif
-
 }  // namespace
 
 void weighted_sum(DenseRows matrix, Span<const uint32_t> rows, const float* weights, float* sum) {
-#ifdef FASTNLG_AVX2
-  if (simd_level() == SimdLevel::avx2) return sum_rows_avx2(matrix, rows, weights, sum);
-#endif
-  sum_rows(matrix, rows, weights, sum);
+  run_vectorized([=] { sum_rows(matrix, rows, weights, sum); });
 }
 
 double cosine(const float* first, const float* second, size_t length) {
-#ifdef FASTNLG_AVX2
-  if (simd_level() == SimdLevel::avx2) return cosine_avx2(first, second, length);
-#endif
-  return cosine_of(first, second, length);
+  return run_vectorized([=] { return cosine_of(first, second, length); });
 }
 
 double dot_product(const float* first, const float* second, size_t length) {
@@ -153,20 +117,12 @@ double dot_product(const float* first, const float* second, size_t length) {
 }
 
 void extrema(DenseRows matrix, Span<const uint32_t> rows, float* out) {
-#ifdef FASTNLG_AVX2
-  if (simd_level() == SimdLevel::avx2) return extrema_avx2(matrix, rows, out);
-#endif
-  extrema_of(matrix, rows, out);
+  run_vectorized([=] { extrema_of(matrix, rows, out); });
 }
 
 void block_products(const float* block, size_t dimensions, DenseRows matrix,
                     Span<const uint32_t> rows, float* products) {
-#ifdef FASTNLG_AVX2
-  if (simd_level() == SimdLevel::avx2) {
-    return multiply_block_avx2(block, dimensions, matrix, rows, products);
-  }
-#endif
-  multiply_block(block, dimensions, matrix, rows, products);
+  run_vectorized([=] { multiply_block(block, dimensions, matrix, rows, products); });
 }
 
 }  // namespace fastnlg

@@ -23,6 +23,11 @@ void weighted_sum(DenseRows matrix, Span<const uint32_t> rows, const float* weig
 // The length of the vectors that `cosine` takes is a multiple of this: one cache line.
 constexpr size_t kLanes = 16;
 
+// A row's length once it is padded with zeros to whole cache lines.
+constexpr size_t padded_width(size_t dimensions) {
+  return (dimensions + kLanes - 1) / kLanes * kLanes;
+}
+
 // Within [-1, 1]; exactly 1 for equal vectors, and 0 if either is zero.
 double cosine(const float* first, const float* second, size_t length);
 

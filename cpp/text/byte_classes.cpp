@@ -58,6 +58,23 @@ FASTNLG_AVX2 void classify_avx2(const char* bytes, size_t blocks,
   }
 }
 
+// Two permutations look 64 bytes up in the whole table.
+FASTNLG_AVX512 void classify_avx512(const char* bytes, size_t blocks, const uint8_t* flags,
+                                    BlockMasks* masks) {
+  const __m512i table[] = {_mm512_loadu_si512(flags), _mm512_loadu_si512(flags + 64),
+                           _mm512_loadu_si512(flags + 128), _mm512_loadu_si512(flags + 192)};
+  for (size_t block = 0; block < blocks; ++block) {
+    const __m512i chunk = _mm512_loadu_si512(bytes + block * kBlockSize);
+    const __m512i found = _mm512_mask_blend_epi8(
+        _mm512_movepi8_mask(chunk), _mm512_permutex2var_epi8(table[0], chunk, table[1]),
+        _mm512_permutex2var_epi8(table[2], chunk, table[3]));
+    for (size_t which = 0; which < kByteClassCount; ++which) {
+      masks[block][which] =
+          _mm512_test_epi8_mask(found, _mm512_set1_epi8(static_cast<char>(1 << which)));
+    }
+  }
+}
+
 #endif
 
 #ifdef FASTNLG_NEON
@@ -90,7 +107,8 @@ BlockMasks classify_neon(const char* bytes, const ByteClasses::NibbleSet* sets) 
 
 void ByteClasses::classify(const char* bytes, size_t blocks, BlockMasks* masks) const {
 #ifdef FASTNLG_AVX2
-  if (simd_level() == SimdLevel::avx2) return classify_avx2(bytes, blocks, sets_.data(), masks);
+  if (has_avx512()) return classify_avx512(bytes, blocks, flags_.data(), masks);
+  if (has_avx2()) return classify_avx2(bytes, blocks, sets_.data(), masks);
 #endif
 #ifdef FASTNLG_NEON
   if (simd_level() == SimdLevel::neon) {

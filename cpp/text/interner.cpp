@@ -1,9 +1,10 @@
-// A slot of the table holds the epoch plus a token's index, so raising the epoch empties it.
-//
-// The table is so sparse that a slot nearly always is empty or holds the token sought, and those
+// The tables are so sparse that a slot nearly always is empty or holds the token sought, and those
 // two cases share one path with no branch between them: whether a token is new is what a CPU cannot
 // predict. Keys are made in a loop of their own, since it overlaps two short chains of loads better
 // than one long one.
+//
+// A slot of the lasting table holds the epoch plus a token's index, so raising the epoch empties
+// it.
 
 #include "text/interner.hpp"
 
@@ -21,10 +22,14 @@ constexpr size_t kKeySize = 16;
 constexpr uint64_t kMultiplier = 0x9E3779B97F4A7C15;
 
 // Read from kKeySize - n, it leaves n bytes alone and sets the rest to 0xFF, which UTF-8 never
-// holds. The key of a short token is then the token itself, with no need for its length.
+// holds. The key of a short token is then the token itself, with no need for its length, which
+// makes it cheaper than a WordKey and a byte longer.
 constexpr uint8_t kFill[2 * kKeySize] = {0,   0,   0,   0,   0,   0,   0,   0,   0,   0,   0,
                                          0,   0,   0,   0,   0,   255, 255, 255, 255, 255, 255,
                                          255, 255, 255, 255, 255, 255, 255, 255, 255, 255};
+
+// A byte holds the index of any of so many tokens.
+constexpr size_t kFewTokens = 256;
 
 // Above this many tokens, the keys and the table of a Pass would take hundreds of megabytes.
 constexpr size_t kMostKeys = size_t{1} << 22;
@@ -55,6 +60,26 @@ class Interner::Pass {
         epoch_(memory.epoch_),
         bits_(bits) {}
 
+  // Written last to first, a slot ends up with the first token of its hash. No slot is then read
+  // before it is written, and no read waits for the write before it.
+  void few_words() {
+    constexpr unsigned kBits = 13;
+    uint8_t firsts[1 << kBits];
+    const Key* keys = keys_;
+    uint32_t* ids = ids_;
+    for (size_t index = tokens_.size(); index-- > 0;) {
+      ids[index] = static_cast<uint32_t>(slot_of(set_key(index), kBits));
+      firsts[ids[index]] = static_cast<uint8_t>(index);
+    }
+    for (size_t index = 0; index < tokens_.size(); ++index) {
+      uint32_t first = firsts[ids[index]];
+      while (!(keys[first] == keys[index])) ++first;
+      ids[index] = first;
+    }
+    std::reverse(long_tokens_, long_tokens_ + long_count_);
+    confirm_long_tokens();
+  }
+
   void words() {
     for (size_t index = 0; index < tokens_.size(); ++index) set_key(index);
     for (size_t index = 0; index < tokens_.size(); ++index) find(index);
@@ -82,16 +107,19 @@ class Interner::Pass {
     return {bytes_ + tokens_[index].begin, tokens_[index].size()};
   }
 
-  void set_key(size_t index) {
+  Key set_key(size_t index) {
     const std::string_view token = word(index);
-    if (token.size() <= kKeySize) {
-      const uint8_t* fill = kFill + kKeySize - token.size();
-      keys_[index] = {load<uint64_t>(token.data()) | load<uint64_t>(fill),
-                      load<uint64_t>(token.data() + 8) | load<uint64_t>(fill + 8)};
-    } else {
-      keys_[index] = long_key(token);
+    if (token.size() > kKeySize) {
       long_tokens_[long_count_++] = static_cast<uint32_t>(index);
+      return keys_[index] = long_key(token);
     }
+    const uint8_t* fill = kFill + kKeySize - token.size();
+    return keys_[index] = {load<uint64_t>(token.data()) | load<uint64_t>(fill),
+                           load<uint64_t>(token.data() + 8) | load<uint64_t>(fill + 8)};
+  }
+
+  static size_t slot_of(Key key, unsigned bits) {
+    return hash_to_bits(key.low + (key.high << 29 | key.high >> 35), bits);
   }
 
   // A hash. It starts with 0xFF and a byte that is not, and so equals no short key.
@@ -105,12 +133,11 @@ class Interner::Pass {
   }
 
   void find(size_t index) const {
-    const auto [low, high] = keys_[index];
-    size_t slot = (low + (high << 29 | high >> 35)) * kMultiplier >> (kWordBits - bits_);
-    for (;; slot = (slot + 1) & ((size_t{1} << bits_) - 1)) {
+    const Key key = keys_[index];
+    for (size_t slot = slot_of(key, bits_);; slot = (slot + 1) & ((size_t{1} << bits_) - 1)) {
       // An empty slot wraps round to a huge number, and the token then finds itself.
       const uint32_t first = std::min(slots_[slot] - epoch_, static_cast<uint32_t>(index));
-      if (((keys_[first].low ^ low) | (keys_[first].high ^ high)) != 0) continue;
+      if (!(keys_[first] == key)) continue;
       slots_[slot] = epoch_ + (ids_[index] = first);
       return;
     }
@@ -151,6 +178,8 @@ void Interner::run(const char* bytes, Span<const Token> tokens, uint32_t* ids) {
 
   if (tokens[count - 1].end < 2 * count) {
     Pass(*this, bytes, tokens, ids, bits).characters();
+  } else if (count <= kFewTokens) {
+    Pass(*this, bytes, tokens, ids, bits).few_words();
   } else {
     Pass(*this, bytes, tokens, ids, bits).words();
   }

@@ -18,6 +18,10 @@ class Interner {
   struct Key {
     uint64_t low;
     uint64_t high;
+
+    bool operator==(const Key& other) const {
+      return ((low ^ other.low) | (high ^ other.high)) == 0;
+    }
   };
   class Pass;
 

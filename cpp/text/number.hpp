@@ -8,6 +8,7 @@
 
 namespace fastnlg {
 
+inline bool is_blank(char byte) { return byte == ' ' || byte == '\t' || byte == '\r'; }
 inline bool is_digit(char byte) { return static_cast<unsigned char>(byte - '0') < 10; }
 
 // strtod follows the locale, and from_chars of a float is missing from some standard libraries.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "text/lowercase.hpp"
+#include "text/spaces.hpp"
 #include "text/split.hpp"
 #include "text/tokenizer.hpp"
 
@@ -37,14 +38,9 @@ struct Alphanumerics : BasicRules {
   }
 };
 
-struct OnlySpace : BasicRules {
-  static constexpr bool kWordsAboveAscii = true;
-  static Role role(char32_t c) { return c == ' ' ? Role::space : Role::word; }
-};
-
 // Python's str.split(" "), as in COCO's ROUGE-L: a space too many makes an empty token.
 void split_at_each_space(TokenBuffer& buffer) {
-  split<OnlySpace>(buffer);
+  split<PlainSpaces>(buffer);
   const std::string_view text = buffer.text();
   const auto spaces = static_cast<size_t>(std::count(text.begin(), text.end(), ' '));
   const size_t missing = spaces + 1 - buffer.tokens().size();

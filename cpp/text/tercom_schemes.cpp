@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "text/number.hpp"
 #include "text/replace.hpp"
 #include "text/spaces.hpp"
 #include "text/split.hpp"
@@ -71,8 +72,6 @@ void split_pairs(std::string& text, bool space_before, Chosen chosen) {
   }
   if (copied) text = std::move(out.append(text, copied));
 }
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 // All but the rule for full stops and commas, which is where the two tokenisers differ.
 void split_symbols(std::string& text) {

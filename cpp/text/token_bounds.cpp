@@ -1,5 +1,7 @@
 #include "text/token_bounds.hpp"
 
+#include <algorithm>
+
 #include "runtime/bits.hpp"
 #include "runtime/simd.hpp"
 
@@ -68,13 +70,44 @@ FASTNLG_AVX2 size_t list_bounds_avx2(Span<const BlockBounds> blocks, uint32_t fi
   return static_cast<size_t>(out - positions);
 }
 
+// Packs the positions of the begins, and those of the ends, and takes from the two lists in turn.
+FASTNLG_AVX512 size_t list_bounds_avx512(Span<const BlockBounds> blocks, uint32_t first,
+                                         uint32_t* positions) {
+  constexpr uint64_t kCount = 0x0706050403020100, kStep = 0x0808080808080808;
+  constexpr uint64_t kLowBytes = 0x1111111111111111;
+  const __m512i places = _mm512_setr_epi64(
+      kCount, kCount + kStep, kCount + 2 * kStep, kCount + 3 * kStep, kCount + 4 * kStep,
+      kCount + 5 * kStep, kCount + 6 * kStep, kCount + 7 * kStep);
+  const __m512i in_turn = _mm512_setr_epi32(0, 64, 1, 65, 2, 66, 3, 67, 4, 68, 5, 69, 6, 70, 7, 71);
+  __m512i offset = _mm512_set1_epi32(static_cast<int>(first));
+  uint32_t* out = positions;
+  for (const auto [begins, ends] : blocks) {
+    const bool ends_first = _tzcnt_u64(ends) <= _tzcnt_u64(begins);
+    const uint64_t swap = (begins ^ ends) & (0 - uint64_t{ends_first});
+    const __m512i even = _mm512_maskz_compress_epi8(begins ^ swap, places);
+    const __m512i odd = _mm512_maskz_compress_epi8(ends ^ swap, places);
+    const auto count = static_cast<size_t>(_mm_popcnt_u64(begins) + _mm_popcnt_u64(ends));
+    __m512i picks = in_turn;
+    // Few blocks have over 32 bounds, so the length of this loop is predicted.
+    for (size_t at = 0; at < std::max<size_t>(count, 32); at += 16) {
+      const __m512i picked = _mm512_maskz_permutex2var_epi8(kLowBytes, even, picks, odd);
+      _mm512_storeu_si512(out + at, _mm512_add_epi32(picked, offset));
+      picks = _mm512_add_epi32(picks, _mm512_set1_epi32(8));
+    }
+    out += count;
+    offset = _mm512_add_epi32(offset, _mm512_set1_epi32(kWordBits));
+  }
+  return static_cast<size_t>(out - positions);
+}
+
 #endif
 
 }  // namespace
 
 size_t list_bounds(Span<const BlockBounds> blocks, uint32_t first, uint32_t* positions) {
 #ifdef FASTNLG_AVX2
-  if (simd_level() == SimdLevel::avx2) return list_bounds_avx2(blocks, first, positions);
+  if (has_avx512()) return list_bounds_avx512(blocks, first, positions);
+  if (has_avx2()) return list_bounds_avx2(blocks, first, positions);
 #endif
   return list_bounds_scalar(blocks, first, positions);
 }

@@ -1,5 +1,6 @@
 #include "text/utf8.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -76,6 +77,50 @@ FASTNLG_AVX2 char* encode_units_avx2(const Unit* units, size_t count, char* out)
   return out;
 }
 
+// Each character fills a lane with its bytes and then zeros; `firsts` marks the start of each lane.
+FASTNLG_AVX512 inline char* pack_lanes(__m512i lanes, uint64_t firsts, char* out) {
+  const uint64_t kept = _mm512_test_epi8_mask(lanes, lanes) | firsts;
+  const auto size = static_cast<unsigned>(_mm_popcnt_u64(kept));
+  _mm512_mask_storeu_epi8(out, _bzhi_u64(UINT64_MAX, size),
+                          _mm512_maskz_compress_epi8(kept, lanes));
+  return out + size;
+}
+
+FASTNLG_AVX512 char* encode_units_avx512(const uint8_t* units, size_t count, char* out) {
+  for (size_t done = 0; done < count; done += 32) {
+    const auto step = static_cast<unsigned>(std::min<size_t>(count - done, 32));
+    const __m256i bytes = _mm256_maskz_loadu_epi8(_bzhi_u32(UINT32_MAX, step), units + done);
+    const __m512i codes = _mm512_cvtepu8_epi16(bytes);
+    const __m512i pairs =
+        (_mm512_srli_epi16(codes, 6) | _mm512_slli_epi16(codes, 8) | _mm512_set1_epi16(0xC0)) &
+        _mm512_set1_epi16(static_cast<short>(0xBFFF));
+    out = pack_lanes(_mm512_mask_blend_epi16(_mm256_movepi8_mask(bytes), codes, pairs),
+                     _bzhi_u64(0x5555555555555555, 2 * step), out);
+  }
+  return out;
+}
+
+FASTNLG_AVX512 char* encode_units_avx512(const uint16_t* units, size_t count, char* out) {
+  for (size_t done = 0; done < count; done += 16) {
+    const auto step = static_cast<unsigned>(std::min<size_t>(count - done, 16));
+    const auto present = static_cast<__mmask16>(_bzhi_u32(UINT32_MAX, step));
+    const __m512i codes =
+        _mm512_maskz_cvtepu16_epi32(present, _mm256_maskz_loadu_epi16(present, units + done));
+    // Bits 12 and up, 6 and up, and 0 and up, a byte each.
+    const __m512i fields = _mm512_maskz_multishift_epi64_epi8(
+                               UINT64_MAX, _mm512_set1_epi64(0x0020262C'0000060C), codes) &
+                           _mm512_set1_epi32(0x3F3F0F);
+    const __m512i triples = fields | _mm512_set1_epi32(0x8080E0);
+    const __m512i pairs = _mm512_maskz_srli_epi32(present, fields, 8) | _mm512_set1_epi32(0x80C0);
+    __m512i lanes = _mm512_mask_blend_epi32(_mm512_cmpgt_epi32_mask(codes, _mm512_set1_epi32(0x7F)),
+                                            codes, pairs);
+    lanes = _mm512_mask_blend_epi32(_mm512_cmpgt_epi32_mask(codes, _mm512_set1_epi32(0x7FF)), lanes,
+                                    triples);
+    out = pack_lanes(lanes, _bzhi_u64(0x1111111111111111, 4 * step), out);
+  }
+  return out;
+}
+
 #endif
 
 template <class Unit>
@@ -83,7 +128,8 @@ size_t transcode_units(const Text& text, char* out) {
   const auto* units = static_cast<const Unit*>(text.data);
 #ifdef FASTNLG_AVX2
   if constexpr (sizeof(Unit) <= 2) {
-    if (simd_level() == SimdLevel::avx2) {
+    if (has_avx512()) return static_cast<size_t>(encode_units_avx512(units, text.size, out) - out);
+    if (has_avx2()) {
       return static_cast<size_t>(encode_units_avx2(units, text.size, out) - out);
     }
   }

@@ -17,8 +17,6 @@ namespace {
 constexpr size_t kMaxLineBytes = 64 * kMaxVectorDimensions;
 constexpr std::string_view kBlanks = " \t\r";
 
-bool is_blank(char byte) { return byte == ' ' || byte == '\t' || byte == '\r'; }
-
 std::string_view take_field(std::string_view& text) {
   size_t end = 0;
   while (end < text.size() && !is_blank(text[end])) ++end;

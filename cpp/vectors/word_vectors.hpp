@@ -16,11 +16,6 @@ constexpr size_t kMaxVectorDimensions = 1 << 16;
 // Sums of such values, and their squares, stay far inside float32.
 constexpr double kMaxVectorValue = 1e9;
 
-// A row's length once it is padded with zeros to whole cache lines.
-constexpr size_t padded_width(size_t dimensions) {
-  return (dimensions + kLanes - 1) / kLanes * kLanes;
-}
-
 // A vector for each word, and after them their mean, which stands for unknown words.
 class WordVectors : public Model {
  public:
