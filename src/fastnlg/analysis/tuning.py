@@ -9,6 +9,7 @@ from fastnlg.analysis.agreement import Agreement
 from fastnlg.core.inputs import Column, as_corpus
 from fastnlg.core.settings import thread_count
 from fastnlg.metrics.amfm import AMFM
+from fastnlg.metrics.amfm_presets import combined
 
 if TYPE_CHECKING:
     from fastnlg.analysis.coefficients import Values
@@ -52,30 +53,16 @@ def tune_fm_weight(
 
     def best(among: Mask) -> float:
         def agreement(weight: float) -> float:
-            return round(judgements.agreement(_combined(amfm.combine, am, fm, weight), among), 9)
+            return round(judgements.agreement(combined(amfm.combine, am, fm, weight), among), 9)
 
         return max(weights, key=agreement)
 
     def learn(among: Mask) -> Values:
         # Standardised, which takes no rating, so that folds with different weights can be pooled.
-        scores = _combined(amfm.combine, am, fm, best(among))
+        scores = combined(amfm.combine, am, fm, best(among))
         standardised: Values = (scores - scores.mean()) / (scores.std() or 1)
         return standardised
 
     alone = {amfm.name: measured[None], "am": am, "fm": fm}
     tuned = replace(amfm, fm_weight=best(judgements.everything))
     return tuned, judgements.cross_validate(learn, alone)
-
-
-def _combined(rule: str, am: Values, fm: Values, a: float) -> Values:
-    """The rules of cpp/metrics/amfm.cpp, so that the text is scored once and not once a weight."""
-    if a in (0, 1):
-        return fm if a else am
-    scores: Values
-    if rule == "harmonic":
-        scores = am * fm / (a * am + (1 - a) * fm).clip(1e-300)
-    elif rule == "mean":
-        scores = (1 - a) * am + a * fm
-    else:
-        scores = ((1 - a) * am**2 + a * fm**2) ** 0.5
-    return scores

@@ -1,9 +1,15 @@
-"""The settings with which the authors of AM-FM have published results."""
+"""AM-FM's rules of combination, and the settings with which its authors have published results."""
+
+from __future__ import annotations
 
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from fastnlg.core.settings import check_choice, check_number
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 RULES = ("harmonic", "mean", "l2")
 FM_FORMS = ("plain", "ratio", "log")
@@ -52,3 +58,19 @@ def complete_settings(
     form = preset.fm_form if fm_form is None else fm_form
     check_choice("fm_form", form, FM_FORMS)
     return {"fm_weight": float(weight), "fm_form": form, "cross_language": preset.cross_language}
+
+
+def combined(
+    rule: str, am: NDArray[np.float64], fm: NDArray[np.float64], a: float
+) -> NDArray[np.float64]:
+    """The rules of cpp/metrics/amfm.cpp, on arrays. `a` is the weight on FM."""
+    if a in (0, 1):
+        return fm if a else am
+    scores: NDArray[np.float64]
+    if rule == "harmonic":
+        scores = am * fm / (a * am + (1 - a) * fm).clip(1e-300)
+    elif rule == "mean":
+        scores = (1 - a) * am + a * fm
+    else:
+        scores = ((1 - a) * am**2 + a * fm**2) ** 0.5
+    return scores

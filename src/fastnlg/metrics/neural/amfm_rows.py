@@ -1,4 +1,4 @@
-"""AM-FM's rows when FM comes from a neural model: the rules of cpp/metrics/amfm.cpp, on arrays."""
+"""AM-FM's rows when FM comes from a neural model: the forms of cpp/metrics/amfm.cpp, on arrays."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from fastnlg import _native
 from fastnlg.core.fixed_point import fixed_rows
 from fastnlg.core.inputs import Corpus
+from fastnlg.metrics.amfm_presets import combined
 from fastnlg.metrics.neural.base import strings
 from fastnlg.models.neural_lm import NeuralLM
 
@@ -44,13 +45,5 @@ def amfm_rows(
     name: str, cosines: NDArray[np.float64], fm: NDArray[np.float64], combine: str, a: float
 ) -> _native.Rows:
     """The combined score, AM and FM. `a` is the weight on FM."""
-    import numpy as np
-
-    am = np.clip(cosines, 0, 1)
-    if combine == "mean" or a in (0, 1):
-        combined = (1 - a) * am + a * fm
-    elif combine == "harmonic":
-        combined = am * fm / np.maximum(a * am + (1 - a) * fm, np.finfo(float).tiny)
-    else:
-        combined = np.sqrt((1 - a) * am**2 + a * fm**2)
-    return fixed_rows(name, [combined, am, fm])
+    am = cosines.clip(0, 1)
+    return fixed_rows(name, [combined(combine, am, fm, a), am, fm])
