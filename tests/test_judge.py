@@ -237,6 +237,19 @@ def test_the_command_pays_for_nothing_if_the_rubric_is_empty(server, tmp_path, c
     assert ("rubric is empty" in capsys.readouterr().err, server.requests) == (True, [])
 
 
+def test_a_system_without_any_score_is_named(command, tmp_path):
+    (tmp_path / "b.txt").write_text("no\nno\nno\n")
+    status, _, err = command("a.txt", "b.txt", "-s", "context.txt")
+    assert status == 2
+    assert "b.txt: llm_eval has no score, since every segment failed (refused: 3)" in err
+
+
+def test_none_on_the_command_line_sends_no_temperature(command, server):
+    options = f"model=scripted:base_url={server.url}:cache=no:temperature=none"
+    assert main(["score", "a.txt", "-s", "context.txt", "-m", f"llm_eval:{options}"]) == 0
+    assert [("temperature" in request.body) for request in server.requests] == [False] * 3
+
+
 def test_a_dimension_may_be_named_in_any_script(server):
     names = ["связность", "流畅", "प्रवाह", "ความชัดเจน"]
     assert list(server.judge(dimensions=names).corpus(["3"]).parts) == names

@@ -95,7 +95,7 @@ def test_deb_with_each_kind_of_head(tiny, kind, auto, settings, probability):
 
 
 @pytest.mark.parametrize(("kind", "passes"), [("bert", None), ("bert", 3), ("roberta", None)])
-def test_usr(tiny, relevance, kind, passes):
+def test_usr(tiny, relevance, kind, passes, tmp_path):
     lm, knowledge = tiny(kind, MASKED), tiny("bert", CLASSIFIER, seed=1)
     usr = fastnlg.USR(relevance=relevance, masked_lm=lm, knowledge=knowledge, passes=passes)
     result = usr.corpus(RESPONSES, sources=[f"<fact> It is late.\n{own}" for own in SOURCES])
@@ -114,6 +114,10 @@ def test_usr(tiny, relevance, kind, passes):
     assert list(result.segments) == close(np.mean(list(expected.values()), axis=0))
     with pytest.raises(ValueError, match=r"sources\[1\] has no fact"):
         usr.corpus(["a", "b"], sources=["<fact> a\nb", "b"])
+    for name in ("replies", "contexts"):
+        (tmp_path / name).write_text("<fact> a\nb\n")
+    with pytest.raises(ValueError, match="contexts, line 2: it has no fact"):
+        fastnlg.score_files(tmp_path / "replies", metrics=[usr], source=tmp_path / "contexts")
 
 
 def test_uslh(uslh):

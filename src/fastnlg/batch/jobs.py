@@ -17,6 +17,7 @@ from fastnlg.batch.shards import Shard, is_stream
 from fastnlg.batch.totals import ReferenceCounts, Totals
 from fastnlg.batch.writers import Writer, writing_columns
 from fastnlg.core.files import FilePath, check_output, name_of
+from fastnlg.core.formula import describe_failures
 from fastnlg.core.metric import Metric
 from fastnlg.core.progress import progress
 from fastnlg.core.settings import check_choice
@@ -195,6 +196,7 @@ class Job:
                     f"{system} has no rows to score: it has none, or every hypothesis is null, or "
                     "every reference is empty; check the files"
                 )
+            self._refuse_unscored(system, totals)
             for group, scores in scorer.finish(totals, warned).items():
                 for metric in filter(_fits_a_model, self.metrics):
                     scores[metric.name] = replace(
@@ -202,6 +204,16 @@ class Job:
                     )
                 results.append(FileScores(system, self._named(group), totals.skipped, scores))
         return results
+
+    def _refuse_unscored(self, system: str, totals: Totals) -> None:
+        for group, statistics in totals.statistics.items():
+            for metric, found in zip(self.metrics, statistics, strict=True):
+                if not found.scored:
+                    place = "".join(f", {k} {v!r}" for k, v in self._named(group).items())
+                    raise ValueError(
+                        f"{system}{place}: {metric.name} has no score, since every segment failed "
+                        f"({describe_failures(found.failures)}); mend the cause, or leave these out"
+                    )
 
     def _named(self, group: Group) -> dict[str, Any]:
         return dict(

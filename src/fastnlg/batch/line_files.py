@@ -84,7 +84,9 @@ class LineFiles:
                 yield Chunk(batch, labels, list(compress(rows, groups)))
 
     def explain(self, error: RowError, chunk: Chunk) -> str:
-        return f"{name_of(self.hypotheses)}, line {chunk.rows[error.row]}: it {error.problem}"
+        paths = {"references": next(iter(self.references), None), "sources": self.source}
+        path = paths.get(error.column) or self.hypotheses
+        return f"{name_of(path)}, line {chunk.rows[error.row]}: it {error.problem}"
 
     def _labels(self, texts: Mapping[str, _native.Texts], rows: range) -> dict[str, Any]:
         labels: dict[str, Any] = {

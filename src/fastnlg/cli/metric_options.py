@@ -95,6 +95,8 @@ def _convert(value: str, annotation: str) -> object:
     """A flag or a number if the option can be one; the metric itself judges the result."""
     if annotation.startswith("Sequence["):
         return [_convert(item, annotation.removeprefix("Sequence")) for item in value.split("/")]
+    if value.lower() == "none" and re.fullmatch(r"(bool|int|float) \| None", annotation):
+        return None
     if "bool" in annotation and value.lower() in _FLAGS:
         return _FLAGS[value.lower()]
     for number in (int, float):
