@@ -3,7 +3,7 @@
     python examples/self_critical.py SOURCE.txt TARGET.txt
 
 The files are parallel, one sentence a line. It needs torch, downloads nothing, and takes about
-eight minutes on one core. It uses the pairs of up to 18 words, and wants some 15,000.
+five minutes on one core. It uses the pairs of up to 18 words, and wants some 15,000.
 """
 
 import argparse
