@@ -141,9 +141,7 @@ def test_one_system_beside_the_sacrebleu_command(run, folder, pairs, race):
         min(run(*command).seconds for _ in range(3))
         for command in (peer, [*ours, "--threads", 1], ours)
     )
-    times = [f"{seconds:.3g}" for seconds in (theirs, one, many)]
-    ratios = [f"{theirs / seconds:.1f} x" for seconds in (one, many)]
-    race.table.append(["BLEU, the whole process", "sacrebleu", *times, *ratios])
+    race.record("BLEU, the whole process", "sacrebleu", theirs, one, many)
 
 
 def test_memory_per_ngram(run, folder, training_text, capsys):

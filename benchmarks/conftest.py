@@ -69,7 +69,7 @@ def pytest_unconfigure():
         many = f"{thread_count(None)} threads"
         print()
         times = ["peer, s", "1 thread, s", f"{many}, s"]
-        print_table(["work", "peer", *times, "1 thread", many], TABLE)
+        print_table(["work", "peer", *times, "1 thread", many, "scaling"], TABLE)
 
 
 @pytest.fixture(scope="session")

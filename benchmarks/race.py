@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -53,17 +53,21 @@ class Race:
     ) -> None:
         threads = thread_count(None)
         peer_times = [self._time_peer(peer, columns, ours) for peer in peers if self.with_peers]
-        rounds = self.rounds or rounds
-        self.time(ours, columns, rounds, threads=threads)
         if self.benchmark.disabled or not self.with_peers:
+            self.time(ours, columns, rounds, threads=threads)
             return
-        many = self.benchmark.stats.stats.min
-        one = min(_timed(ours, columns, threads=1)[0] for _ in range(rounds))
+        # One thread and all take turns, so that both meet the machine in the same moods.
+        alone: list[float] = []
+        racing = replace(self, before_round=lambda: alone.append(_timed(ours, columns, threads=1)[0]))
+        racing.time(ours, columns, rounds, threads=threads)
+        one, many = min(alone), self.benchmark.stats.stats.min
         for peer, seconds in zip(peers, peer_times, strict=True):
-            times = [f"{value:.3g}" for value in (seconds, one, many)]
-            self.table.append(
-                [work, peer.name, *times, _ratio(seconds / one), _ratio(seconds / many)]
-            )
+            self.record(work, peer.name, seconds, one, many)
+
+    def record(self, work: str, peer: str, theirs: float, one: float, many: float) -> None:
+        """Add a row from the peer's seconds, and ours with one thread and with all."""
+        times = [f"{seconds:.3g}" for seconds in (theirs, one, many)]
+        self.table.append([work, peer, *times, *map(_ratio, (theirs / one, theirs / many, one / many))])
 
     def time(
         self, run: Callable[..., Any], columns: Columns, rounds: int = 1, **keywords: Any
