@@ -182,6 +182,7 @@ Settings settings_for(const Corpus& corpus) {
           {"combine", "harmonic"s},
           {"effective_in_corpus", false},
           {"effective_in_segment", true},
+          {"effective_order", true},
           {"eps_smoothing", false},
           {"skip_unknown", false},
           {"mteval", false},
