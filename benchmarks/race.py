@@ -58,7 +58,9 @@ class Race:
             return
         # One thread and all take turns, so that both meet the machine in the same moods.
         alone: list[float] = []
-        racing = replace(self, before_round=lambda: alone.append(_timed(ours, columns, threads=1)[0]))
+        racing = replace(
+            self, before_round=lambda: alone.append(_timed(ours, columns, threads=1)[0])
+        )
         racing.time(ours, columns, rounds, threads=threads)
         one, many = min(alone), self.benchmark.stats.stats.min
         for peer, seconds in zip(peers, peer_times, strict=True):
@@ -67,7 +69,9 @@ class Race:
     def record(self, work: str, peer: str, theirs: float, one: float, many: float) -> None:
         """Add a row from the peer's seconds, and ours with one thread and with all."""
         times = [f"{seconds:.3g}" for seconds in (theirs, one, many)]
-        self.table.append([work, peer, *times, *map(_ratio, (theirs / one, theirs / many, one / many))])
+        self.table.append(
+            [work, peer, *times, *map(_ratio, (theirs / one, theirs / many, one / many))]
+        )
 
     def time(
         self, run: Callable[..., Any], columns: Columns, rounds: int = 1, **keywords: Any
