@@ -241,7 +241,7 @@ def test_a_system_without_any_score_is_named(command, tmp_path):
     (tmp_path / "b.txt").write_text("no\nno\nno\n")
     status, _, err = command("a.txt", "b.txt", "-s", "context.txt")
     assert status == 2
-    assert "b.txt: llm_eval has no score, since every segment failed (refused: 3)" in err
+    assert "b.txt: there is no score, since every segment failed (refused: 3)" in err
 
 
 def test_none_on_the_command_line_sends_no_temperature(command, server):

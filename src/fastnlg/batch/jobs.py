@@ -17,7 +17,6 @@ from fastnlg.batch.shards import Shard, is_stream
 from fastnlg.batch.totals import ReferenceCounts, Totals
 from fastnlg.batch.writers import Writer, writing_columns
 from fastnlg.core.files import FilePath, check_output, name_of
-from fastnlg.core.formula import describe_failures
 from fastnlg.core.metric import Metric
 from fastnlg.core.progress import progress
 from fastnlg.core.settings import check_choice
@@ -207,13 +206,11 @@ class Job:
 
     def _refuse_unscored(self, system: str, totals: Totals) -> None:
         for group, statistics in totals.statistics.items():
-            for metric, found in zip(self.metrics, statistics, strict=True):
-                if not found.scored:
-                    place = "".join(f", {k} {v!r}" for k, v in self._named(group).items())
-                    raise ValueError(
-                        f"{system}{place}: {metric.name} has no score, since every segment failed "
-                        f"({describe_failures(found.failures)}); mend the cause, or leave these out"
-                    )
+            try:
+                _ = [found.score for found in statistics if found.failures]
+            except ValueError as error:
+                place = "".join(f", {k} {v!r}" for k, v in self._named(group).items())
+                raise ValueError(f"{system}{place}: {error}; mend that, or leave it out") from None
 
     def _named(self, group: Group) -> dict[str, Any]:
         return dict(

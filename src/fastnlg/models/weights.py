@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import multiprocessing
 import os
 import sys
 from collections.abc import Iterator
@@ -23,10 +22,12 @@ _locks: WeakKeyDictionary[Any, RLock] = WeakKeyDictionary()
 
 # torch's OpenMP threads do not outlive a fork, and a child that asks for them waits for ever. A
 # worker may import this module only after its fork, and then multiprocessing knows of it.
+_processes = sys.modules.get("multiprocessing")
 _inherited_torch = (
     "torch" in sys.modules
-    and multiprocessing.parent_process() is not None
-    and multiprocessing.get_start_method(allow_none=True) == "fork"
+    and _processes is not None
+    and _processes.parent_process() is not None
+    and _processes.get_start_method(allow_none=True) == "fork"
 )
 
 
