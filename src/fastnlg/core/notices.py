@@ -7,10 +7,14 @@ from fastnlg.core.errors import warn
 
 
 class Notice(NamedTuple):
-    """`message` follows "N of M segments". It is given when more than `share` of them show it."""
+    """A test on input, and what happens when more than `share` of the segments fail it.
+
+    `message` follows "N of M segments". It is an error if `refuses` is set, and else a warning.
+    """
 
     message: str
     share: float = 0.0
+    refuses: bool = False
 
 
 # By the names that kernels give to `Notices::add`. A metric's module adds the kinds of its own.
@@ -51,5 +55,8 @@ def report_notices(
                 by_kind.setdefault(kind, {})[name] = count
     for kind, by_name in by_kind.items():
         names, count = ", ".join(by_name), max(by_name.values())
-        warn(f"{names}: {count} of {total} {unit} {NOTICES[kind].message}")
+        message = f"{names}: {count} of {total} {unit} {NOTICES[kind].message}"
+        if NOTICES[kind].refuses:
+            raise ValueError(message)
+        warn(message)
     return set(by_kind)
