@@ -1,0 +1,43 @@
+"""The answer in a reply that begins with a model's reasoning."""
+
+import re
+
+_NAME = "(?:seed:)?(?:think|thinking|thought|reasoning)"
+
+# What opens and what closes reasoning, as regular expressions.
+_MARKERS = (
+    (f"<{_NAME}>", f"</{_NAME}>"),  # DeepSeek, Qwen, EXAONE, Seed, and most prompts.
+    (r"\[THINK\]", r"\[/THINK\]"),  # Magistral.
+    ("◁think▷", "◁/think▷"),  # Kimi.
+    (r"<\|begin_of_thought\|>", r"<\|end_of_thought\|>"),  # OpenThinker.
+    (r"<\|START_THINKING\|>", r"<\|END_THINKING\|>"),  # Command.
+    (r"<\|channel>thought", r"<channel\|>"),  # Gemma.
+    (r"<\|channel\|>analysis", r"<\|channel\|>final(?: ?<\|constrain\|> ?\w+)?<\|message\|>"),
+    (r"^analysis(?=(?-i:[A-Z]))", "assistantfinal"),  # gpt-oss, also without its special tokens.
+)
+_OPENING, _CLOSING = ("|".join(markers) for markers in zip(*_MARKERS, strict=True))
+# An opening tag in quotes or in the middle of a sentence is only being mentioned.
+_UNCLOSED = rf"""(?<!\w )(?<![`"'])(?:{_OPENING})"""
+_TAGGED_ANSWER = (
+    r"(?:<answer>|<\|begin_of_solution\|>|<\|START_RESPONSE\|>)(.*?)"
+    r"(?:</answer>|<\|end_of_solution\|>|<\|END_RESPONSE\|>|\Z)"
+)
+
+
+def final_answer(text: str) -> str:
+    """Drop the reasoning from a model's reply, and the white space around what is left.
+
+    The answer follows the last closing tag. No opening tag is needed, since many chat templates
+    put that in the prompt. Reasoning that never closes has no answer, and gives an empty string.
+    An answer that begins with a tag such as `<answer>` is taken out of its tags.
+
+    >>> final_answer("<think>They ask when we open.</think> At six.")
+    'At six.'
+    >>> final_answer("<think>They ask when")
+    ''
+    """
+    answer = re.split(_CLOSING, text, flags=re.IGNORECASE)[-1].strip()
+    if re.search(_UNCLOSED, answer, re.IGNORECASE):
+        return ""
+    tagged = re.match(_TAGGED_ANSWER, answer, re.IGNORECASE | re.DOTALL)
+    return tagged[1].strip() if tagged else answer
