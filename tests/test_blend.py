@@ -134,7 +134,7 @@ def test_the_users_code_is_asked_for_on_loading(own, tmp_path):
     assert Blend.load(tmp_path / "own", metrics=[own]) == blend
     with pytest.raises(FormatError, match="'rouge1' has code of your own"):
         Blend.load(tmp_path / "own")
-    with pytest.warns(InputWarning, match="was saved as"):
+    with pytest.raises(FormatError, match="pass it with the saved settings"):
         Blend.load(tmp_path / "own", metrics=[replace(own, beta=2)])
 
 

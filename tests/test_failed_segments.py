@@ -1,10 +1,12 @@
 """All that takes a metric either handles a judge's failed segments rightly or refuses."""
 
+import pickle
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
-from scripted_server import by_first_word, error
+from scripted_server import by_first_word, completion, error
 
 import fastnlg
 
@@ -23,7 +25,7 @@ def without(failed, items):
 
 @pytest.fixture
 def judge(server):
-    return server.judge(dimensions=["wit", "tact"], cache=False)
+    return server.judge(dimensions=["wit", "tact"], cache=False, max_failed=1)
 
 
 def test_merged_batches_keep_the_count_and_the_mean(judge):
@@ -36,6 +38,50 @@ def test_merged_batches_keep_the_count_and_the_mean(judge):
     accumulator.update(["2", "5"])
     with pytest.warns(fastnlg.InputWarning, match="1 of 3 segments failed"):
         assert accumulator.compute()["llm_eval"].score == 3.5
+
+
+ENTRY_POINTS = {
+    "corpus": lambda judge, texts: judge.corpus(texts),
+    "score": lambda judge, texts: fastnlg.score(texts, None, judge),
+    "statistics": lambda judge, texts: sum(judge.statistics([text]) for text in texts).score,
+    "part": lambda judge, texts: judge.statistics(texts).parts["content"].score,
+    "pickle": lambda judge, texts: pickle.loads(pickle.dumps(judge.statistics(texts))).score,
+    "accumulator": lambda judge, texts: accumulated(judge, texts).compute(),
+    "files": lambda judge, texts: fastnlg.score_files(written(texts), metrics=judge),
+    "compare": lambda judge, texts: fastnlg.compare({"a": ratings(1), "b": texts}, None, judge),
+    "correlate": lambda judge, texts: fastnlg.correlate(texts, None, range(30), judge),
+    "baseline": lambda judge, texts: fastnlg.Baseline.measure(texts, None, judge),
+    "fitting a blend": lambda judge, texts: fastnlg.Blend.fit(texts, None, range(30), judge),
+    "blend": lambda judge, texts: fastnlg.Blend.fit([*"1234"], None, range(4), judge).corpus(texts),
+}
+
+
+def accumulated(judge, texts):
+    accumulator = fastnlg.Accumulator([judge])
+    for text in texts:
+        accumulator.update([text])
+    return accumulator
+
+
+def written(texts):
+    Path("texts").write_text("\n".join(texts))
+    return "texts"
+
+
+@pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
+@pytest.mark.parametrize("call", ENTRY_POINTS.values(), ids=ENTRY_POINTS)
+def test_more_than_a_twentieth_failed_is_an_error(server, call, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    call(server.judge(), ratings(0, {3}))
+    with pytest.raises(ValueError, match=r"2 of 30 segments failed \(refused: 2\).*5%.*max_failed"):
+        call(server.judge(), ratings(0, {3, 4}))
+    server.requests.clear()
+    call(server.judge(max_failed=0.1), ratings(0, {3, 4}))
+    assert not server.requests
+
+
+def test_exactly_a_twentieth_may_fail(server):
+    assert server.judge().corpus(["no", *"3" * 19]).score == 3
 
 
 def test_all_failed_is_an_error(judge):
@@ -98,12 +144,12 @@ def test_a_blend_fits_without_the_failures_and_fails_where_its_judge_does(judge,
     )
 
     blend.save(tmp_path / "blend")
-    loaded = fastnlg.Blend.load(tmp_path / "blend")
+    loaded = fastnlg.Blend.load(tmp_path / "blend", metrics=[judge])
     result = loaded.corpus(["2", "no", "5"])
     assert (loaded.signature, result.failures) == (blend.signature, {"refused": 1})
     assert result.score == pytest.approx(blend.corpus(["2", "5"]).score)
     assert np.isnan(result.segments).tolist() == [False, True, False]
-    assert judge.usage(result).paid.replies == 3
+    assert judge.usage(result).cached.replies == 3
 
 
 def test_a_blend_of_preferences_drops_the_whole_pair(judge):
@@ -138,6 +184,25 @@ def test_the_report_says_what_it_rests_on(judge):
     assert "6 rated outputs" in page.html
     assert page.html.count("<article>") == 12
     assert ">nan" not in page.html
+
+
+@pytest.mark.filterwarnings("ignore:.*completions get:fastnlg.InputWarning")
+@pytest.mark.parametrize("blended", [False, True])
+def test_only_a_transport_fault_leaves_a_completion_without_a_reward(server, blended):
+    metric = server.judge(max_retries=0)
+    if blended:
+        metric = fastnlg.Blend.fit([*"12345"], None, range(5), metric)
+    answers = {
+        "refused": completion(None, refusal="No."),
+        "malformed": completion("Good."),
+        "cut_off": completion("{", "length"),
+        "too_long": error(400, "The maximum context length is 8 tokens."),
+        "rate_limited": error(429),
+        "server_error": error(503),
+        "timed_out": error(504),
+    }
+    server.script = lambda request: answers.get(request.text) or by_first_word(request)
+    assert fastnlg.reward(metric)(["5", *answers]) == [1, 0, 0, 0, 0, None, None, None]
 
 
 def test_a_checkpoint_keeps_no_passing_failure(server, tmp_path):

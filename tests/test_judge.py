@@ -112,8 +112,9 @@ def test_the_signature_has_all_that_changes_the_number_and_no_more(server):
 def test_a_failure_is_counted_by_its_cause_and_is_no_score(server, answer, cause):
     good = completion('```json\n{"wit": 2, "why": "dry"}\n```')
     server.script = lambda request: good if request.text == "good" else answer
+    judge = server.judge(dimensions=["wit"], max_retries=0, max_failed=0.5)
     with pytest.warns(fastnlg.InputWarning, match=rf"1 of 2 segments failed \({cause}: 1\)"):
-        result = server.judge(dimensions=["wit"], max_retries=0).corpus(["good", "bad"])
+        result = judge.corpus(["good", "bad"])
     assert (result.score, result.failures, str(result.segments)) == (2, {cause: 1}, "[ 2. nan]")
     assert "|scored:1/2|" in result.signature
 
@@ -181,6 +182,11 @@ def command(server, tmp_path, monkeypatch, capsys):
 def test_the_command_shows_dimensions_failures_and_tokens(command, server, tmp_path):
     (tmp_path / "rubric.txt").write_bytes("\ufeffBe fair. \r\nBe brief.\r\n".encode())
     arguments = ["a.txt", "-s", "context.txt", "--turn-separator=|||", "--rubric-file=rubric.txt"]
+    status, out, err = command(*arguments, "--no-cache")
+    assert (status, out) == (2, "")
+    assert "a.txt: there is no score, since 1 of 3 segments failed" in err
+
+    arguments.append("--max-failed=0.4")
     status, out, err = command(*arguments)
     assert status == 0
     assert out.splitlines()[1].split() == ["a.txt", *["2.5000"] * 5, "2/3", "refused:", "1"]
@@ -213,7 +219,7 @@ def test_the_command_reads_a_table_and_uses_its_references(command, server, tmp_
 
 
 def test_other_commands_take_it_by_name(command, server, capsys):
-    metric = f"llm_eval:model=scripted:base_url={server.url}:dimensions=wit/tact:cache=no"
+    metric = f"llm_eval:model=scripted:base_url={server.url}:dimensions=wit/tact:max_failed=1"
     assert main(["score", "a.txt", "-s", "context.txt", "-m", metric, "--format=json"]) == 0
     [record] = json.loads(capsys.readouterr().out)
     assert record["score"] == 2.5
@@ -239,13 +245,13 @@ def test_the_command_pays_for_nothing_if_the_rubric_is_empty(server, tmp_path, c
 
 def test_a_system_without_any_score_is_named(command, tmp_path):
     (tmp_path / "b.txt").write_text("no\nno\nno\n")
-    status, _, err = command("a.txt", "b.txt", "-s", "context.txt")
+    status, _, err = command("a.txt", "b.txt", "-s", "context.txt", "--max-failed=1")
     assert status == 2
     assert "b.txt: there is no score, since every segment failed (refused: 3)" in err
 
 
 def test_none_on_the_command_line_sends_no_temperature(command, server):
-    options = f"model=scripted:base_url={server.url}:cache=no:temperature=none"
+    options = f"model=scripted:base_url={server.url}:max_failed=1:temperature=none"
     assert main(["score", "a.txt", "-s", "context.txt", "-m", f"llm_eval:{options}"]) == 0
     assert [("temperature" in request.body) for request in server.requests] == [False] * 3
 

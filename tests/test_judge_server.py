@@ -13,6 +13,7 @@ import threading
 import time
 import traceback
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,13 @@ TEXTS = [f"3 number {index}" for index in range(24)]
 FIXTURE = Path(__file__).parent / "fixtures" / "judge-cache-v1.sqlite"
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
+
+
+@pytest.fixture
+def server(server):
+    """These tests look at single failures in tiny corpora, so any share of them may fail."""
+    server.judge = partial(server.judge, max_failed=1)
+    return server
 
 
 def test_requests_run_at_once_up_to_the_bound(server):
@@ -107,8 +115,8 @@ def test_a_bad_batch_does_not_end_a_judge_that_has_rated(server):
     server.script = lambda found: error(400) if "risk" in found.text else by_first_word(found)
     reward = fastnlg.reward(server.judge())
     assert reward(["5"]) == [1]
-    assert reward([f"risk {n}" for n in range(4)]) == [None] * 4
-    assert reward([f"refused {n}" for n in range(24)]) == [None] * 24
+    assert reward([f"risk {n}" for n in range(4)]) == [0] * 4
+    assert reward([f"refused {n}" for n in range(24)]) == [0] * 24
 
 
 def test_replies_on_their_way_are_kept_when_the_run_stops(server):

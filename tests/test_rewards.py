@@ -234,11 +234,11 @@ def test_a_flat_reward_is_reported_once_and_a_hard_prompt_is_not():
     assert "length gives no signal" in message
 
 
-def test_a_failed_judgement_is_none_and_is_reported_once(server):
+def test_a_failed_judgement_is_zero_and_is_reported_once(server):
     judge = reward(server.judge(scale="0-5"))
     with pytest.warns(InputWarning, match="refused") as caught:
         found = judge(["4 stars", "unspeakable", ""]), judge(["unspeakable"] * 2)
-    assert found == ([0.8, None, 0], [None, None])
+    assert found == ([0.8, 0, 0], [0, 0])
     assert len(caught) == 1
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 from fastnlg import _native
 from fastnlg.analysis.agreement import Agreement
@@ -140,7 +140,15 @@ class Blend(Metric):
 
     @classmethod
     def load(cls, path: FilePath, *, metrics: Iterable[Metric] = (), name: str = "") -> Blend:
-        """Read what `save` wrote. `metrics` are those with code of your own, found by name."""
+        """Read what `save` wrote.
+
+        Args:
+            path: The saved file.
+            metrics: The metrics that a file cannot hold, with their saved names and settings:
+                those with code of your own, and judges on a server. Without its judge a blend
+                can be inspected, but it scores nothing.
+            name: A name in place of the saved one.
+        """
         with storage.loading(path) as stored:
             stored.expect(KIND, FORMAT_VERSION)
             values = stored.values
@@ -153,7 +161,7 @@ class Blend(Metric):
             )
 
     def save(self, path: FilePath) -> None:
-        """Write the weights, the metrics and their models to one file. It holds no code."""
+        """Write the weights, the metrics and their models to one file. It holds no code or URL."""
         self._refuse_empty()
         values = {
             "name": self.name,
@@ -212,7 +220,8 @@ class Blend(Metric):
         if not (fallible := [found for found in formulas if isinstance(found, PartialMean)]):
             return Formula("mean", columns=["blend"])
         causes = [cause for formula in fallible for cause in formula.causes]
-        return PartialMean(["blend"], causes, [name for f in fallible for name in f.tallies])
+        tallies = [name for formula in fallible for name in formula.tallies]
+        return PartialMean(["blend"], causes, tallies, min(f.max_failed for f in fallible))
 
     def _rows(self, corpus: Corpus, threads: int) -> _native.Rows:
         import numpy as np
@@ -253,9 +262,37 @@ def _on_one_scale(metrics: list[Metric], corpus: Corpus, threads: int) -> list[M
     return [metric._fit(corpus, threads) if metric.needs_fitting else metric for metric in metrics]
 
 
-def _by_name(*, model: FilePath | None = None, name: str = "blend") -> Blend:
-    """`model` is a saved Blend."""
-    return Blend(name=name) if model is None else Blend.load(model, name=name)
+def _by_name(
+    *,
+    model: FilePath | None = None,
+    name: str = "blend",
+    base_url: str | None = None,
+    api_key_env: str | None = None,
+    cache: FilePath | bool | None = None,
+    concurrency: int | None = None,
+    max_failed: float | None = None,
+) -> Metric:
+    """`model` is a saved Blend. The options after `name` go to its judges."""
+    blend = Blend(name=name) if model is None else Blend.load(model, name=name)
+    given = {
+        "base_url": base_url,
+        "api_key_env": api_key_env,
+        "cache": cache,
+        "concurrency": concurrency,
+        "max_failed": max_failed,
+    }
+    options = {option: value for option, value in given.items() if value is not None}
+    return _with_judge_options(blend, options)
+
+
+def _with_judge_options(metric: Metric, options: dict[str, Any]) -> Metric:
+    if isinstance(metric, Blend):
+        own = tuple(_with_judge_options(inner, options) for inner in metric.metrics)
+        return replace(metric, metrics=own)
+    if not hasattr(metric, "base_url"):
+        return metric
+    unused = ("base_url", "api_key_env") if metric.base_url is None else ()  # A local judge.
+    return replace(metric, **{key: value for key, value in options.items() if key not in unused})
 
 
 register("blend", _by_name)

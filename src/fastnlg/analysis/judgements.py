@@ -61,9 +61,12 @@ class Judgements(ABC):
         def judged(scores: Sequence[Score]) -> Values:
             return np.concatenate([score.segments[self.places] for score in scores])
 
+        by_metric = list(zip(*evaluate(metrics, self.corpora, threads), strict=True))
+        # Reading a score refuses a metric that failed on too many outputs.
+        _ = [score.score for own in by_metric for score in own if score.failures]
         return [
             {None: judged(own), **{p: judged([s.parts[p] for s in own]) for p in own[0].parts}}
-            for own in zip(*evaluate(metrics, self.corpora, threads), strict=True)
+            for own in by_metric
         ]
 
     def without(self, failed: Mask) -> tuple[Judgements, Mask]:

@@ -1,4 +1,8 @@
-"""Metrics in a file: the public name of each class, its settings as JSON, and its models."""
+"""Metrics in a file: the public name of each class, its settings as JSON, and its models.
+
+Anyone may have written the file, so it chooses only what decides a score. It cannot name a server,
+set a field that is not compared (a key's variable, a cache's path), or start a download.
+"""
 
 from __future__ import annotations
 
@@ -9,12 +13,14 @@ from importlib import import_module
 from numbers import Integral, Real
 from typing import Any
 
-from fastnlg.core.errors import FormatError, warn
+from fastnlg.core.errors import FormatError
 from fastnlg.core.inputs import Tokens
 from fastnlg.core.metric import Metric
 from fastnlg.core.storage import Stored
+from fastnlg.metrics.judge.endpoint import NO_SERVER
 from fastnlg.models.lexicon import Lexicon
 from fastnlg.models.neural_lm import NeuralLM
+from fastnlg.models.weights import StoredName
 
 KIND = "a list of metrics"
 FORMAT_VERSION = 1
@@ -51,9 +57,8 @@ def store_metrics(metrics: Sequence[Metric]) -> Stored:
         return {"class": name, "model": str(models.index(value))}
 
     def settings(value: Any) -> dict[str, Any]:
-        return {
-            f.name: encode(getattr(value, f.name)) for f in fields(value) if f.init and f.compare
-        }
+        found = {name: encode(getattr(value, name)) for name in _stored_fields(type(value))}
+        return _without_server(found)
 
     def encode_metric(metric: Metric) -> dict[str, Any]:
         try:
@@ -67,7 +72,7 @@ def store_metrics(metrics: Sequence[Metric]) -> Stored:
 
 
 def load_metrics(stored: Stored, own: Iterable[Metric]) -> tuple[Metric, ...]:
-    """The inverse of `store_metrics`. `own` has the metrics that were stored by name alone."""
+    """The inverse of `store_metrics`. `own` has judges, and the metrics stored by name alone."""
     stored.expect(KIND, FORMAT_VERSION)
     given = {metric.name: metric for metric in own}
     models: dict[str, Any] = {}
@@ -90,10 +95,35 @@ def load_metrics(stored: Stored, own: Iterable[Metric]) -> tuple[Metric, ...]:
             return models[key]
         if not (isinstance(kind, type) and issubclass(kind, Metric | Lexicon | NeuralLM)):
             raise FormatError(f"it needs {value['class']}, which is unknown here; upgrade fastnlg")
-        return kind(**{name: decode(setting) for name, setting in value["settings"].items()})
+        settings = {name: decode(setting) for name, setting in value["settings"].items()}
+        found = kind(**_from_file(kind, settings))
+        if "base_url" in settings and settings["name"] in given:
+            return _own_metric(given, settings["name"], found.signature)
+        return found
 
     metrics: tuple[Metric, ...] = decode(stored.values["metrics"])
     return metrics
+
+
+def _stored_fields(kind: Any) -> dict[str, Any]:
+    """The default of each setting that a file holds."""
+    return {f.name: f.default for f in fields(kind) if f.init and f.compare}
+
+
+def _without_server(settings: dict[str, Any]) -> dict[str, Any]:
+    return settings if settings.get("base_url") is None else {**settings, "base_url": NO_SERVER}
+
+
+def _from_file(kind: Any, settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings that were read, with nothing left by which they could reach outside."""
+    defaults = _stored_fields(kind)
+    if others := settings.keys() - defaults.keys():
+        raise FormatError(
+            f"it sets {min(others)!a} of {kind.__name__}, which a file may not set; it was edited, "
+            "or it needs a later release of fastnlg"
+        )
+    names = {k: StoredName(v) for k, v in settings.items() if type(v) is str and v != defaults[k]}
+    return _without_server({**settings, **names})
 
 
 def _own_metric(given: dict[str, Metric], name: str, signature: str) -> Metric:
@@ -103,7 +133,10 @@ def _own_metric(given: dict[str, Metric], name: str, signature: str) -> Metric:
             "as load(path, metrics=[...])"
         )
     if given[name].signature != signature:
-        warn(f"{name} was saved as {signature} but is now {given[name].signature}; fit again")
+        raise FormatError(
+            f"its weights were fitted to {name} as {signature}, but the metric passed is "
+            f"{given[name].signature}; pass it with the saved settings, or fit the blend again"
+        )
     return given[name]
 
 

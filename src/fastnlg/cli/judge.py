@@ -54,6 +54,13 @@ def add_command(commands: Commands) -> None:
     add(judge, "--cache", "for replies (default: ~/.cache/fastnlg/judge.sqlite)", metavar="FILE")
     add(judge, "--no-cache", "keep no replies on disk", action="store_false", dest="cache")
     add(judge, "--retry-failed", "ask again where a cached reply failed", action="store_true")
+    add(
+        judge,
+        "--max-failed",
+        "the share of segments that may fail before the score is refused",
+        type=float,
+        metavar="SHARE",
+    )
 
     server = parser.add_argument_group("on a server")
     add(server, "--api-key-env", "the environment variable that holds the key", metavar="NAME")

@@ -194,12 +194,15 @@ class Metric(Described, ABC):
         return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "name"}
 
     def _review(self, result: Score) -> None:
-        """Warn of anything in a whole corpus's result that would surprise the user."""
+        """Refuse a whole corpus's result if it is no score, and warn of what is only odd in it."""
         if not (failures := result.failures):
             return
-        causes, total = describe_failures(failures), result.statistics.segments
-        if not (scored := result.statistics.scored):
-            raise ValueError(f"{self.name} has no score, since every segment failed ({causes})")
+        try:
+            _ = result.score
+        except ValueError as error:
+            raise ValueError(f"{self.name}: {error}") from None
+        causes = describe_failures(failures)
+        scored, total = result.statistics.scored, result.statistics.segments
         warn(
             f"{self.name}: {total - scored} of {total} segments failed ({causes}); they have no "
             f"score, and the mean is of the other {scored}"

@@ -16,6 +16,11 @@ if TYPE_CHECKING:
 
 # The cause given to a segment that was scored, but is left out since another system's was not.
 UNPAIRED = "unpaired"
+# The causes that lie with the connection or the server, and say nothing about the segment.
+TRANSPORT_FAULTS = ("rate_limited", "timed_out", "server_error")
+# Failures are seldom random: a judge refuses the worst texts. So the mean of the rest is a score
+# only while no more than this share of the segments fail.
+MAX_FAILED = 0.05
 _FAILED = "failed:"
 
 
@@ -32,8 +37,10 @@ class PartialMean(Formula):
         values: Sequence[str],
         causes: Sequence[str],
         tallies: Sequence[str] = (),
+        max_failed: float = MAX_FAILED,
         part: str | None = None,
     ) -> None:
+        self.max_failed = max_failed
         self.values, self.tallies = tuple(values), tuple(dict.fromkeys(tallies))
         self.causes = tuple(dict.fromkeys([*causes, UNPAIRED]))
         self._failed = slice(len(self.values), len(self.values) + len(self.causes))
@@ -41,11 +48,15 @@ class PartialMean(Formula):
         super().__init__("mean", part, columns=columns)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(PartialMean, self.values, self.causes, self.tallies, self._part), ()
+        return self._for_part, (self._part,)
+
+    @property
+    def _for_part(self) -> partial[PartialMean]:
+        return partial(PartialMean, self.values, self.causes, self.tallies, self.max_failed)
 
     @property
     def parts(self) -> dict[str, Formula]:
-        return {p: PartialMean(self.values, self.causes, self.tallies, p) for p in self.values[1:]}
+        return {part: self._for_part(part) for part in self.values[1:]}
 
     def failures(self, totals: Sequence[float]) -> dict[str, int]:
         counts = zip(self.causes, totals[self._failed], strict=True)
@@ -57,6 +68,14 @@ class PartialMean(Formula):
             raise ValueError(
                 f"there is no score, since every segment failed ({describe_failures(failures)})"
             )
+        failures.pop(UNPAIRED, None)
+        if (failed := sum(failures.values())) / segments > self.max_failed:
+            raise ValueError(
+                f"there is no score, since {failed} of {segments} segments failed "
+                f"({describe_failures(failures)}), and with more than {self.max_failed * 100:g}% "
+                "left out the mean would mislead; fix the cause and run again (cached replies are "
+                "free), or raise the judge's max_failed to accept the mean of the rest"
+            )
         return super().corpus(totals, scored)
 
     def segment(self, row: Sequence[float]) -> float:
@@ -65,6 +84,18 @@ class PartialMean(Formula):
     def segments(self, rows: _native.Rows) -> NDArray[np.float64]:
         scores = super().segments(rows)
         scores[self.causes_of(rows) != ""] = float("nan")
+        return scores
+
+    def rewarded(self, rows: _native.Rows, worst: float) -> NDArray[np.float64]:
+        """The scores to train on: `worst` for a failed segment, or NaN after a transport fault.
+
+        A trainer may rank a completion without a reward above a poor one, and a policy would then
+        learn to write what its judge refuses.
+        """
+        import numpy as np
+
+        scores = self.segments(rows)
+        scores[~np.isin(self.causes_of(rows), ["", *TRANSPORT_FAULTS])] = worst
         return scores
 
     def causes_of(self, rows: _native.Rows) -> NDArray[Any]:

@@ -44,6 +44,10 @@ class MissingWeights(ValueError):
     """A checkpoint lacks some of the weights of the head that it is loaded with."""
 
 
+class StoredName(str):
+    """A name read from a saved file, which may choose among downloaded models but fetch none."""
+
+
 def import_torch() -> Any:
     torch = import_extra("torch", "neural", "a neural model")
     if _inherited_torch and torch.get_num_threads() > 1:
@@ -96,8 +100,13 @@ class Origin(NamedTuple):
             return cls(os.path.abspath(folder))
         name, _, revision = source.partition("@")
         try:
-            path = _download(name, marker, revision or None)
+            path = _download(name, marker, revision or None, isinstance(source, StoredName))
         except Exception as error:  # The hub's client has no common base for its errors.
+            if isinstance(source, StoredName):
+                raise ValueError(
+                    f"a saved file names the model {source!a}, which is not on this machine; if "
+                    "you trust it, restore its folder, or fetch it with 'hf download NAME'"
+                ) from error
             raise ValueError(
                 f"{source!r} is not a folder, and cannot be fetched from the Hugging Face hub; "
                 f"check the name, the connection, and HF_TOKEN if it is gated ({_reason(error)})"
@@ -243,10 +252,10 @@ def find_device(name: str | None) -> Any:
         ) from error
 
 
-def _download(name: str, file: str, revision: str | None) -> Path:
+def _download(name: str, file: str, revision: str | None, offline: bool = False) -> Path:
     from huggingface_hub import hf_hub_download
 
-    return Path(hf_hub_download(name, file, revision=revision))
+    return Path(hf_hub_download(name, file, revision=revision, local_files_only=offline))
 
 
 def _reason(error: Exception) -> str:

@@ -12,6 +12,7 @@ from fastnlg.core.errors import warn
 from fastnlg.core.inputs import Corpus, Held, as_corpus, hashable_texts, take
 from fastnlg.core.metric import KernelMetric, Metric
 from fastnlg.core.notices import report_notices
+from fastnlg.core.partial_mean import TRANSPORT_FAULTS, PartialMean
 from fastnlg.core.settings import check_number
 from fastnlg.core.shared_pass import evaluate
 from fastnlg.metrics.bleu import BLEU
@@ -101,9 +102,13 @@ class UnitScale:
         [[result]] = evaluate([self.metric], [corpus], threads)
         if not result.failures:
             self.metric._review(result)
+            return result.segments
         for cause, count in result.failures.items():
-            warn(f"{self.metric.name}: {count} completions get no reward, having failed ({cause})")
-        return result.segments
+            reward = "no reward" if cause in TRANSPORT_FAULTS else "a reward of 0"
+            warn(f"{self.metric.name}: {count} completions get {reward}, having failed ({cause})")
+        formula = result.statistics.formula
+        assert isinstance(formula, PartialMean)
+        return formula.rewarded(result.rows, self.worst)
 
     def _shares(self, corpus: Corpus, hypotheses: Held, references: Held, threads: int) -> Values:
         """Each score over the most that one of the segment's references gets as the hypothesis."""

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 OWN_KEY = "FASTNLG_JUDGE_API_KEY"
 OPENAI_KEY = "OPENAI_API_KEY"
+NO_SERVER = ""  # The address of a judge from a saved file, until the caller gives one.
 EXCERPT = 300
 SHORTEST_KEY = 6
 
@@ -27,7 +28,7 @@ class Endpoint:
             legal = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
         except (AttributeError, TypeError, ValueError):
             legal = False
-        if not legal or re.search(r"[\x00-\x20\x7f]", self.url):
+        if self.url != NO_SERVER and (not legal or re.search(r"[\x00-\x20\x7f]", self.url)):
             raise ValueError("base_url is not a URL; pass one such as http://localhost:8080/v1")
         if "@" in parts.netloc or parts.query or parts.fragment:
             raise ValueError(

@@ -14,13 +14,13 @@ from typing import TYPE_CHECKING
 from fastnlg import _native
 from fastnlg.core.files import FilePath
 from fastnlg.core.inputs import Corpus
-from fastnlg.core.partial_mean import PartialMean
+from fastnlg.core.partial_mean import MAX_FAILED, PartialMean
 from fastnlg.core.registry import register
 from fastnlg.core.result import Score
 from fastnlg.core.settings import check_choice, check_flag, check_integer, check_number
 from fastnlg.core.statistics import Statistics
 from fastnlg.core.storage import fingerprint
-from fastnlg.metrics.judge.endpoint import Endpoint
+from fastnlg.metrics.judge.endpoint import NO_SERVER, Endpoint
 from fastnlg.metrics.judge.local import LocalJudge
 from fastnlg.metrics.judge.replies import CAUSES, Reply
 from fastnlg.metrics.judge.run import Judge, judge_all
@@ -50,7 +50,8 @@ class LLMEval(NeuralMetric):
     """A language model's ratings of each text on several dimensions, from one request.
 
     The score is the mean of the dimensions, which are its `parts`. A segment whose judgement
-    failed has no score, and is counted in the result's `failures`.
+    failed has no score, and is counted in the result's `failures`. If more than 5% fail, asking
+    for the score is an error.
 
     Args:
         model: Its name on the server. Without `base_url` it runs here, and is a name on the
@@ -71,6 +72,7 @@ class LLMEval(NeuralMetric):
             for OpenAI's own servers OPENAI_API_KEY.
         temperature: None leaves it out, for models that accept none.
         max_tokens: Of a server's reply, with any reasoning.
+        max_failed: The share of segments that may fail. With more, the corpus has no score.
         timeout: Seconds for each try of a request.
         max_length: The most tokens that a local model reads. By default what it declares.
         batch_size: How many answers a local model weighs at once, each with a copy of the prompt.
@@ -94,9 +96,10 @@ class LLMEval(NeuralMetric):
     turn_separator: str | None = None
     max_turns: int | None = None
 
-    # What is not compared is not saved either, so no file can choose which secret is sent.
+    # A file cannot set what is not compared, so it chooses neither a key nor a path to write.
     cache: FilePath | bool = field(default=True, compare=False)
     retry_failed: bool = field(default=False, compare=False)
+    max_failed: float = field(default=MAX_FAILED, compare=False)
     api_key_env: str | None = field(default=None, compare=False, repr=False)
     temperature: float | None = 0.0
     max_tokens: int = 512
@@ -168,7 +171,16 @@ class LLMEval(NeuralMetric):
         }
 
     def _formula(self) -> PartialMean:
-        return PartialMean(["(mean)", *self._task.dimensions], CAUSES, TALLIES)
+        return PartialMean(["(mean)", *self._task.dimensions], CAUSES, TALLIES, self.max_failed)
+
+    def _check_columns(self, corpus: Corpus) -> None:
+        if self.base_url == NO_SERVER:
+            raise ValueError(
+                f"the judge {self.name!r} ({self.model!r}) has no server, since base_url is empty "
+                "or the judge comes from a file, which never chooses one; pass the judge again, as "
+                "Blend.load(path, metrics=[judge]) or -m blend:model=PATH:base_url=URL"
+            )
+        super()._check_columns(corpus)
 
     def _rows(self, corpus: Corpus, threads: int) -> _native.Rows:
         import numpy as np
@@ -257,6 +269,7 @@ class LLMEval(NeuralMetric):
         if not isinstance(self.cache, bool | str | os.PathLike):
             raise TypeError(f"cache is {self.cache!r}; pass a file's path, True or False")
         check_flag("retry_failed", self.retry_failed)
+        check_number("max_failed", self.max_failed, 0, 1)
         if self.temperature is not None:
             check_number("temperature", self.temperature, 0, 2)
         check_integer("max_tokens", self.max_tokens, 1)
