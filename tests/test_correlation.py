@@ -209,6 +209,22 @@ def test_scores_in_hand_are_negated_as_correlate_negates_them():
     assert correlate_scores(scores, RATINGS["fair"], lower_is_better=["wer"]) == expected
 
 
+@pytest.mark.parametrize(
+    ("metric", "part"),
+    [
+        (type("Mine", (fastnlg.TER,), {})(), None),
+        (fastnlg.WER(), "deletion_rate"),
+        (fastnlg.WER(), "wip"),
+        (fastnlg.ROUGE(1), "recall"),
+    ],
+)
+def test_a_result_knows_its_own_direction(metric, part):
+    words = REFERENCES[1].split()
+    result = metric.corpus([" ".join(words[:n]) for n in range(1, 6)], [REFERENCES[1]] * 5)
+    found = correlate_scores({"m": result.parts[part] if part else result}, range(5))
+    assert found["m"]["pearson"].value == pytest.approx(1)
+
+
 def test_equal_mean_ratings_tie_whatever_their_number_and_order():
     ratings = {"good": [0.1, 0.1, 0.1, None], "fair": [0.1, None, None, None], "poor": [0] * 4}
     found = correlate(SYSTEMS, REFERENCES, ratings, "wer", level="system")["wer"]["kendall"]

@@ -104,6 +104,7 @@ def test_pairwise_is_every_sentence(metric):
 def test_the_default_scores_a_small_corpus(name):
     result = fastnlg.score(H, R, [default(name)], sources=R)[name]
     assert result.segments.dtype == np.float64
+    assert result.higher_is_better == fastnlg.metric(name).higher_is_better
     assert_in_range(fastnlg.metric(name), [result.score, *result.segments])
 
 

@@ -50,8 +50,14 @@ def test_a_loss_must_exceed_its_metrics_tolerance(baseline):
     loss = baseline.check(BAD, REFERENCES).verdicts["ter"].loss
     for tolerance, failed in [(loss, METRICS[:2]), (loss - 0.01, METRICS)]:
         assert baseline.check(BAD, REFERENCES, tolerance={"TER": tolerance}).regressions == failed
-    with pytest.warns(fastnlg.InputWarning, match="rougeL runs from 0 to 1"):
-        assert baseline.check(BAD, REFERENCES, tolerance=50).passed
+
+
+def test_a_tiny_test_set_passes_what_is_no_worse_and_refuses_to_judge_a_loss():
+    baseline = Baseline.measure(GOOD[:5], REFERENCES[:5], METRICS)
+    assert baseline.check(GOOD[:5], REFERENCES[:5]).passed
+    with pytest.raises(ValueError, match=r"only 5 segments .* at least 6"):
+        baseline.check([""] * 5, REFERENCES[:5])
+    assert not Baseline.measure(GOOD[:6], REFERENCES[:6], METRICS).check([""] * 6, REFERENCES[:6])
 
 
 @pytest.mark.parametrize("name", METRICS)
@@ -83,8 +89,11 @@ def test_one_assertion(baseline):
         ),
         ({"tolerance": {"blue": 1}}, "tolerance for 'blue'"),
         ({"tolerance": -1}, "tolerance is -1"),
+        ({"tolerance": 1}, "rougeL runs from 0 to 1, so"),
+        ({"tolerance": {"ter": 100}}, "ter runs from 0 to 100, so"),
+        ({"tolerance": {"bleu": 63}}, "can lose only 62.74"),
         ({"resamples": 10}, "could never fail; ask for at least 20"),
-        ({"test": "randomization", "groups": [1, 2, 3] * 8}, "could never fail"),
+        ({"groups": [1, 2, 3] * 8}, "could never fail"),
     ],
 )
 def test_what_cannot_be_compared_is_refused(baseline, changes, message):

@@ -47,7 +47,7 @@ def test_the_page_shows_the_numbers_of_compare():
     for estimate in fastnlg.compare(systems, REFERENCES, metrics, seed=2)["new"].values():
         low, high = estimate.interval
         assert f"{estimate.score:.2f}\n{low:.2f} – {high:.2f}" in page.text
-        assert f"{abs(estimate.difference):.2f} better · p = 0.001" in page.text
+        assert f"{abs(estimate.difference):.2f} better · p = {estimate.p_value:.2g}" in page.text
     assert len(page.charts) == 4
 
     rates = found.results["new"]["ter"].segments

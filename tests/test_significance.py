@@ -15,6 +15,7 @@ from scipy import stats
 
 import fastnlg
 from fastnlg import _native
+from fastnlg.analysis.intervals import student_quantile
 from fastnlg.analysis.resampling import PairedTest
 from fastnlg.cli.main import main
 from fastnlg.core.formula import Formula
@@ -171,7 +172,9 @@ def test_the_bootstrap_p_value_is_centred_and_two_sided():
     _native.Resampler(formula, 0, [old.rows, new.rows], [], 1).bootstrap(0, 1000, drawn)
     gaps = np.subtract(drawn[1000:], drawn[:1000])
     assert new.p_value == (1 + np.sum(abs(gaps - gaps.mean()) >= abs(new.difference))) / 1001
-    assert new.difference_interval == pytest.approx(np.quantile(gaps, [0.025, 0.975]))
+    stretch = stats.t.ppf(0.975, 299) / stats.norm.ppf(0.975) * np.sqrt(300 / 299)
+    margin = stretch * abs(np.quantile(gaps, [0.025, 0.975]) - new.difference).max()
+    assert new.difference_interval == pytest.approx(new.difference + np.array([-margin, margin]))
 
 
 @pytest.mark.parametrize("test", ["bootstrap", "randomization"])
@@ -224,17 +227,87 @@ def test_a_correction_spans_all_systems_and_metrics():
     assert (found.uncorrected_p_value, found.p_value) == (1 / 1001, 4 / 1001)
 
 
-def test_a_rejection_from_a_handful_of_segments_warns():
-    with pytest.warns(fastnlg.InputWarning, match="only 2 segments"):
-        compare_numbers([0, 0], [1, 1])
-    assert not compare_numbers([0, 0], [1, 1], test="randomization").significant
+@pytest.mark.parametrize("test", ["auto", "bootstrap", "randomization"])
+@pytest.mark.parametrize("size", [1, 2, 5, 6, 8])
+def test_segments_that_all_agree_are_worth_as_many_coin_tosses(test, size):
+    found = compare_numbers([0] * size, range(1, size + 1), test=test, resamples=20_000)
+    assert found.p_value == pytest.approx(2 / 2**size, rel=0.15)
+    assert found.significant == (size >= 6)
+    assert found.significant or found.difference_interval[0] <= 0
+
+
+@pytest.mark.parametrize(("size", "test"), [(199, "randomization"), (200, "bootstrap")])
+def test_the_default_test_depends_on_the_number_of_segments_or_groups(size, test):
+    first, second = np.random.default_rng(0).normal(size=(2, 400)).tolist()
+    for count, groups in [(size, None), (400, np.arange(400) % size)]:
+        found, named = (
+            compare_numbers(first[:count], second[:count], groups=groups, **options)
+            for options in ({}, {"test": test})
+        )
+        assert (found.p_value, found.test_signature) == (named.p_value, named.test_signature)
+
+
+@pytest.fixture(scope="module")
+def population():
+    """References, and two equally good outputs for each, whose quality varies by segment."""
+    references, rng = sentences(4000), random.Random(1)
+    outputs = [
+        [noisy([line], rng.uniform(0.05, 0.5), rng.random())[0] for line in references]
+        for _ in range(2)
+    ]
+    return np.array(references, object), np.array(outputs, object)
+
+
+@pytest.mark.parametrize("size", [2, 5, 6, 10, 20, 30, 100])
+@pytest.mark.parametrize(
+    ("name", "test", "per_group"),
+    [("rouge1", "auto", 1), ("bleu", "auto", 1), ("wer", "bootstrap", 3)],
+)
+def test_tests_and_intervals_keep_their_level_at_any_size(population, size, name, test, per_group):
+    (references, outputs), rng = population, np.random.default_rng(size)
+    truth = fastnlg.score(outputs.ravel(), np.tile(references, 2), name)[name].score
+    groups = np.arange(size * per_group) % size if per_group > 1 else None
+    outcomes = []
+    for seed in range(400):
+        chosen = rng.integers(len(references), size=size * per_group)
+        side = rng.integers(2, size=len(chosen))
+        systems = {"a": outputs[side, chosen], "b": outputs[1 - side, chosen]}
+        options = {"test": test, "resamples": 199, "seed": seed, "groups": groups, "threads": 1}
+        found = fastnlg.compare(systems, references[chosen], name, **options)["b"][name]
+        outcomes.append([found.significant, found.interval[0] <= truth <= found.interval[1]])
+    rejected, covered = np.mean(outcomes, axis=0)
+    assert (0.02 if size >= 10 else 0) <= rejected <= 0.075  # The standard error is 0.011.
+    assert 0.9 <= covered <= 0.99
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 3, 4, 19, 999])
+@pytest.mark.parametrize("confidence", [0.5, 0.95, 0.9999])
+def test_students_quantile_equals_scipys(freedom, confidence):
+    expected = stats.t.ppf((1 + confidence) / 2, freedom)
+    assert student_quantile(freedom, confidence) == pytest.approx(expected)
+
+
+def test_a_few_perfect_segments_leave_room_for_doubt():
+    found = fastnlg.compare({"": REFERENCES[:8]}, REFERENCES[:8], ["rouge1", "wer"])[""]
+    low, high = stats.binomtest(8, 8).proportion_ci()
+    assert found["rouge1"].interval == pytest.approx((low, high))
+    assert found["wer"].interval == pytest.approx((0, 1 - low))
+
+
+def test_one_segment_tells_nothing_of_others_and_json_stays_valid(files, capsys):
+    for name in ("old", "ref"):
+        Path(name).write_text(Path(name).read_text().splitlines()[0])
+    assert main(["compare", "old", "ref", "-r", "ref", "-m", "bleu,wer", "--format", "json"]) == 0
+    *_, bleu, wer = json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
+    assert (bleu["low"], bleu["high"], bleu["p_value"]) == pytest.approx((0, 100, 1))
+    assert (wer["low"], wer["high"]) == (0, None)
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"metrics": fastnlg.SelfBLEU()}, "corpus as a whole"),
-        ({"test": "t"}, "choose from bootstrap"),
+        ({"test": "t"}, "choose from auto"),
         ({"resamples": 0}, "resamples is 0"),
         ({"resamples": 10**9}, "to 1000000"),
         ({"seed": -1}, "seed is -1"),

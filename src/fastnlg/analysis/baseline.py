@@ -107,7 +107,7 @@ class Baseline:
         *,
         sources: Column | None = None,
         tolerance: Tolerance = 0.0,
-        test: str = "bootstrap",
+        test: str = "auto",
         resamples: int | None = None,
         seed: int = 0,
         confidence: float = 0.95,
@@ -134,23 +134,26 @@ class Baseline:
         corpus = as_corpus(hypotheses, references, sources)
         self._check_test_set(corpus)
         numbers = number_groups(groups, len(corpus))
-        paired.refuse_if_powerless(len(set(numbers)) or len(corpus), len(chosen))
+        units = len(set(numbers)) or len(corpus)
+        paired.refuse_if_powerless(units, len(chosen), swapping=bool(numbers))
         saved = [self._saved(metric.name) for metric in chosen]
         now = score_corpora({"": corpus}, chosen, threads)[""]
         before = list(map(_as_score, saved, chosen, now.values()))
 
         systems = {"before": ByName(before), "now": now}
-        old, new = compare_scores(systems, paired, numbers, threads).values()
+        old, new = compare_scores(systems, chosen, paired, numbers, threads).values()
         for was, compared in zip(before, new.values(), strict=True):
             _refuse_if_many_lost(was, compared)
-            paired.refuse_if_powerless(resampled_units(compared, numbers), len(chosen))
         texts = corpus.hypotheses.to_list()
-        return CheckResult(
-            {
-                metric.name: verdict_of(metric, allowed, old[metric.name], new[metric.name], texts)
-                for metric, allowed in zip(chosen, tolerances, strict=True)
-            }
-        )
+        verdicts = {
+            metric.name: verdict_of(metric, allowed, old[metric.name], new[metric.name], texts)
+            for metric, allowed in zip(chosen, tolerances, strict=True)
+        }
+        # Output that is no worse needs no test, so it passes on a test set of any size.
+        for verdict in verdicts.values():
+            if verdict.exceeds_tolerance:
+                paired.refuse_if_powerless(resampled_units(verdict.now, numbers), len(chosen))
+        return CheckResult(verdicts)
 
     def _known_names(self) -> list[str]:
         """The saved names, provided that each stands for a metric."""

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from fastnlg.analysis.rated import as_labels, as_numbers, rated_places
-from fastnlg.analysis.stored_metrics import public_class
 from fastnlg.core.errors import warn
 from fastnlg.core.inputs import Column
 from fastnlg.core.result import Score
@@ -75,8 +74,7 @@ def correlate_scores(
         items: Each point's input. Outputs for one input are not independent, and with this the
             intervals and tests allow for it.
         groups: A label per point, to correlate within groups and take the mean.
-        lower_is_better: The metrics to negate. A Score of a built-in metric, such as TER, is
-            negated unasked; its parts and plain numbers are not.
+        lower_is_better: The names of the plain numbers to negate. A Score knows its own direction.
 
     >>> found = correlate_scores({"mine": [3, 2, 1, 20]}, [1, 2, 3, 5], systems=list("abcd"))
     >>> pearson = found["mine"]["pearson"]
@@ -159,21 +157,14 @@ def _score_columns(
                 f"scores[{name!r}][{rated[np.isnan(values).argmax()]}] is missing; pass a score, "
                 "or set its rating to None to leave the point out for every metric"
             )
-        columns[name] = -values if name in negated or _falls_when_better(given) else values
+        falls = name in negated or (isinstance(given, Score) and not given.higher_is_better)
+        columns[name] = -values if falls else values
     if constant := [name for name, values in columns.items() if np.ptp(values) == 0]:
         warn(
             f"{', '.join(constant)}: all that is rated gets one score, so correlation is "
             "undefined and is given as chance (0, or an accuracy of 0.5)"
         )
     return columns
-
-
-def _falls_when_better(scores: Score | Column) -> bool:
-    """A signature starts with the metric's class. A part need not point the way its metric does."""
-    if not isinstance(scores, Score) or "|part:" in scores.signature:
-        return False
-    kind = public_class(scores.signature.partition("|")[0])
-    return getattr(kind, "higher_is_better", True) is False
 
 
 def as_statistics(statistics: str | Iterable[str]) -> list[str]:

@@ -94,7 +94,8 @@ def report(
     if len(lines) != count:
         raise ValueError(f"lines has {len(lines)} items, not {count}; pass one per segment")
     human, numbers = _as_ratings(ratings, corpora, count), number_groups(groups, count)
-    results = compare_scores(score_corpora(corpora, chosen, threads), paired, numbers, threads)
+    scores = score_corpora(corpora, chosen, threads)
+    results = compare_scores(scores, chosen, paired, numbers, threads)
 
     environment = jinja.Environment(autoescape=True, undefined=jinja.StrictUndefined)
     environment.filters["number"] = _number

@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeAlias
 
 from fastnlg.analysis.resampling import TIE
 from fastnlg.analysis.significance import Estimate
-from fastnlg.core.errors import warn
 from fastnlg.core.metric import Metric
 from fastnlg.core.settings import check_number
 
@@ -44,9 +43,14 @@ class Verdict:
     falls: tuple[Fall, ...]
 
     @property
+    def exceeds_tolerance(self) -> bool:
+        """Whether the loss is larger than the tolerance, be it significant or not."""
+        return self.loss > self.tolerance + TIE * abs(self.before.score)
+
+    @property
     def regressed(self) -> bool:
-        rounding = TIE * abs(self.before.score)
-        return self.now.significant and self.loss > self.tolerance + rounding
+        """Whether the loss is both significant and larger than the tolerance."""
+        return self.now.significant and self.exceeds_tolerance
 
     @property
     def outcome(self) -> str:
@@ -114,11 +118,11 @@ def tolerances_of(metrics: Sequence[Metric], tolerance: Tolerance) -> list[float
     by_name = {name.lower(): float(value) for name, value in given.items()}
     values = [by_name.get(name, 0.0) for name in names]
     for metric, value in zip(metrics, values, strict=True):
-        low, high = metric.range
+        low, high = metric._usual_range
         if value >= high - low:
-            warn(
-                f"{metric.name} runs from {low:g} to {high:g}, so with a tolerance of {value:g} it "
-                "can never fail; give each metric a tolerance on its own scale"
+            raise ValueError(
+                f"{metric.name} runs from {low:g} to {high:g}, so a tolerance of {value:g} would "
+                "pass even empty output; give each metric a tolerance on its own scale"
             )
     return values
 
@@ -133,6 +137,13 @@ def verdict_of(
     import numpy as np
 
     sign = 1 if metric.higher_is_better else -1
+    worst = metric.range[0 if metric.higher_is_better else 1]
+    if tolerance > 0 and tolerance >= (room := sign * (before.score - worst)):
+        raise ValueError(
+            f"the baseline's {metric.name} is {before.score:.4g} and can lose only {room:.4g}, so "
+            f"with a tolerance of {tolerance:g} the check could never fail; give {metric.name} a "
+            "smaller tolerance"
+        )
     losses = sign * (before.segments - now.segments)
     falls = tuple(
         Fall(index, before.segments.item(index), now.segments.item(index), hypotheses[index])

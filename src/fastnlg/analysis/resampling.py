@@ -1,11 +1,11 @@
-"""The settings of a paired test, and the steps from resampled scores to intervals and p-values."""
+"""The settings of a paired test, and the steps from resampled scores to p-values."""
 
 from __future__ import annotations
 
 import math
 from array import array
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from fastnlg.analysis.rated import as_labels
@@ -13,10 +13,13 @@ from fastnlg.core.inputs import Column
 from fastnlg.core.settings import check_choice, check_integer, check_number
 from fastnlg.core.signature import format_settings
 
-# Each test, and its number of resamples by default.
-TESTS = {"bootstrap": 1_000, "randomization": 10_000}
+RESAMPLES = {"bootstrap": 1_000, "randomization": 10_000}  # By default.
+TESTS = ("auto", *RESAMPLES)
 CORRECTIONS = ("holm", "bonferroni", "fdr")
 MAX_RESAMPLES = 1_000_000
+
+# With fewer segments or groups, the bootstrap's test rejects more often than its level says.
+BOOTSTRAP_UNITS = 200
 
 # Differences this close, as a share of the scores, are a tie that rounding has broken.
 TIE = 1e-10
@@ -26,7 +29,7 @@ TIE = 1e-10
 class PairedTest:
     """How systems are compared. `fastnlg.compare` describes the fields."""
 
-    test: str = "bootstrap"
+    test: str = "auto"
     resamples: int | None = None
     seed: int = 0
     confidence: float = 0.95
@@ -47,22 +50,31 @@ class PairedTest:
         """The largest p-value that is significant."""
         return round(1 - float(self.confidence), 15)
 
+    def on(self, units: int) -> PairedTest:
+        """These settings for so many segments or groups, with "auto" replaced by a test."""
+        suited = "randomization" if units < BOOTSTRAP_UNITS else "bootstrap"
+        return replace(self, test=suited) if self.test == "auto" else self
+
     def count(self, test: str | None = None) -> int:
         """How many resamples a test takes; by default the chosen one."""
-        return int(self.resamples or TESTS[test or self.test])
+        return int(self.resamples or RESAMPLES[test or self.test])
 
-    def refuse_if_powerless(self, units: int, tests: int) -> None:
-        """For a check, which must be able to fail when one of its `tests` shows a clear loss."""
-        level = self.alpha / (tests if self.correction else 1)
-        if level < 1 / (self.count() + 1):
+    def refuse_if_powerless(self, units: int, tests: int, *, swapping: bool = True) -> None:
+        """For a check, which must be able to fail when one of its `tests` shows a clear loss.
+
+        Without `swapping`, only the number of resamples is examined, and not that of the `units`.
+        """
+        level, count = self.alpha / (tests if self.correction else 1), self.on(units).count()
+        if level < 1 / (count + 1):
             raise ValueError(
-                f"with {self.count()} resamples no p-value can be as low as {level:.3g}, so the "
+                f"with {count} resamples no p-value can be as low as {level:.3g}, so the "
                 f"check could never fail; ask for at least {math.ceil(1 / level)}"
             )
-        if self.test == "randomization" and level < 0.5 ** (units - 1):
+        if swapping and level < 0.5 ** (units - 1):
             raise ValueError(
-                f"swapping only {units} segments or groups gives no p-value as low as {level:.3g}, "
-                "so the check could never fail; use a larger test set"
+                f"on only {units} segments or groups no loss can have a p-value as low as "
+                f"{level:.3g}, so the check could never fail; use a test set with at least "
+                f"{1 + math.ceil(-math.log2(level))}"
             )
 
     def signature(self, groups: Sequence[int]) -> str:
@@ -79,17 +91,6 @@ class PairedTest:
         values = array("d", [0]) * (systems * count)
         fill(int(self.seed), count, values)
         return [values[start : start + count] for start in range(0, len(values), count)]
-
-    def interval(self, values: Iterable[float]) -> tuple[float, float]:
-        """The percentile interval, interpolated as numpy.quantile does."""
-        ordered = sorted(values)
-
-        def quantile(share: float) -> float:
-            at = share * (len(ordered) - 1)
-            low, high = ordered[math.floor(at)], ordered[math.ceil(at)]
-            return low if low == high else low + (high - low) * (at % 1)
-
-        return quantile(self.alpha / 2), quantile(1 - self.alpha / 2)
 
     def corrected(self, p_values: Sequence[float]) -> list[float]:
         """The p-values of a family of tests, to be read against `alpha` as they are."""

@@ -116,6 +116,7 @@ def _restored(stored: Stored, metric: Metric) -> Statistics:
     stored.expect_values(settings=str, segments=int, references=int | None)
     totals = tuple(map(operator.index, stored.values["totals"]))
     values: dict[str, Any] = {**stored.values, "totals": totals}
+    values.update(higher_is_better=metric.higher_is_better, reversed_parts=metric._reversed_parts)
     if not isinstance(metric, PooledMetric):
         metric._formula().corpus(totals, values["segments"])  # Refuses totals that do not fit.
         return Statistics(metric._formula(), **values)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 
 from fastnlg.batch.writers import csv_lines, inert
@@ -11,7 +12,8 @@ from fastnlg.batch.writers import csv_lines, inert
 def print_records(records: Sequence[Mapping[str, object]], form: str) -> None:
     """Print records that have the same keys. Only a table rounds."""
     if form == "json":
-        print(json.dumps(records, indent=2))
+        plain = [{key: _finite(value) for key, value in record.items()} for record in records]
+        print(json.dumps(plain, indent=2))
     elif form == "csv":
         rows = [list(records[0]), *(record.values() for record in records)]
         print(*csv_lines(map(inert, row) for row in rows), sep="\n")
@@ -27,6 +29,11 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None
     for row in cells:
         padded = [pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True)]
         print("  ".join(padded).rstrip())
+
+
+def _finite(value: object) -> object:
+    """JSON has no NaN or infinity, so they are written as null."""
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _cell(value: object) -> str:

@@ -5,23 +5,40 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
-from fastnlg.analysis.resampling import CORRECTIONS, TESTS
+from fastnlg.analysis.resampling import BOOTSTRAP_UNITS, CORRECTIONS, TESTS
 from fastnlg.cli.text_files import TestSet
 
 
 def add_paired_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("significance")
-    group.add_argument("--test", choices=TESTS, default="bootstrap", help="default: bootstrap")
     group.add_argument(
-        "--resamples", type=int, metavar="N", help="default: 1000, or 10000 for randomization"
+        "--test",
+        choices=TESTS,
+        default="auto",
+        help="The paired test (default: auto, which is randomization for fewer than "
+        f"{BOOTSTRAP_UNITS} segments or groups, and bootstrap otherwise).",
     )
-    group.add_argument("--seed", type=int, default=0, help="default: 0")
-    group.add_argument("--confidence", type=float, default=0.95, help="default: 0.95")
-    group.add_argument("--correction", choices=CORRECTIONS, help="for several comparisons")
+    group.add_argument(
+        "--resamples",
+        type=int,
+        metavar="N",
+        help="Number of resamples (default: 1000 for the bootstrap, 10000 for randomization).",
+    )
+    group.add_argument("--seed", type=int, default=0, help="Seed of the resampling (default: 0).")
+    group.add_argument(
+        "--confidence",
+        type=float,
+        default=0.95,
+        help="Confidence level of the intervals and tests (default: 0.95).",
+    )
+    group.add_argument(
+        "--correction", choices=CORRECTIONS, help="Correct the p-values for multiple comparisons."
+    )
     group.add_argument(
         "--groups",
         metavar="FILE",
-        help="each segment's document, one a line: resample whole documents",
+        help="File that names each segment's document, one per line. Whole documents are then "
+        "resampled.",
     )
 
 

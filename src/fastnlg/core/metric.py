@@ -209,6 +209,16 @@ class Metric(Described, ABC):
         )
 
     @property
+    def _reversed_parts(self) -> tuple[str, ...]:
+        """The parts that fall when the score rises with quality, or rise when it falls."""
+        return ()
+
+    @property
+    def _usual_range(self) -> tuple[float, float]:
+        """`range`, except that an error rate ends at the score of empty output."""
+        return self.range
+
+    @property
     def _has_kernel(self) -> bool:
         return False
 
@@ -298,8 +308,16 @@ class Metric(Described, ABC):
         self, corpus: Corpus, rows: _native.Rows, totals: tuple[int, ...], in_hand: bool
     ) -> Score:
         references = corpus.references_per_segment() if self.needs_references or in_hand else 0
-        formula = self._formula()
-        statistics = Statistics(formula, self.signature, totals, len(rows), references, in_hand)
+        statistics = Statistics(
+            self._formula(),
+            self.signature,
+            totals,
+            len(rows),
+            references,
+            in_hand,
+            self.higher_is_better,
+            self._reversed_parts,
+        )
         return Score(self.name, statistics, rows)
 
 

@@ -116,6 +116,7 @@ class PooledMetric(Metric):
             totals=(),
             segments=len(rows),
             references=0,
+            higher_is_better=self.higher_is_better,
             rule=rule,
             pools=(pool,),
             known_score=score,

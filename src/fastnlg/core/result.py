@@ -34,6 +34,11 @@ class Score:
         return self.statistics.score
 
     @property
+    def higher_is_better(self) -> bool:
+        """Whether a higher score means better output. A part may differ from its metric."""
+        return self.statistics.higher_is_better
+
+    @property
     def signature(self) -> str:
         """Every setting that affects the number."""
         return self.statistics.signature

@@ -29,6 +29,8 @@ class Statistics:
         segments: How many rows were summed.
         references: How many each segment has: None if that varies, 0 if the metric reads none.
         fitted_in_hand: Whether the metric's model was fitted on this very corpus.
+        higher_is_better: Whether a higher score means better output.
+        reversed_parts: The parts that run the other way, as word information preserved does in WER.
     """
 
     formula: Formula = field(repr=False, compare=False)
@@ -37,6 +39,8 @@ class Statistics:
     segments: int
     references: int | None
     fitted_in_hand: bool = False
+    higher_is_better: bool = field(default=True, compare=False)
+    reversed_parts: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def score(self) -> float:
@@ -62,7 +66,12 @@ class Statistics:
     def parts(self) -> dict[str, Statistics]:
         """The statistics of each value that the score is made of."""
         return {
-            part: replace(self, formula=formula, settings=f"{self.settings}|part:{part}")
+            part: replace(
+                self,
+                formula=formula,
+                settings=f"{self.settings}|part:{part}",
+                higher_is_better=self.higher_is_better != (part in self.reversed_parts),
+            )
             for part, formula in self.formula.parts.items()
         }
 

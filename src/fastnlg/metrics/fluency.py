@@ -23,6 +23,7 @@ class Fluency(LMMetric):
 
     range = (0.0, 1.0)
     higher_is_better = True
+    _reversed_parts = ("unknown_rate",)
 
     def _formula(self) -> Formula:
         return Formula("token_probability")

@@ -79,6 +79,7 @@ class Compression(_Focused):
     range = (0.0, math.inf)
     higher_is_better = False
     needs_sources = True
+    _reversed_parts = ("ratio",)
 
     def _kernel(self) -> _native.Kernel:
         return _native.Kernel("length", tokenizer=self._tokenizer().native, source=True)

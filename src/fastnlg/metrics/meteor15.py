@@ -57,6 +57,7 @@ class METEOR15(KernelMetric):
     paraphrases: ParaphraseTable | FilePath | None = None
 
     range = (0.0, 1.0)
+    _reversed_parts = ("penalty",)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -42,6 +42,7 @@ class TER(KernelMetric):
 
     range = (0.0, math.inf)
     higher_is_better = False
+    _usual_range = (0.0, 100.0)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -80,6 +80,7 @@ class TERPlus(KernelMetric):
     normalize: str | None = None
 
     higher_is_better = False
+    _usual_range = (0.0, 1.0)
 
     def __post_init__(self) -> None:
         super().__post_init__()

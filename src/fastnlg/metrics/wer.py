@@ -81,6 +81,8 @@ class WER(KernelMetric):
 
     range = (0.0, math.inf)
     higher_is_better = False
+    _reversed_parts = ("wip",)
+    _usual_range = (0.0, 1.0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
