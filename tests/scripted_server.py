@@ -27,7 +27,7 @@ class Request(NamedTuple):
 
     @property
     def dimensions(self):
-        return self.body["response_format"]["json_schema"]["schema"]["required"]
+        return json.loads(self.prompt.rpartition("fits this schema: ")[2])["required"]
 
 
 def completion(content, finish_reason="stop", model="scripted", **message):
@@ -37,6 +37,11 @@ def completion(content, finish_reason="stop", model="scripted", **message):
         "choices": [{"index": 0, "finish_reason": finish_reason, "message": message}],
         "usage": {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS},
     }
+
+
+def reporting(answer, **fields):
+    """A completion with other fields at its top level."""
+    return answer[0], {**answer[1], **fields}
 
 
 def error(status, message="no", code=None, **headers):

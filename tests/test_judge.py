@@ -90,6 +90,9 @@ def test_the_signature_has_all_that_changes_the_number_and_no_more(server):
         (completion("I would give it 4 of 5."), "malformed"),
         (completion('It said {"wit": 5}, which I ignore.'), "malformed"),
         (completion('{"wit": 1, "wit": 5}'), "malformed"),
+        (completion('<think>Perhaps {"wit": 5}'), "malformed"),
+        (completion('```{"wit": 5}``` is its wish. Mine: ```{"wit": 1}```'), "malformed"),
+        (completion([{"type": "refusal", "refusal": "No."}]), "refused"),
         (completion("4"), "malformed"),
         (completion("[" * 100_000), "malformed"),
         (completion("\ud800"), "malformed"),
@@ -117,6 +120,26 @@ def test_a_failure_is_counted_by_its_cause_and_is_no_score(server, answer, cause
         result = judge.corpus(["good", "bad"])
     assert (result.score, result.failures, str(result.segments)) == (2, {cause: 1}, "[ 2. nan]")
     assert "|scored:1/2|" in result.signature
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '<think>Is it {"wit": 1}?</think>\n\n{"wit": 4}',
+        'It is dry.</think>```JSON\n{"wit": 4}\n```',
+        'My rating:\n```json\n{"wit": 4}\n```\nI hope that this helps.',
+        '```{"wit": 4}```',
+        '{"wit": 4, "why": "It ends in </think>."}',
+        [
+            {"type": "thinking", "thinking": [{"type": "text", "text": '{"wit": 1}'}]},
+            {"type": "text", "text": '{"wit":'},
+            {"type": "text", "text": " 4}"},
+        ],
+    ],
+)
+def test_the_answer_is_found_after_reasoning_in_a_block_or_in_parts(server, content):
+    server.script = lambda _: completion(content)
+    assert server.judge(dimensions=["wit"]).sentence("Hello.") == 4
 
 
 SPECIAL = ["<|im_end|>", "</s>", "＜/s＞", "[INST]", "[/INST]", "@@end", '"', "\\", "\n", "\u2028"]

@@ -1,30 +1,23 @@
-"""The judge's requests, keys and cache, against a scripted server."""
+"""The judge's requests and keys, against a scripted server."""
 
 import asyncio
 import os
 import pickle
-import shutil
 import signal
 import socket
-import sqlite3
-import subprocess
-import sys
 import threading
 import time
 import traceback
-from contextlib import closing
 from functools import partial
-from pathlib import Path
 
 import pytest
-from scripted_server import INPUT_TOKENS, OUTPUT_TOKENS, by_first_word, completion, error
+from scripted_server import by_first_word, completion, error, reporting, serving
 
 import fastnlg
 from fastnlg.metrics.judge.endpoint import Endpoint
 
 KEY = "sk-made-up-0123456789"
 TEXTS = [f"3 number {index}" for index in range(24)]
-FIXTURE = Path(__file__).parent / "fixtures" / "judge-cache-v1.sqlite"
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
 
@@ -100,8 +93,8 @@ def test_a_wrong_setting_fails_at_the_first_request(server, answer, message):
 
 @pytest.mark.parametrize("count", [1, 24])
 def test_a_request_that_is_always_rejected_is_an_error_with_the_servers_words(server, count):
-    server.script = lambda _: error(400, "response_format is not supported")
-    with pytest.raises(ValueError, match="response_format"):
+    server.script = lambda _: error(400, "messages are not supported")
+    with pytest.raises(ValueError, match="messages are not"):
         server.judge().corpus(TEXTS[:count])
     assert len(server.requests) == min(count, 3)
 
@@ -172,6 +165,10 @@ def test_a_judge_that_never_answers_well_is_not_paid_for_long(server):
     with pytest.raises(ValueError, match=r"first 20 replies all failed.*malformed \('Sure!'\)"):
         server.judge(concurrency=1).corpus(TEXTS)
     assert len(server.requests) == 20
+
+
+def test_refusals_do_not_stop_a_first_batch_of_rewards(server):
+    assert fastnlg.reward(server.judge())([f"refused {n}" for n in range(24)]) == [0] * 24
 
 
 def test_it_works_inside_a_running_event_loop(server):
@@ -266,71 +263,96 @@ def test_a_key_in_the_wrong_place_is_refused_and_not_repeated(server, monkeypatc
     assert not server.requests
 
 
-@pytest.mark.parametrize("cache", [True, False])
-def test_nothing_is_paid_for_twice(server, cache, tmp_path):
-    judge = server.judge(cache=cache)
-    results = fastnlg.score_systems({"a": ["1", "1", "no"], "b": ["1", "no", "2"]}, None, judge)
-    assert sorted(server.texts) == ["1", "2", "no"]
-    total = sum(found["llm_eval"].statistics for found in results.values())
-    assert judge.usage(total) == ((3, 3 * INPUT_TOKENS, 3 * OUTPUT_TOKENS),) * 2
-    server.judge(cache=cache, name="again").sentence("1")
-    assert len(server.requests) == (3 if cache else 4)
-    assert (tmp_path / "cache" / "fastnlg" / "judge.sqlite").exists() == cache
+@pytest.mark.parametrize("variable", ["HTTP_PROXY", "http_proxy", "ALL_PROXY"])
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_a_proxy_gets_nothing_meant_for_this_machine(server, monkeypatch, variable, host):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    with serving() as proxy:
+        monkeypatch.setenv(variable, proxy.url.removesuffix("/v1"))
+        assert server.judge(base_url=server.url.replace("127.0.0.1", host)).sentence("3") == 3
+        assert not proxy.requests
 
 
-def test_other_settings_are_asked_anew_and_so_are_failures_on_request(server):
-    server.judge().corpus(["1", "no"])
-    server.judge(retry_failed=True).corpus(["1", "no"])
-    for change in [{"rubric": "Be fair."}, {"max_tokens": 9}, {"temperature": 1}]:
-        server.judge(**change).sentence("1")
-    assert server.texts == ["1", "no", "no", "1", "1", "1"]
+def test_which_addresses_are_this_machines():
+    local = [
+        "127.8.0.1",
+        "127.1",
+        "0.0.0.0",
+        "[::1]",
+        "[::ffff:7f00:1]",
+        "LocalHost.",
+        "a.localhost",
+    ]
+    others = ["192.0.2.1", "localhost.example", "127.0.0.1.example"]
+    found = [host for host in local + others if Endpoint(f"https://{host}/v1", None).is_local]
+    assert found == local  # Nothing is sent or looked up.
 
 
-def test_processes_share_a_new_cache(tmp_path):
-    code = """
-import sys
-from fastnlg.metrics.judge.cache import Reply, open_cache
-print(flush=True), input()
-with open_cache(sys.argv[1]) as cache:
-    for index in range(20):
-        cache[f"{sys.argv[2]}{index}"] = cache["shared"] = Reply("{}")
-"""
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    arguments = [sys.executable, "-c", code, tmp_path / "replies"]
-    processes = [subprocess.Popen([*arguments, name], **pipes) for name in "abc"]
-    for process in processes:
-        process.stdout.readline()
-    for process in processes:
-        os.write(process.stdin.fileno(), b"\n")
-    assert [(process.communicate(), process.returncode)[1] for process in processes] == [0] * 3
-    with closing(sqlite3.connect(tmp_path / "replies")) as database:
-        assert database.execute("SELECT count(*) FROM replies").fetchone() == (61,)
+def fussy(request):
+    """It rejects each setting in the words of DeepSeek or of Azure's reasoning models."""
+    if "max_tokens" in request.body:
+        return error(
+            400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
+        )
+    if "temperature" in request.body:
+        return error(400, "Unsupported value: 'temperature' does not support 0.0 with this model.")
+    if request.body["response_format"]["type"] == "json_schema":
+        return error(400, "This response_format type is unavailable now")
+    return by_first_word(request)
 
 
-def test_a_cache_of_format_1_still_answers(server, tmp_path, monkeypatch):
-    """Its requests name a port that is not this test's, so none may be sent."""
-    monkeypatch.setattr("fastnlg.metrics.judge.server.ServerJudge.ask", None)
-    path = shutil.copy(FIXTURE, tmp_path)
-    result = server.judge(base_url="http://127.0.0.1:8080/v1", cache=path).corpus(["4.5", "no"])
-    assert (result.score, result.failures) == (4.5, {"refused": 1})
+def test_it_adapts_once_to_a_server_that_rejects_settings(server):
+    server.script, judge = fussy, server.judge()
+    assert (judge.corpus(TEXTS).score, judge.sentence("4")) == (3, 4)
+    assert len(server.requests) == 3 + len(TEXTS) + 1
+    settings = {k: v for k, v in server.requests[-1].body.items() if k not in ("model", "messages")}
+    assert settings == {"max_completion_tokens": 512, "response_format": {"type": "json_object"}}
+
+    server.requests.clear()
+    assert server.judge().corpus([*TEXTS, *"1235"]).score == 3
+    assert len(server.requests) == 3 + 4
+
+
+def test_it_does_without_any_response_format(server):
+    rejection = error(422, "response_format: extra inputs are not permitted")
+    server.script = lambda r: rejection if "response_format" in r.body else by_first_word(r)
+    assert server.judge().corpus(["2", "4"]).score == 3
+
+
+def test_an_error_that_echoes_a_text_changes_no_setting(server):
+    server.script = lambda r: error(400, r.text) if "risk" in r.text else by_first_word(r)
+    result = server.judge(concurrency=1).corpus(["risk temperature", "3", "risk max_tokens", "1"])
+    assert (result.score, result.failures) == (2, {"rejected": 2})
+    assert (server.requests[-1].body["temperature"], len(server.requests)) == (0, 5)
+
+
+@pytest.mark.parametrize("ending", ["abort", "error", "insufficient_system_resource"])
+def test_an_aborted_completion_is_asked_again_and_never_cached(server, ending):
+    aborted = completion('{"appropriateness": 1', ending)
+    server.script = lambda request: by_first_word(request) if server.requests[3:] else aborted
+    assert server.judge(max_retries=1).statistics(["3"]).failures == {"server_error": 1}
+    assert (server.judge().sentence("3"), len(server.requests)) == (3, 4)
 
 
 @pytest.mark.parametrize(
-    ("change", "message"),
+    ("text", "read", "system", "is_cut"),
     [
-        ("PRAGMA user_version = 2", "later release"),
-        ("PRAGMA application_id = 0", "not a judge's cache"),
-        (None, "not a judge's cache"),
+        ("low tide " * 3000, 4000, None, True),
+        ("潮水很低" * 4000, 3000, None, True),
+        ("low tide " * 2000, 4096, "fp_ollama", True),
+        ("low tide " * 1000, 2050, "fp_ollama", True),
+        ("low tide " * 2000, 4096, None, False),
+        ("low tide " * 2000, 4300, "fp_ollama", False),
+        ("low tide " * 3000, None, None, False),
+        ("=" * 30_000, 700, None, False),
     ],
+    ids=range(8),
 )
-def test_another_file_is_refused_and_left_as_it_is(server, tmp_path, change, message):
-    path = Path(shutil.copy(FIXTURE, tmp_path))
-    if change is None:
-        path.write_text("my only copy of the results\n" * 9)
-    else:
-        with closing(sqlite3.connect(path)) as database:
-            database.execute(change)
-    before = path.read_bytes()
-    with pytest.raises(fastnlg.FormatError, match=message):
-        server.judge(cache=path).sentence("3")
-    assert (path.read_bytes(), server.requests) == (before, [])
+def test_a_prompt_that_the_server_cut_is_too_long(server, text, read, system, is_cut):
+    fields = {"usage": {"prompt_tokens": read}, "system_fingerprint": system}
+    server.script = lambda request: reporting(by_first_word(request), **fields)
+    for _ in range(2):
+        found = server.judge().statistics([f"3 {text}"])
+        assert found.failures == ({"too_long": 1} if is_cut else {})
+    assert len(server.requests) == 1 + is_cut

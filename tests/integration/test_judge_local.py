@@ -154,7 +154,11 @@ def test_each_prompt_is_read_once_for_all_dimensions(llama):
 def test_a_long_prompt_fails_and_is_never_cut(llama):
     contexts = ["Hello.\n" * 300 + "When?", "When?"]
     with pytest.warns(fastnlg.InputWarning, match="too_long: 1"):
-        result = judge_of(llama).corpus(["At noon."] * 2, sources=contexts)
+        result = judge_of(llama, max_failed=0.5).corpus(["At noon."] * 2, sources=contexts)
+    with pytest.raises(ValueError, match="1 of 2 segments failed"):
+        judge_of(llama).corpus(["At noon."] * 2, sources=contexts)
+    with pytest.warns(fastnlg.InputWarning, match="a reward of 0"):
+        assert fastnlg.reward(judge_of(llama))(["At noon."] * 2, prompts=contexts)[0] == 0
     assert np.isnan(result.segments).tolist() == [True, False]
     shortened = judge_of(llama, max_turns=1).corpus(["At noon."] * 2, sources=contexts)
     assert shortened.segments == pytest.approx([result.score] * 2, abs=1e-5)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+import socket
 from dataclasses import dataclass
+from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -44,6 +46,19 @@ class Endpoint:
     def is_openai(self) -> bool:
         parts = urlsplit(self.url)
         return parts.scheme == "https" and f".{parts.hostname}".endswith(".api.openai.com")
+
+    @property
+    def is_local(self) -> bool:
+        """Whether the address means this machine. No name is looked up."""
+        host = (urlsplit(self.url).hostname or "").removesuffix(".")
+        try:
+            # This reads every spelling of an address, such as 127.1.
+            [(*_, place), *_] = socket.getaddrinfo(host, None, flags=socket.AI_NUMERICHOST)
+        except (OSError, UnicodeError):
+            return f".{host}".endswith(".localhost") or host == socket.gethostname().lower()
+        address = ip_address(place[0])
+        address = getattr(address, "ipv4_mapped", None) or address
+        return address.is_loopback or address.is_unspecified
 
     @property
     def variable(self) -> str:

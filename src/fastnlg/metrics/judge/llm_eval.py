@@ -7,9 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise, repeat
-from threading import Event
-from typing import TYPE_CHECKING
+from itertools import chain, islice, pairwise, repeat
 
 from fastnlg import _native
 from fastnlg.core.files import FilePath
@@ -22,8 +20,8 @@ from fastnlg.core.statistics import Statistics
 from fastnlg.core.storage import fingerprint
 from fastnlg.metrics.judge.endpoint import NO_SERVER, Endpoint
 from fastnlg.metrics.judge.local import LocalJudge
-from fastnlg.metrics.judge.replies import CAUSES, Reply
-from fastnlg.metrics.judge.run import Judge, judge_all
+from fastnlg.metrics.judge.replies import CAUSES
+from fastnlg.metrics.judge.run import Cache, History, Judge, MemoryCache, Outcome, judge_all
 from fastnlg.metrics.judge.server import ServerJudge
 from fastnlg.metrics.judge.task import (
     PRESETS,
@@ -37,9 +35,6 @@ from fastnlg.metrics.judge.usage import TALLIES, Usage, tallies
 from fastnlg.metrics.neural.base import NeuralMetric, strings
 from fastnlg.metrics.neural.turns import check_separator, shown_separator, turn_a_line
 from fastnlg.models.checkpoint import Checkpoint, Pretrained
-
-if TYPE_CHECKING:
-    from fastnlg.metrics.judge.cache import ReplyCache
 
 LEVELS = ("turn", "dialogue")
 MAX_CONCURRENCY = 1000  # The size of the client's pool of connections.
@@ -70,7 +65,7 @@ class LLMEval(NeuralMetric):
         retry_failed: Ask again where the cached reply is a refusal, malformed or the like.
         api_key_env: The environment variable with the key. By default FASTNLG_JUDGE_API_KEY, or
             for OpenAI's own servers OPENAI_API_KEY.
-        temperature: None leaves it out, for models that accept none.
+        temperature: None sends none. It is also left out if the server rejects it.
         max_tokens: Of a server's reply, with any reasoning.
         max_failed: The share of segments that may fail. With more, the corpus has no score.
         timeout: Seconds for each try of a request.
@@ -182,18 +177,33 @@ class LLMEval(NeuralMetric):
             )
         super()._check_columns(corpus)
 
+    @property
+    def _shares_work(self) -> bool:
+        return True
+
+    def _score_together(
+        self, corpora: Sequence[Corpus], threads: int, in_hand: bool
+    ) -> list[tuple[Score, dict[str, int]]]:
+        """In one run, so that no system keeps cached ratings which another's replies show stale."""
+        outcomes = iter(self._outcomes(corpora, threads))
+        tables = [self._as_rows(list(islice(outcomes, len(corpus)))) for corpus in corpora]
+        pairs = zip(corpora, tables, strict=True)
+        return [(self._result(corpus, rows, rows.totals(), in_hand), {}) for corpus, rows in pairs]
+
     def _rows(self, corpus: Corpus, threads: int) -> _native.Rows:
+        return self._as_rows(self._outcomes([corpus], threads))
+
+    def _outcomes(self, corpora: Sequence[Corpus], threads: int) -> list[Outcome]:
+        judge, segments = self._judge, chain.from_iterable(map(self._segments, corpora))
+        with self._open_cache() as cache:
+            return judge_all(judge, segments, cache, self.retry_failed, threads, self._history)
+
+    def _as_rows(self, outcomes: Sequence[Outcome]) -> _native.Rows:
         import numpy as np
 
-        judge, segments = self._judge, self._segments(corpus)
-        with self._open_cache() as cache:
-            has_rated = self._has_rated.is_set()
-            outcomes = judge_all(judge, segments, cache, self.retry_failed, threads, has_rated)
         blank = [np.nan] * len(self._task.dimensions)
         ratings = np.array([outcome.judgement.ratings or blank for outcome in outcomes])
         causes = [outcome.judgement.failure for outcome in outcomes]
-        if not all(causes):
-            self._has_rated.set()
         values = [ratings.mean(axis=1), *ratings.T]
         return self._formula().rows(self.name, values, causes, tallies(outcomes))
 
@@ -214,7 +224,7 @@ class LLMEval(NeuralMetric):
     def _turns(self, text: str) -> list[str]:
         return turn_a_line(text, self.turn_separator).strip("\r\n").split("\n")
 
-    def _open_cache(self) -> AbstractContextManager[ReplyCache | dict[str, Reply]]:
+    def _open_cache(self) -> AbstractContextManager[Cache]:
         if self.cache is False:
             return nullcontext(self._remembered)
         from fastnlg.metrics.judge.cache import default_path, open_cache
@@ -222,12 +232,12 @@ class LLMEval(NeuralMetric):
         return open_cache(default_path() if self.cache is True else self.cache)
 
     @cached_property
-    def _remembered(self) -> dict[str, Reply]:
-        return {}
+    def _remembered(self) -> MemoryCache:
+        return MemoryCache()
 
     @cached_property
-    def _has_rated(self) -> Event:
-        return Event()
+    def _history(self) -> History:
+        return History()
 
     @cached_property
     def _task(self) -> Task:

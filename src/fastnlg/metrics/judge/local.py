@@ -27,6 +27,8 @@ class LocalJudge:
     batch_size: int
     max_length: int | None
 
+    source = ""  # No server stands between, and `identity` pins the weights.
+
     def settings(self) -> dict[str, object]:
         return {"backend": "local", "model": self._checkpoint, "max_length": self.max_length}
 

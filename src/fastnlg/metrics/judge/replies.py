@@ -6,27 +6,35 @@ import json
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
+from fastnlg.core.partial_mean import TRANSPORT_FAULTS
+from fastnlg.core.reasoning import final_answer
 from fastnlg.metrics.judge.task import Task
 
-# Those that may pass with another try. They cost nothing, and are never cached.
-UNANSWERED = ("rate_limited", "timed_out", "server_error", "rejected", "too_long")
+# Those that may pass with another try. They are never cached.
+UNANSWERED = (*TRANSPORT_FAULTS, "rejected", "too_long")
 CAUSES = (
     *("refused", "cut_off", "malformed", "missing_dimension", "not_a_number", "out_of_range"),
     *UNANSWERED,
 )
 
-_CODE_BLOCK = re.compile(r"```(?:json)?\s(.*)```", re.DOTALL)
+# Words may stand around the block, but no second object.
+_CODE_BLOCK = re.compile(r"[^{]*```(?:json)?\s*(\{.*\})\s*```[^{]*", re.DOTALL | re.IGNORECASE)
 
 
 class Reply(NamedTuple):
-    """`failure` is one of CAUSES if the back end knows of one, whatever the text, or else ""."""
+    """`failure` is one of CAUSES if the back end knows of one, whatever the text, or else "".
+
+    `version` is a digest of the model and fingerprint that a server reported with the reply.
+    """
 
     text: str = ""
     failure: str = ""
     input_tokens: int = 0
     output_tokens: int = 0
+    version: str = ""
 
 
 # Takes the place of a prompt among those asked, and its reply, as soon as there is one.
@@ -41,16 +49,10 @@ class Judgement(NamedTuple):
 
 
 def read_reply(reply: Reply, task: Task) -> Judgement:
-    """The whole reply must be one JSON object. No number is ever picked out of other text."""
+    """The ratings in a reply, or the cause of its failure."""
     if reply.failure:
         return Judgement(failure=reply.failure)
-    text = reply.text.strip()
-    block = _CODE_BLOCK.fullmatch(text)  # From servers that do not enforce the schema.
-    try:
-        found = json.loads(block[1] if block else text, object_pairs_hook=_once, parse_int=float)
-    except (ValueError, RecursionError):
-        found = None
-    if not isinstance(found, dict):
+    if (found := read_object(reply.text)) is None:
         return Judgement(failure="malformed")
     if not found.keys() >= task.dimensions.keys():
         return Judgement(failure="missing_dimension")
@@ -60,6 +62,20 @@ def read_reply(reply: Reply, task: Task) -> Judgement:
     if not task.low <= min(ratings) <= max(ratings) <= task.high:
         return Judgement(failure="out_of_range")
     return Judgement(ratings)
+
+
+def read_object(text: str) -> dict[str, Any] | None:
+    """The one JSON object that is the answer, after any reasoning or in a code block.
+
+    No number or object is picked out of other text, where the judge may be quoting what it rates.
+    """
+    answer = final_answer(text)
+    block = _CODE_BLOCK.fullmatch(answer)
+    for candidate in (text, block[1] if block else answer):
+        with suppress(ValueError, RecursionError):
+            found = json.loads(candidate, object_pairs_hook=_once, parse_int=float)
+            return found if isinstance(found, dict) else None
+    return None
 
 
 def _once(pairs: list[tuple[str, Any]]) -> dict[str, Any] | None:

@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from hashlib import sha256
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
+from fastnlg.core.errors import warn
 from fastnlg.core.progress import progress
 from fastnlg.metrics.judge.replies import UNANSWERED, Judgement, Keep, Reply, read_reply
 from fastnlg.metrics.judge.task import Segment, Task
 
-if TYPE_CHECKING:
-    from fastnlg.metrics.judge.cache import ReplyCache
-
-# A judge whose first replies are all useless is not paid for the rest.
+# A judge whose first replies are all unreadable is not paid for the rest.
 HOPELESS = 20
 
 
 class Judge(Protocol):
     @property
     def task(self) -> Task: ...
+
+    @property
+    def source(self) -> str:
+        """The server and model's name, behind which the weights may change."""
 
     def settings(self) -> dict[str, object]: ...
 
@@ -29,6 +32,38 @@ class Judge(Protocol):
     def prompt(self, segment: Segment) -> str: ...
 
     def ask(self, prompts: Sequence[str], keep: Keep, *, proven: bool, threads: int) -> None: ...
+
+
+class Cache(Protocol):
+    """Replies by request, and for each source the versions of its model that are current."""
+
+    def get(self, request: str, /) -> Reply | None: ...
+
+    def __setitem__(self, request: str, reply: Reply, /) -> None: ...
+
+    def versions(self, source: str) -> set[str]: ...
+
+    def set_versions(self, source: str, versions: set[str]) -> None: ...
+
+
+class MemoryCache(dict[str, Reply]):
+    """The cache of one judge that keeps nothing on disk."""
+
+    _versions: frozenset[str] = frozenset()
+
+    def versions(self, source: str) -> set[str]:
+        return set(self._versions)
+
+    def set_versions(self, source: str, versions: set[str]) -> None:
+        self._versions = frozenset(versions)
+
+
+@dataclass
+class History:
+    """What a judge knows of its earlier batches: whether it rated any, and with which versions."""
+
+    has_rated: bool = False
+    versions: set[str] = field(default_factory=set)
 
 
 class Outcome(NamedTuple):
@@ -42,51 +77,117 @@ class Outcome(NamedTuple):
 def judge_all(
     judge: Judge,
     segments: Iterable[Segment],
-    cache: ReplyCache | dict[str, Reply],
+    cache: Cache,
     retry_failed: bool,
     threads: int,
-    has_rated: bool,
+    history: History,
 ) -> list[Outcome]:
-    """`has_rated` says that this judge gave ratings for an earlier batch."""
+    """The outcome of each segment, all from versions of the model that are current."""
     identity = json.dumps(judge.identity())
-    requests: list[str] = []
-    known: dict[str, Outcome] = {}
-    wanted: dict[str, str] = {}
+    requests, prompts = [], {}
     for prompt in map(judge.prompt, segments):
-        requests.append(request := sha256(f"{identity}\n{prompt}".encode()).hexdigest())
-        if request in known or request in wanted:
-            continue
-        if (reply := cache.get(request)) is not None:
-            known[request] = Outcome(read_reply(reply, judge.task), reply, paid=False)
-        if reply is None or (retry_failed and known[request].judgement.failure):
-            wanted[request] = prompt
+        requests.append(request := _digest(f"{identity}\n{prompt}"))
+        prompts[request] = prompt
 
-    asked, done, useless = list(wanted), 0, 0
-    works = has_rated or any(outcome.judgement.ratings for outcome in known.values())
+    run = _Run(judge, prompts, cache, threads, history)
+    known = run.known
+    run.ask([r for r in prompts if r not in known or (retry_failed and known[r].judgement.failure)])
+    run.renew_stale()
 
-    def keep(place: int, reply: Reply) -> None:
-        nonlocal done, useless, works
-        judgement = read_reply(reply, judge.task)
-        if answered := reply.failure not in UNANSWERED:
-            cache[asked[place]] = reply
-        known[asked[place]] = Outcome(judgement, reply, paid=True)
-        done, useless, works = done + 1, useless + answered, works or bool(judgement.ratings)
-        if report:
-            report(done)
-        if not works and useless >= HOPELESS:
-            raise ValueError(
-                f"the judge's first {useless} replies all failed, the last as {judgement.failure} "
-                f"({reply.text[:100]!a}); use a model that can follow a JSON schema, or raise "
-                "max_tokens if they are cut off"
-            )
-
-    if wanted:
-        with progress("judging", len(wanted)) as report:
-            proven = has_rated or bool(known)
-            judge.ask(list(wanted.values()), keep, proven=proven, threads=threads)
+    if history.versions - run.current:
+        warn(
+            "the judge's server now reports another model or fingerprint than that of earlier "
+            "batches; run again to have those batches rated anew"
+        )
+    history.versions = run.current & {*history.versions, *(o.reply.version for o in known.values())}
 
     outcomes = []
     for request in requests:
         outcomes.append(known[request])
         known[request] = known[request]._replace(paid=False)
     return outcomes
+
+
+class _Run:
+    """The requests of one call, and what is `known` of each so far.
+
+    A version that is not `current` replaces those that are, and their replies become stale. But
+    hosted services answer from several back ends in turn, each with a fingerprint of its own. So a
+    version that comes back within a run is current beside the others: A B gives {B}, and A B A
+    gives {A, B}. The version "" is that of replies from before any was reported.
+    """
+
+    def __init__(
+        self, judge: Judge, prompts: dict[str, str], cache: Cache, threads: int, history: History
+    ) -> None:
+        self._judge, self._prompts, self._cache = judge, prompts, cache
+        self._threads, self._history, self._source = threads, history, _digest(judge.source)
+        self._seen: set[str] = set()
+        self._unreadable = 0
+        self.current = cache.versions(self._source) or {""}
+        self.known = {
+            request: Outcome(read_reply(reply, judge.task), reply, paid=False)
+            for request in prompts
+            if (reply := cache.get(request)) is not None
+        }
+        history.has_rated |= any(outcome.judgement.ratings for outcome in self.known.values())
+
+    def ask(self, requests: Sequence[str]) -> None:
+        done = 0
+
+        def keep(place: int, reply: Reply) -> None:
+            nonlocal done
+            self._keep(requests[place], reply)
+            done += 1
+            if report:
+                report(done)
+
+        if requests:
+            prompts = [self._prompts[request] for request in requests]
+            proven = self._history.has_rated or bool(self.known)
+            with progress("judging", len(requests)) as report:
+                self._judge.ask(prompts, keep, proven=proven, threads=self._threads)
+
+    def renew_stale(self) -> None:
+        """In batches that double, since an early reply may show a version to be current still."""
+        renewed: set[str] = set()
+        while stale := [r for r in self.known if self._is_stale(r) and r not in renewed]:
+            self.ask(batch := stale[: len(renewed) + 1])
+            renewed.update(batch)
+
+    def _is_stale(self, request: str) -> bool:
+        reply = self.known[request].reply
+        return reply.failure not in UNANSWERED and reply.version not in self.current
+
+    def _keep(self, request: str, reply: Reply) -> None:
+        if reply.version:
+            self._note_version(reply.version)
+        else:
+            reply = reply._replace(version=max(self.current))
+        ratings, failure = judgement = read_reply(reply, self._judge.task)
+        self.known[request] = Outcome(judgement, reply, paid=True)
+        if failure in UNANSWERED:
+            return
+        # The reply's own words may quote the judged text, so only what was read from them is kept.
+        rated = json.dumps(dict(zip(self._judge.task.dimensions, ratings, strict=False)))
+        self._cache[request] = reply._replace(text="" if failure else rated, failure=failure)
+
+        self._history.has_rated |= bool(ratings)
+        self._unreadable += failure not in ("", "refused")
+        if self._unreadable >= HOPELESS and not self._history.has_rated:
+            raise ValueError(
+                f"the judge's first {self._unreadable} replies all failed, the last as {failure} "
+                f"({reply.text[:100]!a}); use a model that can follow a JSON schema, or raise "
+                "max_tokens if they are cut off"
+            )
+
+    def _note_version(self, version: str) -> None:
+        if version not in self.current:
+            joins = version in self._seen or self.current == {""}
+            self.current = {version, *(self.current if joins else ())}
+            self._cache.set_versions(self._source, self.current)
+        self._seen.add(version)
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode()).hexdigest()

@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 from fastnlg.core.extras import import_extra
+from fastnlg.core.partial_mean import TRANSPORT_FAULTS
+from fastnlg.metrics.judge.dialect import adapted, as_reply
 from fastnlg.metrics.judge.endpoint import Endpoint
 from fastnlg.metrics.judge.replies import Keep, Reply
 from fastnlg.metrics.judge.task import Segment, Task
@@ -18,7 +20,7 @@ from fastnlg.metrics.judge.task import Segment, Task
 FIRST_TRIES, LATER_TRIES = 3, 16
 LONGEST_RETRY_WAIT = 120  # Seconds: the most that the client grants a Retry-After header.
 
-_SERVERS_FAULT = ("rate_limited", "timed_out", "server_error", "rejected")
+_SERVERS_FAULT = (*TRANSPORT_FAULTS, "rejected")
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|too long|maximum (model )?length", re.I)
 _FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt")
 
@@ -33,6 +35,12 @@ class ServerJudge:
     concurrency: int
     timeout: float
     max_retries: int
+    # The form of `request` that the server has answered, once there is one.
+    accepted: dict[str, Any] = field(default_factory=dict, init=False, compare=False)
+
+    @property
+    def source(self) -> str:
+        return json.dumps([self.endpoint.url, self.model])
 
     def settings(self) -> dict[str, object]:
         """The address is left out, so that a baseline outlives a change of host or port."""
@@ -90,13 +98,16 @@ class _Session:
             timeout=judge.timeout,
             max_retries=judge.max_retries,
             default_headers=self._endpoint.headers(self.openai.omit),
-            # A redirect would send the texts to an address that the user has not named.
-            http_client=self.openai.DefaultAsyncHttpxClient(follow_redirects=False, verify=_tls()),
+            # A redirect, or a proxy for a server on this machine, would send the texts and the key
+            # to an address that the user has not named.
+            http_client=self.openai.DefaultAsyncHttpxClient(
+                follow_redirects=False, trust_env=not self._endpoint.is_local, verify=_tls()
+            ),
         )
 
     async def run(self) -> None:
         async with self._client, self.anyio.create_task_group() as group:
-            if not self._proven:
+            if not self._judge.accepted:
                 await self._work(group, alone=True)
             for _ in range(self._judge.concurrency):
                 group.start_soon(self._work, group)
@@ -107,7 +118,7 @@ class _Session:
                 if self.error:
                     return
                 self._keep(place, await self._ask(prompt))
-                if alone and self._answered:
+                if alone and (self._answered or self._proven):
                     return
         except Exception as error:
             error.__context__ = None  # The client's own error may quote the key.
@@ -117,22 +128,7 @@ class _Session:
                 group.cancel_scope.deadline = self.anyio.current_time() + self._judge.timeout
 
     async def _ask(self, prompt: str) -> Reply:
-        judge, reply = self._judge, Reply("no reply in time", "timed_out")
-        messages = [{"role": "user", "content": prompt}]
-        # The client's time-out is per read, which a server that sends a trickle never trips.
-        waits = judge.max_retries * LONGEST_RETRY_WAIT
-        with self.anyio.move_on_after(judge.timeout * (judge.max_retries + 1) + waits):
-            try:
-                create = self._client.chat.completions.with_raw_response.create
-                response = await create(messages=messages, **judge.request())
-                reply = await self._completion(response.text)
-            except self.openai.APITimeoutError:
-                pass
-            except self.openai.APIConnectionError as error:
-                reply = self._unreachable(str(error.__cause__ or error))
-            except self.openai.APIStatusError as error:
-                reply = self._refusal(error.status_code, error.response.text)
-
+        reply = await self._post(prompt, dict(self._judge.accepted) or self._judge.request())
         self._unanswered = self._unanswered + 1 if reply.failure in _SERVERS_FAULT else 0
         if self._unanswered >= (LATER_TRIES if self._answered or self._proven else FIRST_TRIES):
             raise self.rejection or ConnectionError(
@@ -142,20 +138,47 @@ class _Session:
             )
         return reply
 
-    async def _completion(self, body: str) -> Reply:
-        try:
-            found = json.loads(body)
-            reply = _as_reply(found)
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            if self._answered or self._proven:
-                return Reply(body, "server_error")
-            raise ValueError(
-                f"{self._endpoint.url} does not answer with chat completions "
-                f"({self._endpoint.excerpt(body)}); check base_url, which usually ends in /v1"
-            ) from None
+    async def _post(self, prompt: str, request: dict[str, Any]) -> Reply:
+        """Send the request, and adapt it for as long as the server rejects one of its settings."""
+        judge, reply = self._judge, Reply("no reply in time", "timed_out")
+        # The client's time-out is per read, which a server that sends a trickle never trips.
+        waits = judge.max_retries * LONGEST_RETRY_WAIT
+        with self.anyio.move_on_after(judge.timeout * (judge.max_retries + 1) + waits):
+            try:
+                reply = await self._complete(prompt, request)
+            except self.openai.APITimeoutError:
+                pass
+            except self.openai.APIConnectionError as error:
+                reply = self._unreachable(str(error.__cause__ or error))
+            except self.openai.APIStatusError as error:
+                reply = self._refusal(error.status_code, error.response.text)
+        # An error may echo the judged text, so one that names a setting is believed only if the
+        # settings have never been accepted.
+        may_adapt = reply.failure == "rejected" and request != judge.accepted
+        if may_adapt and (other := adapted(request, reply.text)):
+            return await self._post(prompt, other)
+        return reply
+
+    async def _complete(self, prompt: str, request: dict[str, Any]) -> Reply:
+        """The client retries by the status, and so misses a completion that the server aborted."""
+        create = self._client.chat.completions.with_raw_response.create
+        for _ in range(self._judge.max_retries + 1):
+            body = (await create(messages=[{"role": "user", "content": prompt}], **request)).text
+            try:
+                reply = as_reply(found := json.loads(body), prompt)
+            except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+                if self._answered or self._proven:
+                    return Reply(body, "server_error")
+                raise ValueError(
+                    f"{self._endpoint.url} does not answer with chat completions "
+                    f"({self._endpoint.excerpt(body)}); check base_url, which usually ends in /v1"
+                ) from None
+            if reply.failure != "server_error":
+                break
         if not self._answered:
             await self._check_model(str(found.get("model") or self._judge.model))
         self._answered, self.rejection = True, None
+        self._judge.accepted.update(self._judge.accepted or request)
         return reply._replace(text=self._endpoint.without_key(reply.text))
 
     async def _check_model(self, served: str) -> None:
@@ -217,19 +240,3 @@ class _Session:
 def _tls() -> Any:
     """The client's own default, made once: reading the certificates takes a tenth of a second."""
     return import_extra("httpx2", "judge", "a judge on a server").create_ssl_context()
-
-
-def _as_reply(completion: Any) -> Reply:
-    choice = completion["choices"][0]
-    message, ending = choice["message"], choice.get("finish_reason")
-    if ending == "error":
-        raise ValueError("the server failed while it wrote the reply")
-    refused = message.get("refusal") or ending == "content_filter"
-    text = str(message.get("refusal") or message.get("content") or "")
-    usage = completion.get("usage") or {}
-    counts = (usage.get(name) for name in ("prompt_tokens", "completion_tokens"))
-    return Reply(
-        text.encode(errors="replace").decode(),
-        "refused" if refused else "cut_off" if ending == "length" else "",
-        *(count if isinstance(count, int) and 0 <= count < 2**31 else 0 for count in counts),
-    )

@@ -36,6 +36,7 @@ def tallies(outcomes: Sequence[Outcome]) -> dict[str, Sequence[int]]:
     """A column for each of the TALLIES."""
     rows, nothing = [], (0, 0, 0)
     for _, reply, paid in outcomes:
-        counts = (int(reply.failure not in UNANSWERED), reply.input_tokens, reply.output_tokens)
+        answered = reply.failure not in UNANSWERED or reply.input_tokens > 0
+        counts = (int(answered), reply.input_tokens, reply.output_tokens)
         rows.append(counts + nothing if paid else nothing + counts)
     return dict(zip(TALLIES, zip(*rows, strict=True), strict=True))
