@@ -161,3 +161,66 @@ def test_nltks_scorers_are_there_without_nltk():
 def test_install_is_reached_from_a_bare_import():
     program = "import fastnlg; fastnlg.compat.install(); import kenlm; print(kenlm.__name__)"
     assert run("-c", program) == "fastnlg.compat.kenlm\n"
+
+
+WHOSE = """
+import rouge_score, sacrebleu
+from nltk.translate import bleu_score
+print(*(module.__name__.startswith("fastnlg") for module in (rouge_score, sacrebleu, bleu_score)))
+"""
+
+
+def test_only_the_chosen_packages_are_replaced_in_children_too(tmp_path):
+    script = tmp_path / "whose.py"
+    child = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {WHOSE!r}])"
+    script.write_text(f"{WHOSE}\n{child}")
+    output = run("-m", "fastnlg.compat", "--only", "rouge-score,nltk", script)
+    assert output.splitlines() == ["True False True"] * 2
+
+
+def test_installing_again_changes_the_choice():
+    again = "fastnlg.compat.install(only=['sacrebleu'])"
+    assert with_drop_ins(WHOSE + again + WHOSE).split() == ["True"] * 3 + ["False", "True", "False"]
+
+
+def test_an_unknown_package_is_refused_before_anything_changes():
+    with pytest.raises(ValueError, match="'rouge' has no drop-in; choose from evaluate, kenlm"):
+        fastnlg.compat.install(only=["sacrebleu", "rouge"])
+    assert not fastnlg.compat.installed()
+
+
+PACKAGE = {"rouge_score/__init__.py": "", "rouge_score/rouge_scorer.py": "pass"}
+INFO = "rouge_score-0.1.2.dist-info"
+RELEASE = {**PACKAGE, f"{INFO}/RECORD": "rouge_score/rouge_scorer.py,sha256=x,4\n"}
+FROM_GIT = {f"{INFO}/direct_url.json": '{"url": "https://example.org/fork", "vcs_info": {}}'}
+SCORER = "rouge_score.rouge_scorer"
+
+
+@pytest.mark.parametrize("imported_first", [False, True])
+@pytest.mark.parametrize(
+    ("files", "module", "replaced"),
+    [
+        (RELEASE, SCORER, True),
+        ({**RELEASE, **FROM_GIT, f"{INFO}/INSTALLER": "conda"}, SCORER, True),
+        ({"pycocoevalcap/notes.txt": ""}, "pycocoevalcap.bleu.bleu", True),
+        (PACKAGE, SCORER, False),
+        ({**PACKAGE, "rouge_score-0.0.0.dist-info/RECORD": ""}, SCORER, False),
+        ({**RELEASE, **FROM_GIT}, SCORER, False),
+        ({**RELEASE, "rouge_score/rouge_scorer.py": "edited = True"}, SCORER, False),
+        ({"pycocoevalcap/bleu/bleu.py": ""}, "pycocoevalcap.bleu.bleu", False),
+        ({"kenlm.py": ""}, "kenlm", False),
+        ({"sacrebleu.py": "", "sacrebleu-1.2.21.dist-info/RECORD": ""}, "sacrebleu", False),
+    ],
+)
+def test_forks_and_copies_are_left_alone(tmp_path, files, module, replaced, imported_first):
+    for name, content in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(content)
+    program = f"""
+        import importlib, fastnlg.compat
+        {imported_first} and importlib.import_module({module!r})
+        fastnlg.compat.install()
+        print(importlib.import_module({module!r}).__file__)
+    """
+    place = run("-c", textwrap.dedent(program), cwd=tmp_path)
+    assert place.startswith(os.path.dirname(fastnlg.compat.__file__) if replaced else str(tmp_path))

@@ -177,9 +177,17 @@ def test_meteor_refuses_strings_as_nltk_does():
             ours.meteor(*arguments)
 
 
-def test_strings_are_scored_by_character_with_a_warning():
-    with pytest.warns(InputWarning, match="characters are compared"):
-        assert round(ours.bleu([R[1]], H[1]), 4) == 0.3237
+@pytest.mark.parametrize("kind", [str, str.encode])
+@pytest.mark.parametrize("name", ["bleu", "gleu", "nist"])
+def test_strings_are_refused_unless_lenient(name, kind, monkeypatch):
+    peer = getattr(globals()[f"{name}_score"], f"sentence_{name}")
+    arguments = [kind(R[1])], kind(H[1])
+    with pytest.raises(TypeError, match=r"text.split\(\) for words, or list\(text\)"):
+        getattr(ours, name)(*arguments)
+    assert getattr(ours, name)([list(R[1])], list(H[1])) == pytest.approx(peer(*arguments))
+    monkeypatch.setattr(strictness, "_strict", False)
+    with pytest.warns(InputWarning, match="characters would be compared"):
+        assert getattr(ours, name)(*arguments) == pytest.approx(peer(*arguments))
 
 
 @pytest.mark.parametrize("kind", [list, tuple, np.array])

@@ -284,9 +284,23 @@ def test_the_originals_number_with_at_most_one_warning(strict, call, score, warn
 def test_a_system_against_itself(strict, test_type):
     metrics = {"BLEU": sacrebleu.BLEU(), "TER": sacrebleu.TER()}
     test = significance.PairedTest([("old", H), ("same", H)], metrics, [R], test_type, 99)
-    (message,), (_, table) = warnings_and_result(lambda _: test())
-    assert "same (BLEU), same (TER)" in message
-    assert table["BLEU"][1].p_value == 1 / 100
+    messages, (_, table) = warnings_and_result(lambda _: test())
+    assert ["counts no ties" in message for message in messages] == ([] if strict else [True] * 2)
+    assert table["BLEU"][1].p_value == table["TER"][1].p_value == (1 if strict else 1 / 100)
+
+
+@pytest.mark.parametrize("changed", [1, 2, 3])
+def test_a_few_better_segments_are_not_significant(changed):
+    systems = [("old", [H[1]] * 30), ("new", [R[1]] * changed + [H[1]] * (30 - changed))]
+    metrics, references = {"chrF": sacrebleu.CHRF()}, [[R[1]] * 30]
+    _, table = significance.PairedTest(systems, metrics, references, "ar", 2000)()
+    assert table["chrF2"][1].p_value == pytest.approx(2 / 2**changed, abs=0.04)
+
+
+def test_two_metrics_of_one_name_are_refused():
+    metrics = {"cased": sacrebleu.BLEU(), "uncased": sacrebleu.BLEU(lowercase=True)}
+    with pytest.raises(ValueError, match="two metrics are named BLEU"):
+        significance.PairedTest([("old", H), ("new", R)], metrics, [R])
 
 
 @pytest.mark.parametrize(

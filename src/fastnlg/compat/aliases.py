@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import FunctionType, ModuleType
 
 from fastnlg.compat import strictness
 from fastnlg.compat.names import (
+    ORIGINALS,
     PACKAGE,
     REPLACEMENTS,
     STAND_INS,
@@ -18,7 +19,8 @@ from fastnlg.compat.names import (
     replacement_of,
     stand_in_for,
 )
-from fastnlg.compat.originals import hidden, is_namesake, is_ours, missing, original_spec
+from fastnlg.compat.originals import hidden, is_ours, missing, original_spec
+from fastnlg.compat.releases import is_release
 
 # A child of the same environment finds a sitecustomize in this folder, which reads the variable.
 _STARTUP = os.path.join(os.path.dirname(__file__), "_startup")
@@ -29,14 +31,24 @@ class _Aliases:
     """A finder and loader for `sys.meta_path`."""
 
     finds_aliases = True
+    chosen: tuple[str, ...] = ()
+
+    def covers(self, name: str) -> bool:
+        """Whether the name's package was chosen, and is either absent or a published release."""
+        if (top := name.partition(".")[0]) not in self.chosen:
+            return False
+        if is_ours(imported := sys.modules.get(top)):
+            return True
+        spec = getattr(imported, "__spec__", None) or original_spec(top)
+        return spec is None or is_release(spec)
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        own = None if is_namesake(name) else replacement_of(name)
+        own = replacement_of(name)
         if own is None and name in STAND_INS and original_spec(name) is None:
             own = stand_in_for(name)
-        if own is not None:
+        if own is not None and self.covers(name):
             alias = ModuleSpec(name, self, origin=own.origin, loader_state=own)  # type: ignore[arg-type]
             alias.submodule_search_locations = own.submodule_search_locations
             return alias
@@ -72,14 +84,17 @@ def installed() -> bool:
     return _aliases in sys.meta_path
 
 
-def install(strict: bool = True) -> None:
+def install(strict: bool = True, *, only: Iterable[str] | None = None) -> None:
     """Make `import sacrebleu` and the others give the drop-ins, in child processes too.
 
-    Names that were imported from the originals earlier stay as they are, so call this first.
+    Names that were imported from the originals earlier stay as they are, so call this first. A
+    fork of an original, or a project's own copy or module of the same name, is left alone.
 
     Args:
-        strict: Refuse arguments on which an original silently scores the wrong data. Otherwise
-            they get the original's number, and a warning.
+        strict: Do better where an original garbles legal input, and refuse input on which it
+            scores the wrong data. With False, both get the original's number, and a warning.
+        only: The packages to replace, out of "evaluate", "kenlm", "nltk", "pycocoevalcap",
+            "rouge_score" and "sacrebleu". By default all of them are replaced.
 
     >>> install()
     >>> from rouge_score import rouge_scorer
@@ -87,11 +102,15 @@ def install(strict: bool = True) -> None:
     'fastnlg.compat.rouge_score.rouge_scorer'
     >>> uninstall()
     """
+    chosen = _chosen(only)
+    if chosen != _aliases.chosen:
+        uninstall()
     strictness.set_strict(strict)
-    os.environ[_VARIABLE] = f"{'strict' if strict else 'lenient'}:{sys.prefix}"
+    os.environ[_VARIABLE] = f"{'strict' if strict else 'lenient'}:{','.join(chosen)}:{sys.prefix}"
     _set_python_path([_STARTUP, *_python_path()])
     if installed():
         return
+    _aliases.chosen = chosen
     sys.meta_path.insert(0, _aliases)
     _displaced.update({name: sys.modules.pop(name) for name in _covered_modules()})
     hidden.update(_displaced)
@@ -118,10 +137,20 @@ def uninstall() -> None:
             _repoint_parents(name, removed[name])
 
 
+def _chosen(only: Iterable[str] | None) -> tuple[str, ...]:
+    if only is None:
+        return ORIGINALS
+    names = [str(name).replace("-", "_") for name in ([only] if isinstance(only, str) else only)]
+    if unknown := [name for name in names if name not in ORIGINALS]:
+        raise ValueError(f"{unknown[0]!r} has no drop-in; choose from {', '.join(ORIGINALS)}")
+    return tuple(name for name in ORIGINALS if name in names)
+
+
 def _covered_modules() -> list[str]:
     prefixes = tuple(f"{name}." for name in REPLACEMENTS)
     names = [name for name in list(sys.modules) if f"{name}.".startswith(prefixes)]
-    return [name for name in names if not is_namesake(name)]
+    covered = set(filter(_aliases.covers, {name.partition(".")[0] for name in names}))
+    return [name for name in names if name.partition(".")[0] in covered]
 
 
 def _repoint_parents(name: str, old: ModuleType) -> None:

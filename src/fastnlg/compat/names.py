@@ -19,6 +19,8 @@ REPLACEMENTS = {
     "sacrebleu": "sacrebleu",
 }
 
+ORIGINALS = tuple(dict.fromkeys(name.partition(".")[0] for name in REPLACEMENTS))
+
 # Packages that only lead to a replacement, and that stand in only when the original is absent.
 STAND_INS = {"nltk": "nltk_stand_in", "nltk.translate": "nltk_translate"}
 

@@ -39,13 +39,6 @@ def original_spec(name: str) -> ModuleSpec | None:
     return next(filter(None, (finder.find_spec(name, path) for finder in finders)), None)
 
 
-def is_namesake(name: str) -> bool:
-    """Whether the name belongs to the user: many projects have an `evaluate.py` of their own."""
-    if name.partition(".")[0] != "evaluate" or (spec := original_spec("evaluate")) is None:
-        return False
-    return spec.origin is not None and original_spec("evaluate.loading") is None
-
-
 def original(name: str, purpose: str) -> ModuleType:
     """The real module of that name. `purpose` says what needs it, should it be missing."""
     if name in hidden:

@@ -1,4 +1,4 @@
-"""What a drop-in does where its original silently scores the wrong data."""
+"""What a drop-in does where its original garbles legal input or scores the wrong data."""
 
 from fastnlg.core.errors import warn
 from fastnlg.core.settings import check_flag
@@ -10,6 +10,11 @@ def set_strict(strict: bool) -> None:
     global _strict
     check_flag("strict", strict)
     _strict = strict
+
+
+def is_strict() -> bool:
+    """Whether a drop-in may do better than its original, and so give another number."""
+    return _strict
 
 
 def refuse(kind: type[Exception], message: str) -> None:

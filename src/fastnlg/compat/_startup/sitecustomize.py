@@ -10,9 +10,11 @@ def _start() -> None:
     here = os.path.dirname(__file__)
     sys.path[:] = [folder for folder in sys.path if folder != here]
 
-    mode, _, prefix = os.environ.get("FASTNLG_COMPAT", "").partition(":")
+    mode, _, rest = os.environ.get("FASTNLG_COMPAT", "").partition(":")
+    names, _, prefix = rest.partition(":")
     if prefix == sys.prefix:
-        import_module("fastnlg.compat").install(strict=mode == "strict")
+        only = filter(None, names.split(","))
+        import_module("fastnlg.compat").install(strict=mode == "strict", only=only)
 
     this = sys.modules.pop(__name__)
     sys.modules[__name__] = import_module(__name__) if find_spec(__name__) else this

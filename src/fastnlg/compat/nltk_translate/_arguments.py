@@ -8,7 +8,7 @@ from itertools import chain, count
 from typing import Any, TypeAlias
 
 from fastnlg.compat.segment_counter import SegmentCounter
-from fastnlg.compat.strictness import refuse
+from fastnlg.compat.strictness import is_strict, refuse
 from fastnlg.core.errors import warn
 from fastnlg.core.inputs import Tokens, as_list
 
@@ -59,7 +59,7 @@ def _plain(texts: Sequence[Any], groups: Sequence[Any]) -> bool:
 def _numbered(texts: Sequence[Any], groups: list[list[Any]]) -> tuple[list[Any], list[Any]]:
     """Tokens that Python holds equal get one name: 7 and 7.0 do, and 7 and "7" do not."""
     filled = (text for text in chain(texts, *groups) if not isinstance(text, str | list) or text)
-    strings = {isinstance(text, str) for text in filled}
+    strings = {isinstance(text, str | bytes) for text in filled}
     if len(strings) == 2:
         refuse(
             ValueError,
@@ -67,13 +67,17 @@ def _numbered(texts: Sequence[Any], groups: list[list[Any]]) -> tuple[list[Any],
             "pass a hypothesis as a list of tokens, and its references as a list of such lists",
         )
     elif strings == {True}:
-        warn("the texts are strings, so their characters are compared; for words, use text.split()")
+        refuse(
+            TypeError,
+            "the texts are strings, so their characters would be compared; pass text.split() for "
+            "words, or list(text) for characters",
+        )
     name_of: dict[Hashable, str] = defaultdict(map(str, count()).__next__)
 
     def names(text: Any) -> list[str]:
         if text is None:
             raise ValueError("a hypothesis is missing (None); drop it, or pass [] if it is empty")
-        tokens = text if isinstance(text, str | bytes) else as_list(text, "a text")
+        tokens = text if isinstance(text, str | bytes) else _by_value(text)
         try:
             return list(map(name_of.__getitem__, tokens))
         except TypeError as error:
@@ -84,12 +88,30 @@ def _numbered(texts: Sequence[Any], groups: list[list[Any]]) -> tuple[list[Any],
     return list(map(names, texts)), [list(map(names, group)) for group in groups]
 
 
+def _by_value(text: Any) -> Sequence[Any]:
+    """NLTK never finds two items of torch tensors equal, since they hash by identity."""
+    if not is_strict() and _is_tensor(type(text)):
+        text = list(text)
+    tokens = as_list(text, "a text")
+    if not any(map(_is_tensor, set(map(type, tokens)))):
+        return tokens
+    if not is_strict():
+        warn("the tokens are items of a tensor, which NLTK never finds equal; pass tensor.tolist()")
+        return tokens
+    return [token.squeeze().tolist() if _is_tensor(type(token)) else token for token in tokens]
+
+
+def _is_tensor(kind: type) -> bool:
+    return hasattr(kind, "requires_grad")
+
+
 def _references(group: Any) -> list[Any]:
     return [text for text in as_column(group, "references") if text is not None]
 
 
 def as_column(items: Any, name: str) -> Sequence[Any]:
     if not isinstance(items, str):
-        return as_list(items, name)
+        keeps_rows = _is_tensor(type(items)) and not is_strict()
+        return list(items) if keeps_rows else as_list(items, name)
     refuse(TypeError, f"{name} is one string, so each character is a text; pass lists of tokens")
     return list(items)

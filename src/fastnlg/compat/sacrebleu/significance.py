@@ -13,7 +13,10 @@ from fastnlg.compat.sacrebleu._resampling import resampled, shuffled
 from fastnlg.compat.sacrebleu.metrics._results import half_interval
 from fastnlg.compat.sacrebleu.metrics._shapes import Streams
 from fastnlg.compat.sacrebleu.metrics.base import Metric, Score, Signature
+from fastnlg.compat.strictness import is_strict, refuse
 from fastnlg.core.errors import warn
+
+_LEVEL = 0.05
 
 
 class Result:
@@ -90,7 +93,6 @@ class PairedTest:
         table: dict[str, list[Any]] = {"System": [name for name, _ in self.named_systems]}
         table.update({name: [result] for name, (_, result) in self._baseline_info.items()})
         test = self._bootstrap if self.test_type == "bs" else self._randomization
-        copies = {}
         for system, hypotheses in self.named_systems[1:]:
             for name, metric in self.metrics.items():
                 baseline, first = self._baseline_info[name]
@@ -100,17 +102,10 @@ class PairedTest:
                         f"{system} has {len(stats)} segments but the baseline has {len(baseline)}; "
                         "a paired test needs the same segments from each"
                     )
-                if np.array_equal(stats, baseline):
-                    copies[f"{system} ({name})"] = True
                 score = metric._aggregate_and_compute(stats).score
                 table[name].append(
                     Result(score, *test(metric, baseline, stats, abs(first.score - score)))
                 )
-        if copies:
-            warn(
-                f"no segment differs from the baseline for {', '.join(copies)}, yet sacrebleu's "
-                "test counts no ties and so gives its smallest p-value; read it as 1"
-            )
         return self._signatures, table
 
     def _add(self, metric: Metric[Any]) -> None:
@@ -125,7 +120,10 @@ class PairedTest:
         if self.n_ar_confidence > 0:
             signature.update("bs", self.n_ar_confidence)
         if score.name in self.metrics:
-            warn(f"two metrics are named {score.name}, and only the last is kept; test them apart")
+            refuse(
+                ValueError,
+                f"two metrics are named {score.name}, and only the last is kept; test them apart",
+            )
         self.metrics[score.name] = metric
         self._signatures[score.name] = signature
         self._baseline_info[score.name] = stats, result
@@ -186,7 +184,19 @@ def _bootstrap_resample(
 
 
 def _compute_p_value(stats: Any, real_difference: float) -> float:
-    return (int(np.count_nonzero(stats > real_difference)) + 1) / (len(stats) + 1)
+    """sacrebleu counts no ties, so systems that differ in few segments or none can get its smallest
+    p-value. The ties count where they alone would undo that verdict."""
+    beyond = int(np.count_nonzero(stats > real_difference))
+    ties = int(np.count_nonzero(np.isclose(stats, real_difference, rtol=1e-9, atol=1e-12)))
+    if (not beyond and ties > _LEVEL * len(stats)) or ties == len(stats):
+        if is_strict():
+            beyond = ties
+        else:
+            warn(
+                f"{ties} of {len(stats)} trials tie with the observed difference, and sacrebleu's "
+                "test counts no ties; its p-value is far too small"
+            )
+    return (beyond + 1) / (len(stats) + 1)
 
 
 __getattr__ = fall_through(__name__)

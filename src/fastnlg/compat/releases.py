@@ -1,0 +1,76 @@
+"""Tells a published release of an original from a fork, a copy or a namesake.
+
+A drop-in gives the numbers of the published package, so it takes the place of nothing else.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from importlib.machinery import ModuleSpec
+
+from fastnlg.compat.names import REPLACEMENTS, replacement_of
+
+# XL-Sum's fork of rouge-score has the version 0.0.0, and sacrebleu 1 has other scales and defaults.
+_OLDEST = {"rouge_score": (0, 0, 1), "sacrebleu": (2,)}
+
+# Where a direct install is still a release: a downloaded archive, and KenLM's own repository.
+_RELEASE_URL = r"file:.*\.(whl|tar\.gz)$|.*github\.com/kpu/kenlm\b"
+
+
+def is_release(spec: ModuleSpec) -> bool:
+    """Whether all the code at `spec`, which is a top-level package or module, is as published."""
+    return all(_was_published(spec.name, os.path.dirname(place)) for place in _places(spec))
+
+
+def _places(spec: ModuleSpec) -> list[str]:
+    """Where the code lies. A folder that merely has the name, such as one of data, holds none."""
+    if spec.submodule_search_locations is None:
+        return [spec.origin or ""]
+    folders = list(spec.submodule_search_locations)
+    if spec.origin is not None:
+        return folders
+    own = replacement_of(spec.name)
+    own_folders = (own and own.submodule_search_locations) or []
+    ours = set(_entries(*own_folders)) - {"__pycache__"}
+    return [folder for folder in folders if not ours.isdisjoint(_entries(folder))]
+
+
+def _was_published(name: str, site: str) -> bool:
+    """Reads the installer's files itself, since importing `importlib.metadata` takes longer."""
+    pattern = re.compile(rf"{name}-(\d+(?:\.\d+)*).*\.(?:dist|egg)-info", re.IGNORECASE)
+    return any(
+        tuple(map(int, found[1].split("."))) >= _OLDEST.get(name, ())
+        and _came_from_an_index(os.path.join(site, found[0]))
+        and _is_unedited(name, site, os.path.join(site, found[0]))
+        for found in filter(None, map(pattern.fullmatch, _entries(site)))
+    )
+
+
+def _came_from_an_index(info: str) -> bool:
+    """An install from a repository or a folder leaves `direct_url.json`, as conda's builds do."""
+    direct = re.search(r'"url":\s*"(.*?)"', _read(info, "direct_url.json"))
+    return (
+        not direct or bool(re.match(_RELEASE_URL, direct[1])) or "conda" in _read(info, "INSTALLER")
+    )
+
+
+def _is_unedited(name: str, site: str, info: str) -> bool:
+    """Whether the source files that a drop-in would replace still have their installed sizes."""
+    covered = "|".join(key.replace(".", "/") for key in REPLACEMENTS if key.startswith(name))
+    files = re.findall(rf"^((?:{covered})[\w/]*\.py),.*,(\d+)$", _read(info, "RECORD"), re.M)
+    paths = ((os.path.join(site, path), int(size)) for path, size in files)
+    return all(os.path.getsize(path) == size for path, size in paths if os.path.isfile(path))
+
+
+def _entries(*folders: str) -> Iterator[str]:
+    for folder in filter(os.path.isdir, folders):
+        yield from os.listdir(folder)
+
+
+def _read(info: str, name: str) -> str:
+    if not os.path.isfile(path := os.path.join(info, name)):
+        return ""
+    with open(path, encoding="utf-8", errors="replace") as file:
+        return file.read()
