@@ -310,7 +310,7 @@ def test_it_adapts_once_to_a_server_that_rejects_settings(server):
     assert settings == {"max_completion_tokens": 512, "response_format": {"type": "json_object"}}
 
     server.requests.clear()
-    assert server.judge().corpus([*TEXTS, *"1235"]).score == 3
+    assert server.judge().corpus([*TEXTS, "1", "5", "2 more", "4 more"]).score == 3
     assert len(server.requests) == 3 + 4
 
 
