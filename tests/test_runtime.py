@@ -81,6 +81,36 @@ def test_ctrl_c_stops_the_work_even_inside_one_segment(name, threads):
             process.kill()
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "fastnlg.score(texts, texts, 'bleu', threads=1)",
+        "fastnlg.score(texts * 20, texts * 20, ['chrf', 'ter', 'cider'], threads=3)",
+        "fastnlg.BLEU(tokenize=lambda text: time.sleep(0.001) or text).corpus(texts, texts)",
+    ],
+    ids=["short calls", "several threads", "a Python tokeniser"],
+)
+def test_python_exits_cleanly_while_a_daemon_thread_scores(call):
+    program = f"""
+        import fastnlg, threading, time
+        texts = [f"the ferry {{index}} leaves at noon" for index in range(5000)]
+        fastnlg.score(texts, texts, ["bleu", "chrf", "ter", "cider"])
+
+        class SlowToGo:  # It keeps the shutdown going until the thread has asked for the GIL.
+            def __del__(self, sleep=time.sleep):
+                sleep(0.3)
+
+        def work():
+            while True:
+                {call}
+
+        time.slow_to_go = SlowToGo()
+        threading.Thread(target=work, daemon=True).start()
+        time.sleep(0.2)
+    """
+    assert output_of(program) == ""
+
+
 def test_an_error_in_a_worker_reaches_the_caller():
     text = "a " * 1_000_001
     with pytest.raises(ValueError, match="limit is a million against a million"):

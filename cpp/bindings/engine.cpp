@@ -22,7 +22,7 @@ Options::Value to_value(py::handle value) {
   if (py::isinstance<Model>(value)) {
     // The Python object may own memory that the model borrows, so it is what must stay alive.
     return std::shared_ptr<Model>(value.cast<Model*>(), [owner = value.inc_ref()](Model*) {
-      const py::gil_scoped_acquire gil;
+      const WithGil gil;
       owner.dec_ref();
     });
   }
@@ -97,7 +97,7 @@ py::list measure_corpus(const Plan& plan, const Corpus& corpus, size_t threads,
   std::function<void(size_t)> report;
   if (!progress.is_none()) {
     report = [&](size_t done) {
-      const py::gil_scoped_acquire gil;
+      const WithGil gil;
       progress(done);
     };
   }

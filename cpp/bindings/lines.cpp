@@ -19,7 +19,7 @@ using Column = std::shared_ptr<Texts>;
 std::pair<Column, bool> split(const py::bytes& block) {
   auto lines = std::make_shared<Texts>();
   lines->keep_alive({block.inc_ref().ptr(), [](PyObject* owner) {
-                       const py::gil_scoped_acquire gil;
+                       const WithGil gil;
                        Py_DECREF(owner);
                      }});
   const std::string_view bytes = block;

@@ -33,7 +33,7 @@ py::buffer_info to_buffer(std::string_view bytes) {
 
 std::shared_ptr<py::buffer_info> keep(const py::buffer& buffer) {
   return {new py::buffer_info(buffer.request()), [](py::buffer_info* info) {
-            const py::gil_scoped_acquire gil;
+            const WithGil gil;
             delete info;
           }};
 }
@@ -57,7 +57,7 @@ std::shared_ptr<ProbingTable> map_table(const py::buffer& vocabulary, std::vecto
 void save_arpa(const ProbingTable& table, const py::function& write, size_t threads) {
   const WithoutGil unlocked;
   write_arpa(table.unpack(), threads, [&](std::string_view text) {
-    const py::gil_scoped_acquire gil;
+    const WithGil gil;
     write(py::bytes(text));
   });
 }

@@ -54,7 +54,7 @@ void for_each_item(py::handle list, Visit visit) {
 // Strong references to the strings of a column, which may outlive the list that they came in.
 struct Owners {
   ~Owners() {
-    const py::gil_scoped_acquire gil;
+    const WithGil gil;
     strings.clear();
   }
   std::vector<py::object> strings;

@@ -22,12 +22,12 @@ class PythonPreparation : public Preparation {
       : form_(std::move(form)), lowercase_(lowercase), function_(std::move(function)) {}
 
   ~PythonPreparation() override {
-    const py::gil_scoped_acquire gil;
+    const WithGil gil;
     form_ = function_ = py::object();
   }
 
   Texts apply(const Texts& texts) const override {
-    const py::gil_scoped_acquire gil;
+    const WithGil gil;
     const py::object normalize = py::module_::import("unicodedata").attr("normalize");
     Texts prepared;
     prepared.reserve(texts.size());
@@ -56,7 +56,7 @@ class PythonPreparation : public Preparation {
 
   bool same_as(const Preparation& preparation) const override {
     const auto& other = dynamic_cast<const PythonPreparation&>(preparation);
-    const py::gil_scoped_acquire gil;
+    const WithGil gil;
     return form_.equal(other.form_) && lowercase_ == other.lowercase_ &&
            function_.equal(other.function_);
   }
