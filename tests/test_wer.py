@@ -128,3 +128,8 @@ def test_cer_never_counts_words():
     for call in (CER().sentence, CER().align):
         with pytest.raises(ValueError, match="compares characters"):
             call(Tokens(["low", "tied"]), Tokens(["low", "tide"]))
+
+
+def test_a_printed_alignment_shows_terminal_escapes_as_text():
+    printed = str(WER(tokenize=str.split).align("low \x1b[2Jtide", "low marée\x9b"))
+    assert printed.splitlines()[:2] == [r"REF: low marée\x9b", r"HYP: low \x1b[2Jtide"]

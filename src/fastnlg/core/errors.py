@@ -1,4 +1,4 @@
-"""The library's own exception and warning."""
+"""The library's own exceptions and warning, and the escaping of text for a terminal."""
 
 import os
 import re
@@ -10,11 +10,28 @@ from contextvars import ContextVar
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
+# Control characters, line separators, overrides of the writing direction, and lone surrogates.
+_CONTROLS = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+
 _given: ContextVar[set[str] | None] = ContextVar("warnings_given", default=None)
+
+
+def printable(text: str) -> str:
+    r"""The text with an escape in place of each character that a terminal would act on.
+
+    >>> print(printable("marée\x1b[2J\n"))
+    marée\x1b[2J\n
+    """
+    if text.isprintable():
+        return text
+    return re.sub(_CONTROLS, lambda found: ascii(found[0])[1:-1], text)
 
 
 class FormatError(ValueError):
     """A file is damaged, or is not what it was given as."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
 
 class RowError(ValueError):
@@ -25,7 +42,7 @@ class RowError(ValueError):
         self.column, self.row, self.problem = column, row, problem
 
     def __str__(self) -> str:
-        return f"{self.column}[{self.row}] {self.problem}"
+        return printable(f"{self.column}[{self.row}] {self.problem}")
 
 
 class InputWarning(UserWarning):
@@ -52,4 +69,4 @@ def warn(message: str) -> None:
     frame, level = sys._getframe(), 1
     while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, InputWarning, stacklevel=level)
+    warnings.warn(printable(message), InputWarning, stacklevel=level)

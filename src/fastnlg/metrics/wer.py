@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fastnlg import _native
+from fastnlg.core.errors import printable
 from fastnlg.core.formula import Formula
 from fastnlg.core.inputs import Column, Text, as_corpus
 from fastnlg.core.metric import KernelMetric
@@ -52,7 +53,8 @@ class Alignment:
             for at in range(max(ref_end - ref_start, hyp_end - hyp_start)):
                 expected = "*" if edit == "insert" else self.reference[ref_start + at]
                 found = "*" if edit == "delete" else self.hypothesis[hyp_start + at]
-                cells = (expected, found, "" if edit == "equal" else edit[0].upper())
+                mark = "" if edit == "equal" else edit[0].upper()
+                cells = (printable(expected), printable(found), mark)
                 columns.append([cell.ljust(max(map(len, cells))) for cell in cells])
         lines = zip(("REF:", "HYP:", "    "), *columns, strict=True)
         return "\n".join(" ".join(line).rstrip() for line in lines).rstrip()
