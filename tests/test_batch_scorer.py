@@ -1,4 +1,5 @@
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -122,3 +123,17 @@ def test_every_kind_of_null_is_skipped(null):
     accumulator.update([R[0], null], R[:2])
     accumulator.update(pd.Series([None, R[1]], dtype="string[python]"), R[:2])
     assert (accumulator.compute()["rouge1"].score, accumulator.skipped) == (1, 2)
+
+
+def test_an_accumulator_loses_no_batch_from_threads():
+    shared, other = Accumulator(["bleu", "distinct2"]), Accumulator(["bleu", "distinct2"])
+    other.update(HYPOTHESES * 9, REFERENCES * 9)
+
+    def add(index):
+        shared.merge(other) if index % 4 else shared.update(HYPOTHESES * 9, REFERENCES * 9)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(add, range(40)))
+    expected = fastnlg.score(HYPOTHESES * 360, REFERENCES * 360, ["bleu", "distinct2"])
+    for name, found in shared.compute().items():
+        assert (found.segments, found.score) == (90 * 360, expected[name].score)

@@ -1,6 +1,8 @@
 import gzip
+import lzma
 import os
 import pickle
+from contextlib import suppress
 from itertools import chain
 
 import numpy as np
@@ -10,7 +12,8 @@ from hypothesis import strategies as st
 
 from fastnlg import FormatError, InputWarning, _native, read_lines
 from fastnlg.core import storage
-from fastnlg.core.files import read_chunks, writing
+from fastnlg.core.files import read_chunks
+from fastnlg.core.outputs import writing
 
 LINES = ["marée basse", "", "lone\rreturn, and\u2028a separator", "渡轮"]
 TEXT = "\n".join(LINES) + "\n"
@@ -37,7 +40,7 @@ def test_every_way_to_save_gives_the_same_lines(path, text, encoding, size):
     assert list(chain.from_iterable(read_chunks(path, encoding, size))) == LINES
 
 
-@pytest.mark.parametrize("suffix", [".gz", ".bz2", ".XZ"])
+@pytest.mark.parametrize("suffix", [".gz", ".bz2", ".XZ", ".zst"])
 def test_compression_follows_the_suffix(tmp_path, suffix):
     path = tmp_path / f"file.txt{suffix}"
     with writing(path) as file:
@@ -46,6 +49,29 @@ def test_compression_follows_the_suffix(tmp_path, suffix):
     path.write_bytes(path.read_bytes()[:-9])
     with pytest.raises(FormatError, match="truncated"):
         read_lines(path)
+
+
+@pytest.mark.parametrize("suffix", [".gz", ".bz2", ".xz", ".zst"])
+def test_a_damaged_later_stream_is_never_taken_for_the_end(tmp_path, suffix):
+    path = tmp_path / f"file{suffix}"
+    with writing(path) as file:
+        file.write(TEXT.encode())
+    stream = path.read_bytes()
+    path.write_bytes(stream * 3)
+    assert list(chain.from_iterable(read_chunks(path, size=7))) == LINES * 3
+    for at in range(1, len(stream)):
+        path.write_bytes(stream + stream[:at])
+        with pytest.raises(FormatError, match="truncated or damaged"):
+            read_lines(path)
+    for at in range(len(stream)):
+        path.write_bytes(stream + stream[:at] + bytes([stream[at] ^ 1]) + stream[at + 1 :])
+        with suppress(FormatError):  # Some bits, such as those of gzip's date, change no text.
+            assert read_lines(path) == LINES * 2
+
+
+def test_xz_streams_may_be_padded(tmp_path):
+    (path := tmp_path / "file.xz").write_bytes((lzma.compress(TEXT.encode()) + bytes(8)) * 2)
+    assert read_lines(path) == LINES * 2
 
 
 @pytest.mark.parametrize(

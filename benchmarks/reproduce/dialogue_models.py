@@ -25,9 +25,9 @@ import fastnlg
 from benchmarks.reproduce.dialogue import PUBLISHED
 from benchmarks.reproduce.dialogue_rows import BLENDED, ROWS, Workshop
 from benchmarks.reproduce.rated import print_markdown, read_items
-from fastnlg.core.files import writing
 from fastnlg.core.fixed_point import fixed_rows
 from fastnlg.core.formula import Formula
+from fastnlg.core.outputs import writing
 
 CONTEXT_TURNS = 2  # All that three of the five sets have.
 

@@ -14,9 +14,10 @@ from fastnlg.analysis.rated import as_numbers, mean_rating, where_scored
 from fastnlg.analysis.resampling import PairedTest, number_groups
 from fastnlg.analysis.significance import Estimate, compare_scores, resamplable
 from fastnlg.core.extras import import_extra
-from fastnlg.core.files import FilePath, writing
+from fastnlg.core.files import FilePath
 from fastnlg.core.inputs import Column, Corpus
 from fastnlg.core.metric import Metric
+from fastnlg.core.outputs import writing
 from fastnlg.core.result import Score
 from fastnlg.core.scoring import ByName, as_corpora, score_corpora
 from fastnlg.core.settings import check_choice, check_integer
@@ -42,7 +43,7 @@ class Report:
 
     def save(self, path: FilePath) -> None:
         """Write the page, in UTF-8."""
-        with writing(path) as file:
+        with writing(path, "report") as file:
             file.write(self.html.encode())
 
     def _repr_html_(self) -> str:

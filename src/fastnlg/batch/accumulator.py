@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import reduce
 from operator import add
+from threading import Lock
+from typing import Any
 
 from fastnlg.batch.columns import Batch
 from fastnlg.batch.scorer import BatchScorer
@@ -19,8 +21,9 @@ from fastnlg.core.statistics import Statistics
 class Accumulator:
     """Gives exactly the scores of all its batches together, and keeps none of their text.
 
-    Its size is constant, except with distinct-n, entropy or self-BLEU. It can be pickled, so
-    workers can each fill one and send it to be merged.
+    Its size is constant, except with distinct-n, entropy or self-BLEU. Several threads can
+    update one accumulator. It can be pickled, so processes can each fill one and send it to be
+    merged.
 
     Args:
         metrics: As for `score`. One that needs a model or a table must already have it.
@@ -47,6 +50,7 @@ class Accumulator:
         self._scorer = BatchScorer.of(chosen, skip_nulls=skip_nulls, threads=threads)
         self._totals = Totals()
         self._warned: set[str] = set()
+        self._lock = Lock()  # Held while the totals are replaced, but not during scoring.
 
     @property
     def segments(self) -> int:
@@ -62,7 +66,9 @@ class Accumulator:
         self, hypotheses: Column, references: Column | None = None, *, sources: Column | None = None
     ) -> None:
         """Add a batch, which may be empty. One that raises an error adds nothing."""
-        self._totals += self._scorer.score(Batch(hypotheses, references, sources)).totals
+        totals = self._scorer.score(Batch(hypotheses, references, sources)).totals
+        with self._lock:
+            self._totals += totals
 
     def merge(self, *others: Accumulator) -> None:
         """Add all that other accumulators of the same metrics hold. They stay as they are."""
@@ -77,7 +83,8 @@ class Accumulator:
                     f"cannot merge an accumulator of {other._settings()} into one of "
                     f"{self._settings()}; give both the same metrics, in the same order"
                 )
-        self._totals = reduce(add, [other._totals for other in others], self._totals)
+        with self._lock:
+            self._totals = reduce(add, [other._totals for other in others], self._totals)
 
     def compute(self) -> dict[str, Statistics]:
         """The results so far by metric name, each with `score`, `signature` and `parts`.
@@ -88,7 +95,14 @@ class Accumulator:
 
     def reset(self) -> None:
         """Forget all batches."""
-        self._totals, self._warned = Totals(), set()
+        with self._lock:
+            self._totals, self._warned = Totals(), set()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_lock"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=Lock())
 
     def __repr__(self) -> str:
         names = ", ".join(metric.name for metric in self._scorer.metrics)

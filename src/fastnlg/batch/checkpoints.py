@@ -6,25 +6,27 @@ import operator
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from fastnlg import _native
-from fastnlg.batch.shards import Shard, is_stream
+from fastnlg.batch.metric_state import user_code_digest
+from fastnlg.batch.shards import PIECE_NAME, Shard, is_stream
 from fastnlg.batch.totals import Totals
 from fastnlg.core import storage
 from fastnlg.core.errors import FormatError
-from fastnlg.core.files import FilePath
+from fastnlg.core.files import CHUNK_BYTES, FilePath
+from fastnlg.core.locks import locking, unwinding_on_termination
 from fastnlg.core.metric import Metric
+from fastnlg.core.outputs import LOCK_SUFFIX
 from fastnlg.core.pooled import PooledMetric, PooledStatistics
 from fastnlg.core.statistics import Statistics
 from fastnlg.core.storage import Stored
 from fastnlg.core.version import __version__
 
 KIND = "a checkpoint"
-FORMAT_VERSION = 1
-_OURS = re.compile(r"[0-9a-f]{32}\.(totals|rows)(\.[0-9a-f]{8}\.partial)?")
+FORMAT_VERSION = 2
 
 
 class Checkpoints:
@@ -35,8 +37,20 @@ class Checkpoints:
 
     def __init__(self, folder: FilePath, metrics: Sequence[Metric], settings: object) -> None:
         self._folder, self._metrics = os.fspath(folder), metrics
-        self._settings = (__version__, [(m.name, m.signature) for m in metrics], settings)
-        os.makedirs(folder, exist_ok=True)
+        signatures = [(metric.name, metric.signature) for metric in metrics]
+        self._settings = (__version__, signatures, user_code_digest(metrics), settings)
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Make the folder and keep other jobs out of it. It is removed if it ends up empty."""
+        with unwinding_on_termination():
+            os.makedirs(self._folder, exist_ok=True)
+            try:
+                with locking(os.path.join(self._folder, LOCK_SUFFIX), self._folder):
+                    yield
+            finally:
+                with suppress(OSError):
+                    os.rmdir(self._folder)
 
     def stem(self, shard: Shard) -> str:
         from xxhash import xxh3_128_hexdigest
@@ -50,7 +64,7 @@ class Checkpoints:
             "notices": list(totals.notices.items()),
             "segments": totals.segments,
             "skipped": totals.skipped,
-            "bytes": _size(f"{stem}.rows"),
+            "checksum": _checksum(f"{stem}.rows"),
         }
         children = {
             f"{group} {metric}": _stored(statistics)
@@ -65,7 +79,7 @@ class Checkpoints:
             stored.expect(KIND, FORMAT_VERSION)
             stored.expect_values(segments=int, skipped=int)
             values = stored.values
-            if values["bytes"] == _size(f"{stem}.rows"):
+            if values["checksum"] == _checksum(f"{stem}.rows"):
                 statistics = {
                     tuple(name) if isinstance(name, list) else name: tuple(
                         _restored(stored.children[f"{group} {index}"], metric)
@@ -78,12 +92,8 @@ class Checkpoints:
         return None
 
     def clear(self) -> None:
-        for name in filter(_OURS.fullmatch, os.listdir(self._folder)):
+        for name in filter(re.compile(PIECE_NAME).fullmatch, os.listdir(self._folder)):
             os.remove(os.path.join(self._folder, name))
-
-    def remove_if_empty(self) -> None:
-        with suppress(OSError):
-            os.rmdir(self._folder)
 
 
 def identities(paths: Iterable[str]) -> list[object]:
@@ -96,8 +106,16 @@ def identities(paths: Iterable[str]) -> list[object]:
     return [os.urandom(8) if is_stream(path) else identity(path) for path in paths]
 
 
-def _size(path: str) -> int | None:
-    return os.path.getsize(path) if os.path.exists(path) else None
+def _checksum(path: str) -> str | None:
+    from xxhash import xxh3_64
+
+    if not os.path.exists(path):
+        return None
+    digest = xxh3_64()
+    with open(path, "rb") as file:
+        while block := file.read(CHUNK_BYTES):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def _stored(statistics: Statistics) -> Stored:

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from fastnlg.batch.jobs import FileScores, Job
 from fastnlg.batch.line_files import line_shards
 from fastnlg.batch.shard_scorer import Output
-from fastnlg.batch.shards import Shard, is_stream
+from fastnlg.batch.shards import Shard, is_stream, without_working_files
 from fastnlg.batch.table_files import format_of, table_shards
 from fastnlg.core.files import CHUNK_BYTES, WHOLE, FilePath, name_of
 from fastnlg.core.metric import Metric
@@ -55,7 +55,7 @@ def score_files(
         reference_column: One or more, each of texts or of lists of texts.
         group_by: Columns whose values split the rows into corpora.
         segments: A file for each row's scores, in input order: .parquet, .csv, .json, .jsonl, or
-            else tab-separated.
+            else tab-separated. "-" is standard output. An input or a read-only file is refused.
         parts: Give that file a column for each part of a score too, such as a judge's dimensions.
         keep: Columns to pass through to that file, or "*" for all of a table's.
         skip_nulls: Skip and count the rows whose hypothesis is null, instead of refusing them.
@@ -75,7 +75,7 @@ def score_files(
     (0.75, 2)
     """
     chosen, groups, kept = as_metrics(metrics), _tuple(group_by), _tuple(keep)
-    paths, reference_paths = _tuple(hypotheses), _tuple(references)
+    paths, reference_paths = without_working_files(_tuple(hypotheses)), _tuple(references)
     reference_columns = _tuple(reference_column)
     if not paths:
         raise ValueError("there are no files of hypotheses; name at least one")

@@ -15,9 +15,11 @@ from fastnlg.batch.scorer import BatchScorer, Counting
 from fastnlg.batch.shard_scorer import Output, ShardScorer, over_chunks
 from fastnlg.batch.shards import Shard, is_stream
 from fastnlg.batch.totals import ReferenceCounts, Totals
-from fastnlg.batch.writers import Writer, writing_columns
-from fastnlg.core.files import FilePath, check_output, name_of
+from fastnlg.batch.writers import Writer
+from fastnlg.core.files import FilePath, name_of
 from fastnlg.core.metric import Metric
+from fastnlg.core.opened_files import note_input, refuse_input
+from fastnlg.core.outputs import claiming, is_ordinary_file
 from fastnlg.core.progress import progress
 from fastnlg.core.settings import check_choice
 from fastnlg.core.statistics import Statistics
@@ -71,7 +73,11 @@ class Job:
     engine: str = "local"
 
     def run(self) -> list[FileScores]:
-        self._check()
+        with claiming(self.output.path if self.output else None):
+            self._check()
+            return self._run()
+
+    def _run(self) -> list[FileScores]:
         fitted, reference_count = self._fit_in_hand()
         scorer = self._counted(BatchScorer(fitted, segments=bool(self.output), **self.options))
         checkpoints = self._checkpoints(fitted)
@@ -82,7 +88,7 @@ class Job:
                 totals = list(self._map(partial(work.score, writer=writer), self.shards))
                 return self._finish(scorer, totals, reference_count)
 
-            stack.callback(checkpoints.remove_if_empty)
+            stack.enter_context(checkpoints.in_use())
             resumed = list(self._map(work.resume, self.shards))
             results = self._finish(scorer, [found for found, _ in resumed], reference_count)
             with self._writing() as writer:
@@ -93,12 +99,17 @@ class Job:
         return results
 
     def _writing(self) -> AbstractContextManager[Writer | None]:
-        return writing_columns(self.output.path, self.output.form) if self.output else nullcontext()
+        return self.output.writing() if self.output else nullcontext()
 
     def _check(self) -> None:
         check_choice("engine", self.engine, ENGINES)
         if self.output:
-            check_output(self.output.path, self._paths())
+            from fastnlg.batch.metric_state import note_metric_files
+
+            for path in self._paths():
+                note_input(path, "text")
+            note_metric_files(self.metrics)
+            refuse_input(self.output.path, "text")
         if self.engine == "local":
             return
         if pipe := next(filter(is_stream, self._paths()), None):
@@ -137,8 +148,7 @@ class Job:
         if self.checkpoint or is_direct or self.output is None:
             return self.checkpoint
         path = os.fspath(self.output.path)
-        is_plain = not os.path.lexists(path) or (os.path.isfile(path) and not os.path.islink(path))
-        return f"{path}.checkpoint" if is_plain else None
+        return f"{path}.checkpoint" if is_ordinary_file(path) else None
 
     def _checkpoints(self, fitted: Sequence[Metric]) -> Checkpoints | None:
         if (folder := self._checkpoint_folder()) is None:

@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from io import BytesIO
 from itertools import chain, compress
 from typing import Any
 
@@ -33,6 +34,7 @@ class LineFiles:
 
     Attributes:
         label: What the output calls these hypotheses.
+        filtered: The chunks carry their lines as Records. There are no other files.
         held: The text of pipes that must be read more than once.
     """
 
@@ -45,6 +47,7 @@ class LineFiles:
     skip_empty_references: bool = False
     keep: tuple[str, ...] = ()
     size: int = CHUNK_BYTES
+    filtered: bool = False
     held: Mapping[str, list[_native.Texts]] = field(default_factory=dict, repr=False)
 
     @property
@@ -64,6 +67,9 @@ class LineFiles:
         )
 
     def chunks(self, labelled: bool = False) -> Iterator[Chunk]:
+        if self.filtered:
+            yield from self._chunks_with_records()
+            return
         first = 1
         for texts in side_by_side({path: self.read(path) for path in self.paths}):
             hypotheses, streams = texts[self.hypotheses], [texts[path] for path in self.references]
@@ -87,6 +93,17 @@ class LineFiles:
         paths = {"references": next(iter(self.references), None), "sources": self.source}
         path = paths.get(error.column) or self.hypotheses
         return f"{name_of(path)}, line {chunk.rows[error.row]}: it {error.problem}"
+
+    def _chunks_with_records(self) -> Iterator[Chunk]:
+        from fastnlg.batch.records import Layout, Records
+
+        for lines in read_line_blocks(self.hypotheses, self.encoding, self.size):
+            layout, records = Layout(lines.encoding, lines.mark), BytesIO(lines.data).readlines()
+            for start in range(0, len(records), MAX_CHUNK_LINES):
+                texts = _native.slice_texts(lines.texts, start, start + MAX_CHUNK_LINES)
+                rows = range(lines.first + start, lines.first + start + len(texts))
+                part = Records(layout, records[start : start + len(texts)])
+                yield Chunk(_native.aligned_corpus(texts, [], None), {}, rows, part)
 
     def _labels(self, texts: Mapping[str, _native.Texts], rows: range) -> dict[str, Any]:
         labels: dict[str, Any] = {

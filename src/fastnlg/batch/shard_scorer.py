@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
@@ -11,7 +11,7 @@ from fastnlg.batch.columns import Batch
 from fastnlg.batch.scorer import BatchScorer
 from fastnlg.batch.shards import Chunk, Shard, read_ahead
 from fastnlg.batch.totals import ReferenceCounts, Totals
-from fastnlg.batch.writers import Columns, Writer, form_of, piece_form, writing_columns
+from fastnlg.batch.writers import Columns, Writer, form_of, writing_rows
 from fastnlg.core.errors import RowError
 from fastnlg.core.files import FilePath
 from fastnlg.core.inputs import Corpus
@@ -28,12 +28,19 @@ class Output:
 
     path: FilePath
 
+    def __post_init__(self) -> None:
+        form_of(self.path)  # A suffix that cannot be written is refused before the work.
+
     @property
     def form(self) -> str:
         return form_of(self.path)
 
-    def write(self, writer: Writer, labels: Columns, scores: Columns) -> None:
-        writer.write(labelled_scores(labels, scores))
+    def writing(self, piece: str | None = None) -> AbstractContextManager[Writer]:
+        """A writer of the output, or of a `piece` of it that the output's writer can copy."""
+        return writing_rows(piece or self.path, self.form, piece=piece is not None)
+
+    def write(self, writer: Writer, chunk: Chunk, scores: Columns) -> None:
+        writer.write(labelled_scores(chunk.labels, scores))
 
 
 @dataclass(frozen=True)
@@ -59,7 +66,7 @@ class ShardScorer:
 
                 if totals.skipped or totals.has_failures:
                     scores = {name: np.ma.array(s, mask=np.isnan(s)) for name, s in scores.items()}
-                self.output.write(writer, chunk.labels, scores)
+                self.output.write(writer, chunk, scores)
         return total
 
     def resume(self, shard: Shard) -> tuple[Totals, str]:
@@ -68,8 +75,7 @@ class ShardScorer:
         stem = self.checkpoints.stem(shard)
         rows = f"{stem}.rows"
         if (totals := self.checkpoints.load(stem)) is None:
-            form = self.output and piece_form(self.output.form)
-            with writing_columns(rows, form) if form else nullcontext() as writer:
+            with self.output.writing(rows) if self.output else nullcontext() as writer:
                 totals = self.score(shard, writer)
             if not totals.has_failures:  # They may be passing ones, which deserve another try.
                 self.checkpoints.save(stem, totals)

@@ -4,14 +4,23 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 from collections import Counter
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from fastnlg.batch.columns import Batch
 from fastnlg.core.errors import RowError
 from fastnlg.core.files import CHUNK_BYTES, STANDARD_INPUT, FilePath, one_ahead
 from fastnlg.core.inputs import Corpus
+from fastnlg.core.outputs import LOCK_SUFFIX, PARTIAL_SUFFIX
+
+# The names of a checkpoint's files, and of all that a running or stopped job keeps on disk.
+PIECE_NAME = rf"[0-9a-f]{{32}}\.(totals|rows)({PARTIAL_SUFFIX})?"
+_WORKING_SUFFIXES = (".totals", ".rows", ".partial", LOCK_SUFFIX)
+_WORKING_NAME = rf"{PIECE_NAME}|.+{PARTIAL_SUFFIX}|.*{re.escape(LOCK_SUFFIX)}"
+
+PathType = TypeVar("PathType", bound="str | os.PathLike[str]")
 
 
 class Chunk(NamedTuple):
@@ -20,6 +29,7 @@ class Chunk(NamedTuple):
     batch: Batch | Corpus
     labels: Mapping[str, Any]
     rows: Any  # The number of each in its file, from 1.
+    records: Any = None  # For a filter, the rows themselves, as Records or as an Arrow table.
 
 
 class Shard(Protocol):
@@ -64,9 +74,21 @@ def expand(pattern: FilePath) -> list[str]:
         return [path]
     from glob import glob
 
-    if found := sorted(filter(os.path.isfile, glob(path, recursive=True))):
+    if found := sorted(without_working_files(filter(os.path.isfile, glob(path, recursive=True)))):
         return found
     raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
+
+
+def without_working_files(paths: Iterable[PathType]) -> list[PathType]:
+    """A glob over the folder of a job's output also matches that job's checkpoint."""
+
+    def is_working(path: str) -> bool:
+        if path.endswith(".checkpoint") and os.path.isdir(path):
+            return all(map(is_working, os.listdir(path)))
+        name = os.path.basename(path)
+        return name.endswith(_WORKING_SUFFIXES) and bool(re.fullmatch(_WORKING_NAME, name))
+
+    return [path for path in paths if not is_working(os.fsdecode(path))]
 
 
 def read_ahead(shard: Shard, labelled: bool = False) -> Generator[Chunk, None, None]:

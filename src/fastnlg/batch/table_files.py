@@ -26,7 +26,11 @@ _OTHER_SUFFIXES = {"pq": "parquet", "json": "jsonl", "ndjson": "jsonl"}
 
 @dataclass(frozen=True)
 class TableFile:
-    """A shard. Its rows are labelled with "file" and "row", which counts from 1."""
+    """A shard. Its rows are labelled with "file" and "row", which counts from 1.
+
+    For a filter, `copied` says how the chunks carry their rows: as "records" of text, or as a
+    "table" with every column.
+    """
 
     system: str
     path: str
@@ -39,7 +43,7 @@ class TableFile:
     encoding: str = "utf-8"
     quotes: bool = True
     skip_empty_references: bool = False
-    located: bool = True
+    copied: str | None = None
     hypothesis_flag: str = "--hypothesis-column"
 
     @property
@@ -57,8 +61,11 @@ class TableFile:
             "--keep": self.keep if labelled else [],
         }
         wanted = {name: flag for flag, names in flags.items() for name in names}
+        if self.copied == "table":
+            wanted[EVERY_COLUMN] = "-o"
+        request = Request(self.path, wanted, self.encoding, self.quotes, self.copied == "records")
         done = 0
-        for table in READERS[self.form](Request(self.path, wanted, self.encoding, self.quotes)):
+        for table, records in READERS[self.form](request):
             first, done = done, done + len(table)
             rows = np.arange(first + 1, done + 1)
             columns = [self._texts(table, name, lists=True) for name in self.reference_columns]
@@ -72,7 +79,8 @@ class TableFile:
                 hypotheses = self._texts(table, self.hypothesis_column)
                 sources = self._texts(table, self.source_column) if self.source_column else None
                 batch = Batch(hypotheses, references, sources, self._groups(table))
-                yield Chunk(batch, self._labels(table, rows) if labelled else {}, rows)
+                labels = self._labels(table, rows) if labelled and not self.copied else {}
+                yield Chunk(batch, labels, rows, table if self.copied == "table" else records)
 
     def explain(self, error: RowError, chunk: Chunk) -> str:
         place = f"{name_of(self.path)}, row {chunk.rows[error.row]}"
@@ -112,7 +120,7 @@ class TableFile:
         names = table.column_names if EVERY_COLUMN in self.keep else [*self.group_by, *self.keep]
         kept = {name: _column(table, name) for name in names}
         place = {"file": arrow().repeat(system_name(self.path), len(table)), "row": rows}
-        return (place if self.located else {}) | kept
+        return place | kept
 
 
 def format_of(path: FilePath) -> str | None:

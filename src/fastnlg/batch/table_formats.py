@@ -12,14 +12,19 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
-from itertools import chain
-from typing import Any, NamedTuple
+from io import BytesIO
+from itertools import chain, compress
+from typing import IO, Any, NamedTuple
 from unicodedata import normalize
 
 from fastnlg import _native
+from fastnlg.batch.records import Layout, Records
+from fastnlg.batch.shards import is_stream
+from fastnlg.core.compression import compression_of
 from fastnlg.core.errors import FormatError
 from fastnlg.core.extras import import_extra
-from fastnlg.core.files import CHUNK_BYTES, Lines, name_of, read_line_blocks
+from fastnlg.core.files import CHUNK_BYTES, Lines, name_of, read_blocks, read_line_blocks
+from fastnlg.core.opened_files import note_input
 
 EVERY_COLUMN = "*"
 SEPARATORS = ",\t;|"
@@ -35,6 +40,14 @@ class Request(NamedTuple):
     columns: dict[str, str]
     encoding: str
     quotes: bool
+    with_records: bool = False
+
+
+class Block(NamedTuple):
+    """An Arrow table, and if the request is `with_records`, the text of each of its rows."""
+
+    table: Any
+    records: Records | None = None
 
 
 def arrow(module: str = "pyarrow") -> Any:
@@ -52,45 +65,53 @@ def matching(name: str, present: Collection[str]) -> list[str]:
     return exact or [column for column in present if folded(column) == folded(name)]
 
 
-def read_parquet(request: Request) -> Iterator[Any]:
+def read_parquet(request: Request) -> Iterator[Block]:
     pa, parquet = arrow(), arrow("pyarrow.parquet")
-    with open(request.path, "rb"):  # For the usual error, if it cannot be read.
-        pass
-    try:
-        with parquet.ParquetFile(request.path, buffer_size=1 << 20, pre_buffer=False) as file:
-            names = _chosen(request, file.schema_arrow.names)
-            for group in range(file.num_row_groups):
-                for batch in file.iter_batches(
-                    _batch_rows(file.metadata.row_group(group)), [group], names, use_threads=False
-                ):
-                    yield pa.Table.from_batches([batch])
-    except (pa.ArrowException, OSError) as error:
-        raise FormatError(
-            f"{request.path} is damaged or is not Parquet ({error}); copy it again, or name its "
-            "format with --input-format"
-        ) from None
+    options = {"buffer_size": 1 << 20, "pre_buffer": False, "page_checksum_verification": True}
+    with (
+        _seekable(request.path) as source,
+        _naming_damage(request.path),
+        parquet.ParquetFile(source, **options) as file,
+    ):
+        names = _chosen(request, file.schema_arrow.names)
+        for group in range(file.num_row_groups):
+            for batch in file.iter_batches(
+                _batch_rows(file.metadata.row_group(group)), [group], names, use_threads=False
+            ):
+                yield Block(pa.Table.from_batches([batch]))
 
 
-def read_json_lines(request: Request) -> Iterator[Any]:
+def read_json_lines(request: Request) -> Iterator[Block]:
     pa, reader = arrow(), arrow("pyarrow.json")
     options = None
     for lines in read_line_blocks(request.path, request.encoding):
         if lines.data.isspace():
             continue
+        # When every column is wanted, a key that is left out would be lost.
+        others = "error" if EVERY_COLUMN in request.columns else "ignore"
         options = options or reader.ParseOptions(
-            _json_schema(request, lines), unexpected_field_behavior="ignore"
+            _json_schema(request, lines), unexpected_field_behavior=others
         )
         whole = reader.ReadOptions(use_threads=False, block_size=len(lines.data) + 1)
         try:
-            yield reader.read_json(pa.BufferReader(lines.data), whole, options)
+            table = reader.read_json(pa.BufferReader(lines.data), whole, options)
         except pa.ArrowException as error:
             found = re.search(r" in row (\d+)", str(error))
             numbers = [number for number, _ in _filled_lines(lines)]
             line = numbers[min(int(found[1]), len(numbers) - 1)] if found else lines.first
+            if "unexpected field" in str(error):
+                raise _late_key_error(request) from None
             raise _json_error(request, line, str(error).partition(" in row ")[0]) from None
+        if not request.with_records:
+            yield Block(table)
+            continue
+        rows = list(filter(bytes.strip, BytesIO(lines.data)))
+        if len(rows) != len(table):
+            raise _json_error(request, lines.first, "here or below, a line is not one object")
+        yield Block(table, Records(Layout(lines.encoding, lines.mark), rows))
 
 
-def read_delimited(request: Request) -> Iterator[Any]:
+def read_delimited(request: Request) -> Iterator[Block]:
     """Every cell is text, so NA and 007 stay as they are. Empty rows are dropped."""
     pa, reader, compute = arrow(), arrow("pyarrow.csv"), arrow("pyarrow.compute")
     blocks = read_line_blocks(request.path, request.encoding)
@@ -99,6 +120,8 @@ def read_delimited(request: Request) -> Iterator[Any]:
     index, separator, header = _find_header(request, start)
     names = _chosen(request, header)
     body = Lines(index + 2, b"".join(start.data.split(b"\n", index + 1)[index + 1 :]), start.texts)
+    head = start.mark + start.data[: len(start.data) - len(body.data)].decode()
+    layout = Layout(start.encoding, head, (separator, *header))
 
     parsing = reader.ParseOptions(
         delimiter=separator,
@@ -111,12 +134,43 @@ def read_delimited(request: Request) -> Iterator[Any]:
         whole = reader.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=header)
         with _naming_the_row(request, line, data, separator):
             table = reader.read_csv(pa.BufferReader(data), whole, parsing, as_text)
+        rows = _row_texts(data, separator, len(header), request) if request.with_records else []
+        assert not request.with_records or len(rows) == len(table)
         # Joining files end to end repeats their header.
         for cells in ([""] * len(header), header):
             differs = reduce(compute.or_, map(compute.not_equal, table.columns, cells))
             if not compute.all(differs).as_py():
-                table = table.filter(differs)
-        yield table.select(names)
+                table, rows = table.filter(differs), list(compress(rows, differs.to_numpy()))
+        yield Block(table.select(names), Records(layout, rows) if request.with_records else None)
+
+
+@contextmanager
+def _seekable(path: str) -> Iterator[str | IO[bytes]]:
+    """Parquet is read from its end, so a pipe or a compressed file is first copied to disk."""
+    if not is_stream(path):
+        note_input(path, "text")
+        with open(path, "rb") as file:
+            # A name such as table.parquet.gz is also used for Parquet whose pages are compressed.
+            is_plain = not compression_of(path) or file.read(4) == b"PAR1"
+        if is_plain:
+            yield path
+            return
+    from tempfile import TemporaryFile
+
+    with TemporaryFile() as copy:
+        copy.writelines(read_blocks(path, content="text"))
+        yield copy
+
+
+@contextmanager
+def _naming_damage(path: str) -> Iterator[None]:
+    try:
+        yield
+    except (arrow().ArrowException, OSError) as error:
+        raise FormatError(
+            f"{name_of(path)} is damaged or is not Parquet ({str(error).strip()}); copy it again, "
+            "or name its format with --input-format"
+        ) from None
 
 
 def _chosen(request: Request, present: Sequence[str]) -> list[str]:
@@ -172,6 +226,13 @@ def _json_error(request: Request, line: int, problem: str) -> FormatError:
     )
 
 
+def _late_key_error(request: Request) -> FormatError:
+    return FormatError(
+        f"{name_of(request.path)} has a key that its first {SAMPLED_RECORDS:,} records lack, which "
+        "would be lost; name each column to keep with --keep, or filter into JSON Lines with -o"
+    )
+
+
 def _find_header(request: Request, start: Lines) -> tuple[int, str, list[str]]:
     """Of the first lines and the separators, those that name most of the wanted columns."""
     quoting: Any = csv.QUOTE_MINIMAL if request.quotes else csv.QUOTE_NONE
@@ -213,6 +274,22 @@ def _whole_records(
             f"{name_of(request.path)}, line {line}: a cell starts with a quotation mark but does "
             "not end with one; if quotation marks are plain text in this file, pass --no-quotes"
         )
+
+
+def _row_texts(data: bytes, separator: str, width: int, request: Request) -> list[bytes]:
+    """The text of each row that pyarrow makes of whole records. It skips some blank lines."""
+    between = separator.encode()
+    if request.quotes and b'"' in data:
+        cell = rb'(?:(?:"[^"]*")+|[^%b\r\n]*)' % between
+        rows = re.findall(rb"%b(?:[%b]%b)*(?:\r\n?|\n|\Z)" % (cell, between, cell), data)
+    else:
+        rows = data.splitlines(keepends=True)
+    blank = b" \t\r\n" + between
+    return [
+        row
+        for row in rows
+        if row.lstrip(blank) or (row.strip(b"\r\n") and row.count(between) == width - 1)
+    ]
 
 
 @contextmanager

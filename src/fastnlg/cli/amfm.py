@@ -11,7 +11,7 @@ from fastnlg.batch.line_files import check_standard_input, read_side_by_side
 from fastnlg.batch.shards import is_stream
 from fastnlg.cli.arguments import Commands, add_reading_arguments
 from fastnlg.cli.text_files import read_aligned
-from fastnlg.core.files import STANDARD_INPUT, check_output
+from fastnlg.core.files import STANDARD_INPUT
 from fastnlg.core.tokenizer import Tokenizer
 from fastnlg.metrics.amfm import AMFM, DEFAULT_ORDER
 from fastnlg.metrics.amfm_presets import FM_FORMS, PRESETS, RULES
@@ -95,7 +95,6 @@ class _Sentences:
 
 
 def run_fit(arguments: argparse.Namespace) -> None:
-    check_output(arguments.output, [*arguments.texts, *arguments.source])
     if arguments.source and len(arguments.source) != len(arguments.texts):
         raise ValueError(
             f"there are {len(arguments.texts)} texts but {len(arguments.source)} sources; "

@@ -10,9 +10,8 @@ from fastnlg.cli.arguments import Commands
 from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
 from fastnlg.cli.output import print_table
 from fastnlg.cli.ratings import add_ratings_arguments, read_ratings
-from fastnlg.cli.text_files import add_test_set_arguments, input_paths, read_test_set
+from fastnlg.cli.text_files import add_test_set_arguments, read_test_set
 from fastnlg.core.errors import warn
-from fastnlg.core.files import check_output
 
 FEW_RATINGS = 40
 
@@ -36,7 +35,6 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     metrics = chosen_metrics(arguments)
-    check_output(arguments.output, [*input_paths(arguments), arguments.ratings, arguments.model])
     test_set = read_test_set(arguments, metrics)
     ratings = read_ratings(arguments, test_set)
     rated = [

@@ -13,9 +13,8 @@ from fastnlg.cli.compare import record_of
 from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
 from fastnlg.cli.output import print_records
 from fastnlg.cli.paired_options import add_paired_arguments, paired_keywords
-from fastnlg.cli.text_files import add_test_set_arguments, input_paths, read_test_set
+from fastnlg.cli.text_files import add_test_set_arguments, read_test_set
 from fastnlg.core.errors import warn
-from fastnlg.core.files import check_output
 
 REGRESSED = 1
 
@@ -71,7 +70,6 @@ def _save(arguments: argparse.Namespace) -> None:
     if arguments.tolerance:
         warn("a baseline does not keep the tolerance; pass --tolerance with --baseline")
     metrics = chosen_metrics(arguments)
-    check_output(arguments.save, [*input_paths(arguments), arguments.model])
     test_set = read_test_set(arguments, metrics)
     (hypotheses,) = test_set.systems.values()
     baseline = Baseline.measure(

@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 import math
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from fastnlg import _native
@@ -14,10 +14,9 @@ from fastnlg.batch.files import refuse_tables
 from fastnlg.batch.jobs import Job
 from fastnlg.batch.line_files import check_standard_input, line_shards
 from fastnlg.batch.shard_scorer import Output, labelled_scores
-from fastnlg.batch.shards import Shard
-from fastnlg.batch.table_files import format_of, table_shards
-from fastnlg.batch.table_formats import EVERY_COLUMN
-from fastnlg.batch.writers import Columns, Writer
+from fastnlg.batch.shards import Chunk, Shard, without_working_files
+from fastnlg.batch.table_files import TableFile, format_of, table_shards
+from fastnlg.batch.writers import Columns, Writer, form_of
 from fastnlg.cli.arguments import (
     Commands,
     add_format_argument,
@@ -25,7 +24,8 @@ from fastnlg.cli.arguments import (
 )
 from fastnlg.cli.output import print_records
 from fastnlg.cli.table_options import add_table_arguments, labelled, report_skipped
-from fastnlg.core.files import STANDARD_INPUT, check_output, read_chunks
+from fastnlg.core.files import STANDARD_INPUT, read_chunks, suffix_of
+from fastnlg.core.opened_files import note_input
 from fastnlg.core.statistics import Statistics
 from fastnlg.core.tokenizer import Tokenizer
 from fastnlg.metrics.perplexity import Perplexity
@@ -75,7 +75,12 @@ def add_command(commands: Commands) -> None:
         metavar="OUT",
         help="also write each line's scores: .parquet, .csv, .json, .jsonl, or else TSV",
     )
-    outputs.add_argument("-o", "--output", metavar="OUT", help="write the lines or rows themselves")
+    outputs.add_argument(
+        "-o",
+        "--output",
+        metavar="OUT",
+        help="copy the lines or rows that are within the bounds to OUT; - is standard output",
+    )
     score.add_argument("--min-perplexity", type=float, metavar="X", help="write no row below it")
     score.add_argument("--max-perplexity", type=float, metavar="X", help="write no row above it")
     tables = add_table_arguments(score)
@@ -98,11 +103,11 @@ def _add_text_arguments(parser: argparse.ArgumentParser, default_tokenizer: str)
 
 
 def run_train(arguments: argparse.Namespace) -> None:
-    check_output(arguments.output, arguments.texts)
     check_standard_input(arguments.texts)
     for path in arguments.texts:
         if path != STANDARD_INPUT:
             os.stat(path)  # A mistyped name must not wait until the others have been counted.
+        note_input(path, "text")
 
     chunks = chain.from_iterable(read_chunks(path, arguments.encoding) for path in arguments.texts)
     lm = NgramModel.train(
@@ -119,8 +124,9 @@ def run_train(arguments: argparse.Namespace) -> None:
 
 
 def run_score(arguments: argparse.Namespace) -> None:
-    output = _chosen_output(arguments)
+    _check_output_options(arguments)
     shards = _shards(arguments)
+    output = _chosen_output(arguments, shards)
     metric = Perplexity(
         lm=NgramModel.load(arguments.model, threads=arguments.threads),
         tokenize=arguments.tokenize,
@@ -143,76 +149,107 @@ def run_score(arguments: argparse.Namespace) -> None:
 
 
 def _shards(arguments: argparse.Namespace) -> Sequence[Shard]:
+    paths, keep = without_working_files(arguments.texts), tuple(arguments.keep)
+    if not paths:
+        raise ValueError("the files named are a job's working files; name the text to score")
     if arguments.text_column is not None:
-        return table_shards(
-            arguments.texts,
+        tables = table_shards(
+            paths,
             arguments.input_format,
             hypothesis_column=arguments.text_column,
             hypothesis_flag="--text-column",
             group_by=tuple(arguments.group_by),
-            keep=(EVERY_COLUMN,) if arguments.output else tuple(arguments.keep),
-            located=not arguments.output,
+            keep=keep,
             encoding=arguments.encoding,
             quotes=arguments.quotes,
         )
+        if not arguments.output:
+            return tables
+        copied = "records" if _filter_form(arguments.output, tables) == "records" else "table"
+        return [replace(table, copied=copied) for table in tables]
     if arguments.group_by or arguments.input_format or not arguments.quotes:
         raise ValueError("these options are for a table; name its text with --text-column")
-    refuse_tables(arguments.texts, "--text-column")
-    keep = ("hypothesis",) if arguments.output else tuple(arguments.keep)
-    return line_shards(
-        arguments.texts, (), None, read_twice=False, encoding=arguments.encoding, keep=keep
-    )
+    refuse_tables(paths, "--text-column")
+    options = {"encoding": arguments.encoding, "keep": keep, "filtered": bool(arguments.output)}
+    return line_shards(paths, (), None, read_twice=False, **options)
+
+
+def _filter_form(path: str, shards: Sequence[Shard]) -> str:
+    """Rows stay in the format that they came in, unless the output's suffix names another."""
+    tables = [shard for shard in shards if isinstance(shard, TableFile)]
+    if not tables:
+        return "records"
+    own = tables[0].form
+    same_suffix = all(suffix_of(table.path) == suffix_of(path) for table in tables)
+    stays = format_of(path) is None or form_of(path) == own or same_suffix
+    if not stays or any(table.form != own for table in tables):
+        return form_of(path)
+    return "parquet" if own == "parquet" else "records"
 
 
 @dataclass(frozen=True)
-class _Filtered(Output):
-    """The rows whose perplexity is within bounds: with their scores, or if `bare` as they came."""
+class _Bounded(Output):
+    """The scores of the rows whose perplexity is within bounds."""
 
     low: float | None
     high: float | None
-    bare: bool
     of_lines: bool
 
-    @property
-    def form(self) -> str:
-        return "lines" if self.bare and self.of_lines else super().form
-
-    def write(self, writer: Writer, labels: Columns, scores: Columns) -> None:
+    def write(self, writer: Writer, chunk: Chunk, scores: Columns) -> None:
         import numpy as np
 
-        chosen = None
-        if self.low is not None or self.high is not None:
-            values = np.asarray(scores["perplexity"])
-            low, high = self.low or 0, math.inf if self.high is None else self.high
-            chosen = (low <= values) & (values <= high)
-        if self.bare:
-            writer.write({"text": labels["hypothesis"]} if self.of_lines else labels, chosen)
-            return
+        labels = chunk.labels
         if self.of_lines:
             labels = {"text" if name == "system" else name: c for name, c in labels.items()}
         with np.errstate(invalid="ignore"):  # A masked row holds NaN.
             own = {name: scores[f"perplexity.{name}"].astype(int) for name in ("tokens", "unknown")}
         own["log10_prob"] = scores["perplexity.nats"] * _LOG10_PER_UNIT
         own["perplexity"] = scores["perplexity"]
-        writer.write(labelled_scores(labels, own), chosen)
+        writer.write(labelled_scores(labels, own), self._chosen(scores))
+
+    def _chosen(self, scores: Columns) -> Iterable[bool] | None:
+        import numpy as np
+
+        if self.low is None and self.high is None:
+            return None
+        values = np.asarray(scores["perplexity"])
+        low, high = self.low or 0, math.inf if self.high is None else self.high
+        return (low <= values) & (values <= high)
 
 
-def _chosen_output(arguments: argparse.Namespace) -> Output | None:
-    path = arguments.output or arguments.segments
+@dataclass(frozen=True)
+class _Filtered(_Bounded):
+    """The rows themselves whose perplexity is within bounds."""
+
+    written_as: str
+
+    @property
+    def form(self) -> str:
+        return self.written_as
+
+    def write(self, writer: Writer, chunk: Chunk, scores: Columns) -> None:
+        writer.write(chunk.records, self._chosen(scores))
+
+
+def _check_output_options(arguments: argparse.Namespace) -> None:
     low, high = arguments.min_perplexity, arguments.max_perplexity
     if arguments.keep and not arguments.segments:
         raise ValueError("--keep passes columns to the file of --segments; name one, or drop it")
-    if path is None:
-        if (low, high) != (None, None):
-            raise ValueError("a bound on perplexity chooses rows to write; name a file with -o")
-        return None
+    if not (arguments.output or arguments.segments) and (low, high) != (None, None):
+        raise ValueError("a bound on perplexity chooses rows to write; name a file with -o")
     if not (low or 0) <= (math.inf if high is None else high):
         raise ValueError("no perplexity lies between --min-perplexity and --max-perplexity")
-    check_output(path, [arguments.model])
-    of_lines = arguments.text_column is None
-    if arguments.output and of_lines and format_of(path):
-        raise ValueError(f"-o writes lines as they came, not a table; use --segments {path}")
-    return _Filtered(path, low, high, bool(arguments.output), of_lines)
+    if arguments.output and arguments.text_column is None and format_of(arguments.output):
+        raise ValueError(
+            f"-o writes lines as they came, not a table; use --segments {arguments.output}"
+        )
+
+
+def _chosen_output(arguments: argparse.Namespace, shards: Sequence[Shard]) -> Output | None:
+    settings = arguments.min_perplexity, arguments.max_perplexity, arguments.text_column is None
+    if arguments.output:
+        return _Filtered(arguments.output, *settings, _filter_form(arguments.output, shards))
+    return _Bounded(arguments.segments, *settings) if arguments.segments else None
 
 
 def _summary(statistics: Statistics) -> dict[str, object]:

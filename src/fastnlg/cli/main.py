@@ -7,9 +7,13 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn, TextIO
 
+from fastnlg.cli.output_option import output_of
+from fastnlg.core.errors import printable
+from fastnlg.core.outputs import claiming, is_standard_output
 from fastnlg.core.progress import showing_progress
 from fastnlg.core.version import __version__
 
@@ -35,7 +39,21 @@ BROKEN_PIPE = 141
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(BAD_INPUT, f"fastnlg: error: {message}; see '{self.prog} --help'\n")
+        self.exit(BAD_INPUT, f"fastnlg: error: {printable(message)}; see '{self.prog} --help'\n")
+
+
+class _Escaping:
+    """A stream that shows control characters as text, whichever command prints them."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        self._stream.write("\n".join(map(printable, text.split("\n"))))
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -51,7 +69,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings(), showing_progress():
             warnings.simplefilter("default", UserWarning)
             warnings.showwarning = lambda message, *_, **__: _say("warning", message)
-            status: int | None = arguments.run(arguments)
+            status = _run(arguments, argv)
         sys.stdout.flush()
     except BrokenPipeError:
         # Python flushes stdout again at exit, which would report the same error.
@@ -69,11 +87,27 @@ def main(argv: Sequence[str] | None = None) -> int:
         _say("error", error)
         return BAD_INPUT
     except Exception:
+        from traceback import format_exc
+
+        _Escaping(sys.stderr).write(format_exc())
         # Python's own status would be 1, which `check` keeps for a regression.
-        sys.excepthook(*sys.exc_info())
         return CRASHED
     return status or 0
 
 
+def _run(arguments: argparse.Namespace, words: Sequence[str]) -> int | None:
+    output, results = output_of(arguments, words), sys.stdout
+    # Data on standard output must stay apart from the summary. Only a table of segments that is
+    # sent to /dev/stdout, as into a log, shares the stream.
+    is_logged = output != "-" and getattr(arguments, "segments", None) is not None
+    if output is not None and is_standard_output(output) and not is_logged:
+        results = sys.stderr
+    is_data = getattr(arguments, "format", None) == "csv" and not results.isatty()
+    with claiming(output), redirect_stdout(results if is_data else _Escaping(results)):
+        status: int | None = arguments.run(arguments)
+    return status
+
+
 def _say(level: str, message: object) -> None:
-    print(f"fastnlg: {level}: {' '.join(str(message).splitlines())}", file=sys.stderr)
+    line = printable(str(message).rstrip("\n").replace("\n", " "))
+    print(f"fastnlg: {level}: {line}", file=sys.stderr)

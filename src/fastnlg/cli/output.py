@@ -7,6 +7,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from fastnlg.batch.writers import csv_lines, inert
+from fastnlg.core.errors import printable
 
 
 def print_records(records: Sequence[Mapping[str, object]], form: str) -> None:
@@ -23,7 +24,7 @@ def print_records(records: Sequence[Mapping[str, object]], form: str) -> None:
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     """Print aligned columns, with numbers to the right."""
-    cells = [header, *([_cell(value) for value in row] for row in rows)]
+    cells = [list(map(_cell, row)) for row in [header, *rows]]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     pads = [str.rjust if isinstance(value, int | float) else str.ljust for value in rows[-1]]
     for row in cells:
@@ -39,5 +40,4 @@ def _finite(value: object) -> object:
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.4f}" if value == 0 or 1e-3 <= abs(value) < 1e9 else f"{value:.3e}"
-    text = "" if value is None else str(value)
-    return text if text.isprintable() else ascii(text)
+    return "" if value is None else printable(str(value))

@@ -11,8 +11,7 @@ from fastnlg.cli.arguments import Commands
 from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
 from fastnlg.cli.paired_options import add_paired_arguments, paired_keywords
 from fastnlg.cli.ratings import add_ratings_arguments, read_ratings
-from fastnlg.cli.text_files import add_test_set_arguments, input_paths, read_test_set
-from fastnlg.core.files import check_output
+from fastnlg.cli.text_files import add_test_set_arguments, read_test_set
 
 
 def add_command(commands: Commands) -> None:
@@ -38,7 +37,6 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     metrics = chosen_metrics(arguments, REPORT_METRICS)
-    check_output(arguments.output, [*input_paths(arguments), arguments.ratings, arguments.model])
     test_set = read_test_set(arguments, metrics)
     ratings = read_ratings(arguments, test_set) if arguments.ratings else {}
     names = _short_names(test_set.systems)

@@ -12,7 +12,7 @@ from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
 from fastnlg.cli.output import print_records
 from fastnlg.cli.table_options import add_table_arguments, labelled, report_skipped
 from fastnlg.cli.text_files import add_test_set_arguments
-from fastnlg.core.files import STANDARD_INPUT, check_output
+from fastnlg.core.files import STANDARD_INPUT
 from fastnlg.core.metric import Metric
 
 
@@ -31,7 +31,8 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--segments",
         metavar="OUT",
-        help="also write each segment's scores: .parquet, .csv, .json, .jsonl, or else TSV",
+        help="also write each segment's scores to OUT: .parquet, .csv, .json, .jsonl, or else TSV; "
+        "- is standard output",
     )
     tables = add_table_arguments(parser)
     tables.add_argument("--hypothesis-column", metavar="COLUMN", help="says that HYP is a table")
@@ -74,8 +75,6 @@ def score_arguments(
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.segments:
-        check_output(arguments.segments, [arguments.model])
     results = score_arguments(arguments, chosen_metrics(arguments))
     if arguments.format == "table":
         _print_systems(results)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 
 from fastnlg.batch.jobs import ENGINES, FileScores
 from fastnlg.batch.table_files import READERS
+from fastnlg.core.errors import printable
 
 
 def add_table_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
@@ -48,7 +49,7 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGr
 def report_skipped(results: Iterable[FileScores]) -> None:
     for system, count in {result.system: result.skipped for result in results}.items():
         if count:
-            print(f"fastnlg: {system}: null rows skipped: {count:,}", file=sys.stderr)
+            print(f"fastnlg: {printable(system)}: null rows skipped: {count:,}", file=sys.stderr)
 
 
 def labelled(result: FileScores, label: str, values: Mapping[str, object]) -> dict[str, object]:

@@ -43,17 +43,14 @@ def add_test_set_arguments(parser: argparse.ArgumentParser) -> None:
     add_reading_arguments(parser)
 
 
-def input_paths(arguments: argparse.Namespace) -> list[str]:
-    """The files of the test set, the systems' first."""
-    others = filter(None, [arguments.source, getattr(arguments, "groups", None)])
-    return [*(arguments.systems or [STANDARD_INPUT]), *arguments.reference, *others]
-
-
 def read_test_set(arguments: argparse.Namespace, metrics: Sequence[Metric]) -> TestSet:
+    from fastnlg.batch.metric_state import note_metric_files
+
+    note_metric_files(metrics)
     check_needs(metrics, arguments.reference, arguments.source, "-r", "-s")
     system_paths = arguments.systems or [STANDARD_INPUT]
     groups_path = getattr(arguments, "groups", None)
-    paths = input_paths(arguments)
+    paths = [*system_paths, *arguments.reference, *filter(None, [arguments.source, groups_path])]
     files = read_aligned(paths, arguments.encoding)
     streams = [files[path] for path in arguments.reference]
     references: list[Any] = streams[0] if len(streams) == 1 else list(zip(*streams, strict=True))

@@ -43,7 +43,7 @@ def _describe(value: Any, seen: set[int], home: object) -> Iterator[str]:
     if isinstance(value, FunctionType) and (home is None or value.__globals__ is home):
         if id(value) not in seen:
             seen.add(id(value))
-            parts = value.__code__, value.__defaults__, *_outer_values(value)
+            parts = value.__code__, value.__defaults__, *outer_values(value)
             yield from _describe(parts, seen, home)
     elif isinstance(value, CodeType):
         yield value.co_code.hex()
@@ -54,7 +54,7 @@ def _describe(value: Any, seen: set[int], home: object) -> Iterator[str]:
             yield from _describe(item, seen, home)
     elif isinstance(value, set | frozenset):
         yield from sorted(map(ascii, value))
-    elif _is_array(value):
+    elif is_array(value):
         yield f"{value.dtype}{value.shape}{fingerprint(value.tobytes())}"
     elif isinstance(value, Number | str | bytes | None):
         yield ascii(value)
@@ -64,9 +64,9 @@ def _describe(value: Any, seen: set[int], home: object) -> Iterator[str]:
             yield from _describe(settings, seen, home)
 
 
-def _outer_values(function: FunctionType) -> Iterator[object]:
-    names = sorted(set(_names(function.__code__)))
-    cells = [cell.cell_contents for cell in function.__closure__ or () if cell != CellType()]
+def outer_values(function: FunctionType) -> Iterator[object]:
+    names = sorted(set(names_in(function.__code__)))
+    cells = closure_values(function)
     for value in cells + [function.__globals__[n] for n in names if n in function.__globals__]:
         yield value
         if isinstance(value, ModuleType):
@@ -75,12 +75,16 @@ def _outer_values(function: FunctionType) -> Iterator[object]:
             yield from (member for member in members if not isinstance(member, FunctionType))
 
 
-def _names(code: CodeType) -> Iterator[str]:
+def closure_values(function: FunctionType) -> list[object]:
+    return [cell.cell_contents for cell in function.__closure__ or () if cell != CellType()]
+
+
+def names_in(code: CodeType) -> Iterator[str]:
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant)
+            yield from names_in(constant)
 
 
-def _is_array(value: object) -> bool:
+def is_array(value: object) -> bool:
     return hasattr(value, "dtype") and hasattr(value, "tobytes") and not isinstance(value, type)

@@ -1,61 +1,58 @@
-"""Reading lines from files, and writing files whole or not at all."""
+"""Reading the bytes and the lines of files."""
 
 from __future__ import annotations
 
 import codecs
-import errno
 import os
 import sys
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
-from importlib import import_module
+from collections.abc import Generator, Iterator
+from contextlib import nullcontext
+from contextvars import copy_context
+from io import BufferedReader
 from itertools import chain
-from typing import IO, NamedTuple, TypeAlias, TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 from fastnlg import _native
-from fastnlg.core.errors import FormatError, warn
+from fastnlg.core.compression import COMPRESSIONS, DamagedError, compression_of, decompressed
+from fastnlg.core.errors import FormatError, printable, warn
+from fastnlg.core.opened_files import STANDARD_STREAM, Content, note_input
+from fastnlg.core.opened_files import FilePath as FilePath
 
-FilePath: TypeAlias = "str | os.PathLike[str]"
 Item = TypeVar("Item")
 
-STANDARD_INPUT = "-"
+STANDARD_INPUT = STANDARD_STREAM
 CHUNK_BYTES = 1 << 22
 WHOLE = -1
-_COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+CONTAINER_MARK = b"FASTNLG"  # Every model, table and baseline that we save starts with it.
 
 
 def name_of(path: FilePath) -> str:
     """What messages call a file."""
-    return "standard input" if path == STANDARD_INPUT else os.fspath(path)
+    return "standard input" if path == STANDARD_INPUT else printable(os.fspath(path))
 
 
 def suffix_of(path: FilePath) -> str:
     """The suffix that names a file's format, in lower case: ".arpa" for "Model.ARPA.gz"."""
     stem, suffix = os.path.splitext(os.fspath(path).lower())
-    return os.path.splitext(stem)[1] if suffix in _COMPRESSORS else suffix
+    return os.path.splitext(stem)[1] if suffix in COMPRESSIONS else suffix
 
 
-def compressor_of(path: FilePath) -> str | None:
-    """The standard module for the compression that the file's suffix names."""
-    return _COMPRESSORS.get(os.path.splitext(path)[1].lower())
-
-
-def read_blocks(path: FilePath, size: int = CHUNK_BYTES) -> Iterator[bytes]:
+def read_blocks(
+    path: FilePath, size: int = CHUNK_BYTES, content: Content = "model"
+) -> Iterator[bytes]:
     """The bytes of a file, or of standard input for "-", decompressed as its suffix says."""
-    compressor = compressor_of(path)
+    note_input(path, content)
+    compression = compression_of(path)
     with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else open(path, "rb") as raw:
-        if compressor is None:
+        # Version 0.1 saved a model uncompressed under a name that ends in .zst.
+        if compression is None or cast("BufferedReader", raw).peek().startswith(CONTAINER_MARK):
             yield from iter(lambda: raw.read(size), b"")
             return
-        import lzma
-        import zlib
-
         try:
-            with import_module(compressor).open(raw) as file:
-                yield from iter(lambda: file.read(size), b"")
-        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+            yield from decompressed(raw, compression, size)
+        except DamagedError as error:
             raise FormatError(
-                f"{name_of(path)} is truncated, or is not {compressor} data ({error}); "
+                f"{name_of(path)} is truncated or damaged, or is not {compression} data ({error}); "
                 "copy it again, or correct its suffix"
             ) from error
 
@@ -64,10 +61,15 @@ def one_ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
     """Each item is read on another thread while the one before is in use. None ends them."""
     from concurrent.futures import ThreadPoolExecutor
 
+    context = copy_context()
+
+    def read() -> Item | None:
+        return context.run(lambda: next(items, None))
+
     with ThreadPoolExecutor(1) as reader:
-        pending = reader.submit(next, items, None)
+        pending = reader.submit(read)
         while (item := pending.result()) is not None:
-            pending = reader.submit(next, items, None)
+            pending = reader.submit(read)
             yield item
 
 
@@ -77,23 +79,32 @@ class Lines(NamedTuple):
     first: int  # The number of the first, from 1.
     data: bytes
     texts: _native.Texts
+    encoding: str = "utf-8"  # The file's, with its byte order spelled out.
+    mark: str = ""  # The file's byte-order mark, which is not part of `data`.
 
 
 def read_line_blocks(
     path: FilePath, encoding: str = "utf-8", size: int = CHUNK_BYTES
 ) -> Iterator[Lines]:
     """The lines of `read_lines`, about `size` bytes at a time, or with WHOLE all at once."""
-    first, blocks = 1, _as_utf8(read_blocks(path, size), encoding)
+    _check_encoding(encoding)
+    raw = read_blocks(path, size, "text")
+    start = next(raw, b"")
+    while 0 < len(start) < len(codecs.BOM_UTF32) and (more := next(raw, b"")):
+        start += more
+    exact = _with_byte_order(encoding, start)
+    first, mark, blocks = 1, "", _as_utf8(chain([start] if start else [], raw), exact)
+    del start
     for data in [b"".join(blocks)] if size == WHOLE else _whole_lines(blocks):
-        if first == 1:
-            data = data.removeprefix(codecs.BOM_UTF8)
+        if first == 1 and data.startswith(codecs.BOM_UTF8):
+            mark, data = "\ufeff", data.removeprefix(codecs.BOM_UTF8)
         texts, valid = _native.split_lines(data)
         if not valid:
             raise _encoding_error(path, first + len(texts), encoding)
         if first == 1 and b"\n" not in data and b"\r" in data[:-1]:
             warn(f"{name_of(path)} is one segment: CR alone ends no line; save it with LF or CRLF")
         if texts:
-            yield Lines(first, data, texts)
+            yield Lines(first, data, texts, exact, mark)
         first += len(texts)
 
 
@@ -108,8 +119,8 @@ def read_chunks(
 def read_lines(path: FilePath, encoding: str = "utf-8") -> list[str]:
     """The segments of a text file, one a line.
 
-    Only LF or CRLF ends a line, and a byte-order mark is dropped. Files named .gz, .bz2 or .xz are
-    decompressed, and "-" is standard input.
+    Only LF or CRLF ends a line, and a byte-order mark is dropped. Files named .gz, .bz2, .xz or
+    .zst are decompressed, and "-" is standard input.
 
     >>> from pathlib import Path
     >>> _ = Path("output.txt").write_bytes(b"low tide\\r\\nhigh tide\\n")
@@ -119,17 +130,27 @@ def read_lines(path: FilePath, encoding: str = "utf-8") -> list[str]:
     return list(chain.from_iterable(read_chunks(path, encoding)))
 
 
-def _as_utf8(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
-    """What cannot be decoded ends the stream with a byte that UTF-8 never holds."""
+def _check_encoding(encoding: str) -> None:
     try:
         "".encode(encoding)  # Unlike a look-up, this refuses codecs that are not of text.
-        codec = codecs.lookup(encoding)
+        codecs.lookup(encoding)
     except LookupError:
         raise ValueError(f"unknown encoding {encoding!r}; use one such as utf-8") from None
-    if codec.name == "utf-8":
+
+
+def _with_byte_order(encoding: str, start: bytes) -> str:
+    """A codec that keeps the byte-order mark in the text, so that it can be written back as is."""
+    name = codecs.lookup(encoding).name.removesuffix("-sig")
+    orders = [f"{name}-le", f"{name}-be"] if name in ("utf-16", "utf-32") else []
+    return next((order for order in orders if start.startswith("\ufeff".encode(order))), name)
+
+
+def _as_utf8(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+    """What cannot be decoded ends the stream with a byte that UTF-8 never holds."""
+    if encoding == "utf-8":
         yield from blocks
         return
-    decoder = codec.incrementaldecoder()
+    decoder = codecs.getincrementaldecoder(encoding)()
     for block in chain(blocks, [b""]):
         try:
             yield decoder.decode(block, final=not block).encode()
@@ -153,40 +174,3 @@ def _encoding_error(path: FilePath, line: int, encoding: str) -> FormatError:
         f"{name_of(path)}, line {line}: not {encoding} text; save it as {encoding}, or name its "
         "encoding with --encoding (utf-16 for PowerShell's output, cp1252 for Windows' ANSI)"
     )
-
-
-@contextmanager
-def writing(path: FilePath) -> Iterator[IO[bytes]]:
-    """A file that appears under its name only when whole, compressed as its suffix says."""
-    # A pipe or a device cannot be replaced, and a link should keep pointing where it does.
-    in_place = os.path.exists(path) and not os.path.isfile(path)
-    target = os.fspath(path) if in_place else os.path.realpath(path)
-    temporary = target if in_place else f"{target}.{os.urandom(4).hex()}.partial"
-    compressor = compressor_of(path)
-    try:
-        with (
-            open(temporary, "wb") as raw,
-            import_module(compressor).open(raw, "wb") if compressor else nullcontext(raw) as file,
-        ):
-            yield file
-        if not in_place:
-            os.replace(temporary, target)
-    except OSError as error:
-        if error.errno is not None and error.filename in (None, temporary):
-            error.filename = os.fspath(path)
-        raise
-    finally:
-        if not in_place:
-            with suppress(FileNotFoundError):
-                os.remove(temporary)
-
-
-def check_output(output: FilePath, inputs: Iterable[str | None]) -> None:
-    """Call it before the work: a mistyped path must not cost an input, or a long run's result."""
-    path = os.fspath(output)
-    if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or os.curdir):
-        code = errno.EISDIR if os.path.isdir(path) else errno.ENOENT
-        raise OSError(code, os.strerror(code), path)
-    files = filter(os.path.isfile, filter(None, inputs))
-    if os.path.isfile(path) and any(os.path.samefile(file, path) for file in files):
-        raise ValueError(f"{path} is one of the inputs; name another file for the output")

@@ -11,13 +11,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from fastnlg.core.compression import compression_of
 from fastnlg.core.errors import FormatError
-from fastnlg.core.files import FilePath, compressor_of, read_blocks, writing
+from fastnlg.core.files import CONTAINER_MARK, FilePath, read_blocks
+from fastnlg.core.opened_files import note_input
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
 
-MAGIC = b"FASTNLG\x01"  # The last byte is the version of the container.
+MAGIC = CONTAINER_MARK + b"\x01"  # The last byte is the version of the container.
 _PREAMBLE = struct.Struct("<8sQQ")  # The magic, the size of the index, the size of the file.
 _CHECKSUM_SIZE = 8
 _ALIGNMENT = 64
@@ -67,6 +69,8 @@ def fingerprint(*parts: Buffer) -> str:
 def save(stored: Stored, path: FilePath) -> None:
     from xxhash import xxh3_64
 
+    from fastnlg.core.outputs import writing
+
     body: list[memoryview] = []
     index = json.dumps(_lay_out(stored, body), allow_nan=False).encode()
     index += b" " * (-(_PREAMBLE.size + len(index)) % _ALIGNMENT)
@@ -96,8 +100,9 @@ def loading(path: FilePath, blocks: Iterable[bytes] | None = None) -> Iterator[S
 
 def map_file(path: FilePath, blocks: Iterable[bytes] | None = None) -> memoryview:
     """A file's bytes, in place if possible. Pass `blocks` once reading began, for a pipe's sake."""
-    if compressor_of(path) or not os.path.isfile(path) or os.path.getsize(path) == 0:
+    if compression_of(path) or not os.path.isfile(path) or os.path.getsize(path) == 0:
         return memoryview(b"".join(read_blocks(path) if blocks is None else blocks))
+    note_input(path, "model")
     with open(path, "rb") as file:
         return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 
 from fastnlg import _native
 from fastnlg.core.errors import warn
-from fastnlg.core.files import FilePath, name_of, writing
+from fastnlg.core.files import FilePath, name_of
+from fastnlg.core.outputs import writing
 from fastnlg.core.progress import progress
 from fastnlg.models.model_files import checked_blocks, is_utf8, naming_faults
 
