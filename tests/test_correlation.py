@@ -1,13 +1,12 @@
 import json
 import math
-from itertools import combinations
+from itertools import combinations, permutations
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from strategies import topical_sentences
 
 import fastnlg
 from fastnlg import correlate, correlate_scores
@@ -48,7 +47,7 @@ def tied_sample(size, seed=0):
     return np.round(ratings + random.normal(0, 2, size)), ratings
 
 
-@pytest.mark.parametrize("size", [7, 63, 64, 65, 200])
+@pytest.mark.parametrize("size", [9, 63, 64, 65, 200])
 def test_values_and_p_values_equal_scipys(size):
     x, y = tied_sample(size)
     found = correlate_scores({"m": x}, y)["m"]
@@ -146,13 +145,54 @@ def test_a_few_points_in_perfect_order_prove_little():
 
 
 @pytest.mark.parametrize("layout", ["", "items", "groups"])
-def test_constant_scores_are_chance_with_a_warning(layout):
+def test_constant_scores_have_no_correlation(layout):
     x, y = tied_sample(90)
     labels = {layout: np.arange(90) // 9} if layout else {}
-    with pytest.warns(fastnlg.InputWarning, match="flat: all that is rated gets one score"):
-        found = correlate_scores({"flat": [0.1] * 90, "m": x}, y, **labels)["flat"]
-    assert [(r.value, r.p_value) for r in found.values()] == [(0, 1)] * 3 + [(0.5, 1)]
-    assert np.isfinite([(r.low, r.high, r.p_value_against["m"]) for r in found.values()]).all()
+    flat = labels["groups"] if layout == "groups" else [0.1] * 90
+    found = correlate_scores({"flat": flat, "m": x}, y, **labels)
+    for statistic, r in found["flat"].items():
+        other = found["m"][statistic]
+        assert np.isnan([r.value, r.low, r.high, r.p_value, other.p_value_against["flat"]]).all()
+        assert other.low < other.value < other.high
+
+
+@pytest.mark.parametrize("scores", [[1, 2, 3], [0, 0, 1, 1], [1, 2, 3, 4, 5]])
+def test_at_most_5_percent_of_all_orders_of_a_few_points_are_significant(scores):
+    orders = list(permutations(scores))
+    found = [correlate_scores({"m": order}, scores)["m"].values() for order in orders]
+    rejected = [[r.p_value <= 0.05 for r in own] for own in found]
+    assert np.mean(rejected, axis=0).max() <= 0.05
+
+
+@pytest.mark.parametrize(("layout", "points"), [("items", 2), ("groups", 3), ("groups", 12)])
+@pytest.mark.parametrize("units", [2, 3, 6])
+def test_a_few_segments_or_groups_keep_the_level(layout, points, units):
+    random, labels = np.random.default_rng(0), {layout: np.repeat(range(units), points)}
+    rejected = []
+    for scores, ratings in random.normal(size=(300, 2, units * points)):
+        found = correlate_scores({"m": scores}, ratings, statistics="pearson", **labels)
+        rejected.append(found["m"]["pearson"].p_value <= 0.05)
+    assert np.mean(rejected) <= 0.075  # The standard error is 0.013.
+
+
+def test_skewed_scores_and_ratings_that_share_segments_keep_the_level():
+    random, items = np.random.default_rng(0), np.repeat(range(15), 3)
+    rejected = []
+    for _ in range(400):
+        x, y = random.normal(size=(2, 45)) + random.normal(size=(2, 15))[:, items]
+        found = correlate_scores({"m": np.exp(x)}, y > 0.5, items=items, statistics="pearson")
+        rejected.append(found["m"]["pearson"].p_value <= 0.05)
+    assert np.mean(rejected) <= 0.06
+
+
+def test_a_constant_ingredient_of_a_blend_has_no_correlation(tmp_path):
+    hypotheses, ratings = ([x for row in t.values() for x in row] for t in (SYSTEMS, RATINGS))
+    fastnlg.Blend.fit(hypotheses, REFERENCES * 3, ratings, ["chrf", "repetition"]).save(
+        tmp_path / "b"
+    )
+    alone = fastnlg.Blend.load(tmp_path / "b").agreement.alone
+    assert math.isnan(alone["repetition"])
+    assert alone["chrf"] > 0.5
 
 
 def test_missing_ratings_are_left_out():
@@ -266,6 +306,7 @@ def run(tmp_path, monkeypatch, capsys):
         CLEAN.replace(",", "\t").replace("rating", "adequacy").replace("good", "good.txt"),
         CLEAN.replace(",", " , ").replace("poor , 4 , 1", '"poor",4,0\npoor,4,2\npoor,4,N/A'),
         "rating,segment,system,note\n" + "".join(f"{r},{n - 1},{s},x\n" for s, n, r in ROWS[::-1]),
+        CLEAN.replace("line", "segment"),
         "system,rating\n" + "".join(f"{s},{r}\n" for s, _, r in ROWS),
     ],
 )
@@ -296,7 +337,7 @@ def test_skipped_references_keep_ratings_on_their_lines(run):
     ("ratings", "message"),
     [
         (CLEAN.partition("\n")[2], "no header"),
-        (CLEAN.replace("line", "segment"), "line 9: segment is '4'"),
+        (CLEAN.replace("line", "segment") + "good,0,1\n", "line 9: segment is '4'"),
         (CLEAN.replace("4.5", "4,5"), "line 4: there are more cells"),
         (CLEAN.replace("4.5", "high"), "line 4: rating is 'high'"),
         (CLEAN.replace("4.5", '"4,500"'), "two ways"),
@@ -313,9 +354,9 @@ def test_a_bad_ratings_file_is_named_with_its_cure(run, ratings, message):
 @pytest.mark.parametrize(
     ("column", "numbers", "status", "message"),
     [
-        ("segment", [1, 4, 7, 9], 0, None),
+        ("segment", [1, 4, 7, 11], 2, "pass --first-segment 0 or --first-segment 1"),
         ("segment", [0, 1, 2, 3], 0, None),
-        ("segment", [1, 2, 3, 4], 0, "if yours count from 1, name it line"),
+        ("segment", [1, 2, 3, 12], 0, None),
         ("id", range(1, 13), 0, None),
         ("id", sorted(range(1, 13), key=str), 2, "by its column id, the rows are not in the order"),
     ],
@@ -329,15 +370,27 @@ def test_only_ratings_that_look_misaligned_are_questioned(run, column, numbers, 
 
 
 @pytest.mark.parametrize("first", [0, 1])
-def test_a_sample_of_segments_that_counts_from_1_is_told_by_its_texts(run, first):
-    references = topical_sentences(90)
-    kept = np.random.default_rng(0).integers(1, 8, len(references))
-    outputs = [" ".join(text.split()[:n]) for text, n in zip(references, kept, strict=True)]
-    for name, lines in {"ref": references, **dict.fromkeys(SYSTEMS, outputs)}.items():
-        Path(f"{name}.txt").write_text("\n".join(lines) + "\n")
-    rows = "".join(f"{s},{at + first},{kept[at]}\n" for s in SYSTEMS for at in range(2, 88, 3))
-    said = run(f"system,segment,rating\n{rows}").err
-    assert "if yours count from 1" in said if first else not said
+def test_a_flag_says_where_a_sample_of_segments_counts_from(run, first):
+    def sample(column, shift):
+        rows = (f"{s},{n + shift},{r}\n" for s, n, r in ROWS if n in (2, 3))
+        return f"system,{column},rating\n" + "".join(rows)
+
+    assert "--first-segment" in run(sample("segment", first - 1), status=2).err
+    assert run(sample("segment", first - 1), f"--first-segment {first}") == run(
+        sample("line", 0), ""
+    )
+
+
+def test_the_command_shows_a_constant_metric_as_nan(run):
+    options = "-m repetition --statistic pearson"
+    *others, flat = json.loads(
+        run(CLEAN, f"{options} --format json").out, parse_constant=pytest.fail
+    )
+    assert [flat[key] for key in ("value", "low", "high", "p_value", "p_vs_best")] == [None] * 5
+    assert max(record["p_vs_best"] for record in others) == 1
+    table = run(CLEAN, options).out
+    assert table.split("\n")[3].split() == ["pearson", "repetition", "nan", "11"]
+    assert "the scores are constant: repetition." in table
 
 
 def test_raters_who_agree_tie_with_a_single_rater(run):

@@ -103,6 +103,12 @@ def test_the_page_stays_light_and_is_reproducible():
     assert len(html(2000)) < 1.5 * len(small) < 150_000
 
 
+def test_a_constant_metric_shows_no_correlation():
+    ratings = {"a": np.arange(24) % 5}
+    page = fastnlg.report({"a": REFERENCES}, REFERENCES, "wer", ratings=ratings, examples=0)
+    assert Page(page.html).text.count("NaN constant scores") == 2
+
+
 def test_without_examples_no_text_is_shown():
     assert "ferry" not in fastnlg.report({"a": FLUENT}, REFERENCES, "wer", examples=0).html
 

@@ -1,7 +1,8 @@
 """The record of a cross-validation."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,8 @@ class Agreement:
         high: Its upper end.
         n: How many ratings or pairs there were.
         folds: How many sets of them were left out in turn.
-        alone: The same statistic for each of its ingredients, which need no fitting.
+        alone: The same statistic for each of its ingredients, which need no fitting. It is NaN
+            for an ingredient that gives every output one score.
     """
 
     statistic: str
@@ -24,6 +26,15 @@ class Agreement:
     n: int
     folds: int
     alone: Mapping[str, float]
+
+    def __post_init__(self) -> None:
+        alone = {name: math.nan if value is None else value for name, value in self.alone.items()}
+        object.__setattr__(self, "alone", alone)
+
+    def _as_json(self) -> dict[str, object]:
+        """The fields, with None for NaN, which JSON lacks. The constructor reads that back."""
+        alone = {name: None if math.isnan(value) else value for name, value in self.alone.items()}
+        return {**asdict(self), "alone": alone}
 
     def __float__(self) -> float:
         return self.value

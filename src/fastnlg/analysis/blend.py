@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from fastnlg import _native
@@ -167,7 +167,7 @@ class Blend(Metric):
             "name": self.name,
             "terms": self.terms,
             "intercept": self.intercept,
-            "agreement": self.agreement and asdict(self.agreement),
+            "agreement": self.agreement and self.agreement._as_json(),
         }
         children = {"metrics": store_metrics(self.metrics)}
         storage.save(storage.Stored(KIND, FORMAT_VERSION, values, children=children), path)

@@ -1,7 +1,8 @@
 """Correlation coefficients of many groups at once. It loads NumPy and SciPy, so import it late.
 
-Each coefficient runs from -1 to 1, and is 0 where either side is constant: a metric that ties
-everything earns nothing. Pairwise accuracy a is held as 2a - 1, which is Somers' D.
+Each coefficient runs from -1 to 1, and is 0 where either side is constant, so that a metric earns
+nothing in a group where it ties everything. Pairwise accuracy a is held as 2a - 1, which is
+Somers' D.
 """
 
 from __future__ import annotations
@@ -20,7 +21,7 @@ MOST_FOR_ALL_PAIRS = 64  # Longer rows go to SciPy's merge sort, one at a time.
 
 
 def pearson(scores: Values, ratings: Values) -> Values:
-    x, y = _centred(scores), _centred(ratings)
+    x, y = centred(scores), centred(ratings)
     return _normalised((x * y).sum(1), np.sqrt((x * x).sum(1) * (y * y).sum(1)))
 
 
@@ -71,13 +72,13 @@ def by_group(statistic: str, scores: Values, ratings: Values, groups: Codes) -> 
     return np.concatenate(values)
 
 
-def _centred(rows: Values) -> Values:
+def centred(rows: Values) -> Values:
     """Exactly zero for a constant row, and scaled so that squares neither overflow nor vanish."""
     shifted = rows - rows[:, :1]
     size = np.abs(shifted).max(1, keepdims=True)
     scaled = shifted / np.where(size > 0, size, 1)
-    centred: Values = scaled - scaled.mean(1, keepdims=True)
-    return centred
+    deviations: Values = scaled - scaled.mean(1, keepdims=True)
+    return deviations
 
 
 def _untied_pairs(rows: Values) -> Any:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from math import nan
 from typing import TYPE_CHECKING, Any
 
 from fastnlg.analysis.rated import as_labels, as_numbers, rated_places
-from fastnlg.core.errors import warn
 from fastnlg.core.inputs import Column
 from fastnlg.core.result import Score
 from fastnlg.core.settings import check_choice, check_number
@@ -23,15 +23,17 @@ MAX_SYSTEMS = 1000
 
 @dataclass(frozen=True)
 class Correlation:
-    """One metric's agreement with the ratings, by one statistic. No value is ever NaN.
+    """One metric's agreement with the ratings, by one statistic.
+
+    A metric that gives every output one score has no correlation, and its numbers are all NaN.
 
     Attributes:
         value: From -1 to 1, or for pairwise accuracy from 0 to 1.
         low: The lower end of the confidence interval.
-        high: Its upper end.
-        p_value: Two-sided, against no relation.
+        high: The upper end of the confidence interval.
+        p_value: The two-sided p-value against no relation.
         n: How many rated points there are or, if grouped, how many groups whose ratings differ.
-        p_value_against: By the name of each other metric, two-sided, against equal agreement.
+        p_value_against: For each other metric, the two-sided p-value against equal agreement.
         without: By system, the value when that system is left out.
     """
 
@@ -65,7 +67,7 @@ def correlate_scores(
     statistics: str | Iterable[str] = STATISTICS,
     confidence: float = 0.95,
 ) -> dict[str, dict[str, Correlation]]:
-    """`correlate` for numbers in hand. A point is a rated output, or a whole system.
+    """`correlate` for scores that you already have. A point is a rated output, or a whole system.
 
     Args:
         scores: By metric, a number per point, or a Score, whose segments are taken.
@@ -123,17 +125,24 @@ def _correlation(
     def shown(value: float) -> float:
         return (1 + value) / 2 if estimates.statistic == "accuracy" else value
 
-    value = estimates.values[name]
+    against = {other: nan for other in estimates.scores if other != name}
+    if estimates.is_constant(name):
+        return Correlation(nan, nan, nan, nan, estimates.size, against, {})
+    for other in against:
+        if not estimates.is_constant(other):
+            against[other] = estimates.p_value_between(name, other)
+    value, p_value = estimates.values[name], estimates.p_value(name)
     low, high = estimates.interval(name, confidence)
-    others = [other for other in estimates.scores if other != name]
+    if p_value > 1 - confidence:  # An interval must not claim more than the test does.
+        low, high = min(low, 0.0), max(high, 0.0)
     without = {system: estimates.value_among(name, rest) for system, rest in rests.items()}
     return Correlation(
         shown(value),
         shown(min(low, value)),
         shown(max(high, value)),
-        estimates.p_value(name),
+        p_value,
         estimates.size,
-        {other: estimates.p_value_between(name, other) for other in others},
+        against,
         {system: shown(rest) for system, rest in without.items() if rest is not None},
     )
 
@@ -159,11 +168,6 @@ def _score_columns(
             )
         falls = name in negated or (isinstance(given, Score) and not given.higher_is_better)
         columns[name] = -values if falls else values
-    if constant := [name for name, values in columns.items() if np.ptp(values) == 0]:
-        warn(
-            f"{', '.join(constant)}: all that is rated gets one score, so correlation is "
-            "undefined and is given as chance (0, or an accuracy of 0.5)"
-        )
     return columns
 
 

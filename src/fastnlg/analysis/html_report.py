@@ -120,7 +120,7 @@ def report(
             for name, column in columns.items()
         },
         adequacy=_adequacy_against_fluency(columns),
-        agreement=_agreement(chosen, results, human, paired.confidence) if human else None,
+        agreement=_agreement(chosen, results, human, numbers, paired) if human else None,
         examples={
             system: _examples(chosen[0], results[system][chosen[0].name], corpus, examples, lines)
             for system, corpus in corpora.items()
@@ -177,7 +177,11 @@ def _adequacy_against_fluency(columns: Mapping[str, Mapping[str, Estimate]]) -> 
 
 
 def _agreement(
-    metrics: Sequence[Metric], results: Results, human: Mapping[str, Values], confidence: float
+    metrics: Sequence[Metric],
+    results: Results,
+    human: Mapping[str, Values],
+    groups: Sequence[int],
+    paired: PairedTest,
 ) -> dict[str, Any]:
     import numpy as np
 
@@ -190,10 +194,12 @@ def _agreement(
         correlate_scores,
         lower_is_better=[metric.name for metric in metrics if not metric.higher_is_better],
         statistics=("pearson", "spearman"),
-        confidence=confidence,
+        confidence=paired.confidence,
     )
     pooled = {name: values[rated] for name, values in scores.items()}
-    levels = {"segment": correlate(pooled, ratings[rated], items=rated.nonzero()[1])}
+    segments = rated.nonzero()[1]
+    items = np.asarray(groups)[segments] if groups else segments
+    levels = {"segment": correlate(pooled, ratings[rated], items=items)}
     drawn = {
         name: charts.cloud(
             name,

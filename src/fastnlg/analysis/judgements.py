@@ -97,7 +97,10 @@ class Judgements(ABC):
             *student_interval(value, replicates, 0.95, self.floor),
             len(self.places),
             len(replicates),
-            {name: self.agreement(scores, self.everything) for name, scores in alone.items()},
+            {
+                name: self.agreement(scores, self.everything) if np.ptp(scores) else np.nan
+                for name, scores in alone.items()
+            },
         )
 
     def _rests(self) -> Iterator[Mask]:

@@ -5,14 +5,19 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import permutations
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special, stats
 
-from fastnlg.analysis.coefficients import Codes, Values, by_group, pooled
+from fastnlg.analysis.coefficients import COEFFICIENTS, Codes, Values, by_group, centred, pooled
+from fastnlg.analysis.intervals import unanimous_interval
 
 JACKKNIFE_BLOCKS = 50
+MOST_TO_PERMUTE = 8  # On so few points, approximate tests reject too often, above all with ties.
+SMOOTH_UNIT = 10  # With fewer points to a unit, its value is too far from normal for Student's t.
 ALMOST_ONE = 1 - 1e-15
 NO_ERROR = 1e-12  # A smaller standard error is rounding.
 
@@ -34,10 +39,14 @@ class Estimates(ABC):
         return len(self.ratings)
 
     def value_among(self, name: str, kept: Codes) -> float | None:
-        """With only some of the points, or None if their ratings are all equal."""
-        ratings = self.ratings[kept]
-        varied = len(ratings) and np.ptp(ratings) > 0
-        return pooled(self.statistic, self.scores[name][kept], ratings) if varied else None
+        """The value on some of the points, or None if their scores or ratings are all equal."""
+        columns = self.scores[name][kept], self.ratings[kept]
+        varied = len(kept) and all(np.ptp(column) > 0 for column in columns)
+        return pooled(self.statistic, *columns) if varied else None
+
+    def is_constant(self, name: str) -> bool:
+        """Whether the metric ties all points that are compared, and so has no correlation."""
+        return bool(np.ptp(self.scores[name]) == 0)
 
     @abstractmethod
     def replicates(self, name: str) -> Values:
@@ -46,18 +55,32 @@ class Estimates(ABC):
     def interval(self, name: str, confidence: float) -> tuple[float, float]:
         """The jackknife's, on Fisher's scale."""
         if jackknife_error(self.replicates(name)) < NO_ERROR:
-            return unanimous_interval(self.values[name], self.units, confidence)
+            return unanimous_interval(self.values[name], self.units, confidence, (-1, 1))
         replicates = _fisher(self.replicates(name))
         quantile = stats.t.ppf((1 + confidence) / 2, len(replicates) - 1)
         margin, centre = quantile * jackknife_error(replicates), _fisher(self.values[name])
         return math.tanh(centre - margin), math.tanh(centre + margin)
 
     def p_value(self, name: str) -> float:
-        return _jackknife_test(self.values[name], self.replicates(name))
+        return self._test(self.values[name], self.replicates(name))
 
     def p_value_between(self, first: str, second: str) -> float:
         difference = self.values[first] - self.values[second]
-        return _jackknife_test(difference, self.replicates(first) - self.replicates(second))
+        return self._test(difference, self.replicates(first) - self.replicates(second))
+
+    def _test(self, value: float, replicates: Values) -> float:
+        """The jackknife's two-sided test against 0.
+
+        Units that all agree, or that have few points, are worth no more than so many coin tosses.
+        """
+        if abs(value) < NO_ERROR:
+            return 1.0
+        error, tosses = jackknife_error(replicates), 0.5 ** (len(replicates) - 1)
+        if error < NO_ERROR:
+            return tosses
+        student = float(2 * stats.t.sf(abs(value) / error, len(replicates) - 1))
+        few_points = len(self.ratings) < SMOOTH_UNIT * self.units
+        return max(student, tosses) if few_points else student
 
 
 class Clustered(Estimates):
@@ -67,13 +90,35 @@ class Clustered(Estimates):
         self, statistic: str, scores: Mapping[str, Values], ratings: Values, items: Codes
     ) -> None:
         super().__init__(statistic, scores, ratings)
-        self.units = int(items.max()) + 1
+        self.items, self.units = items, int(items.max()) + 1
         # Shuffled, lest the blocks fall in step with the layout of the data.
         self.blocks = np.random.default_rng(0).permutation(self.units)[items]
         self.blocks %= JACKKNIFE_BLOCKS
 
     def replicates(self, name: str) -> Values:
         return self._replicates[name]
+
+    def p_value(self, name: str) -> float:
+        """The jackknife's, on Fisher's scale.
+
+        For Pearson's r that rejects too often if both sides are skewed, so there the p-value is no
+        less than that of the usual t-test on Moulton's (1990) effective number of points.
+        """
+        r = self.values[name]
+        jackknife = self._test(float(_fisher(r)), _fisher(self.replicates(name)))
+        if self.statistic != "pearson":
+            return jackknife
+        sizes = np.bincount(self.items)
+        pairs = sizes @ (sizes - 1)
+
+        def within_items(values: Values) -> float:
+            sums = np.bincount(self.items, deviations := centred(values[None])[0])
+            return float((sums @ sums / (deviations @ deviations) - 1) * self.size / pairs)
+
+        shared = max(0, within_items(self.scores[name]) * within_items(self.ratings))
+        freedom = max(1, self.size / (1 + shared * pairs / self.size) - 2)
+        t = abs(math.sinh(_fisher(r))) * math.sqrt(freedom)  # r / sqrt(1 - r^2), but finite at 1.
+        return max(jackknife, float(2 * stats.t.sf(t, freedom)))
 
     @cached_property
     def _replicates(self) -> dict[str, Values]:
@@ -107,8 +152,14 @@ class Independent(Clustered):
 
     def p_value(self, name: str) -> float:
         x, y = self.scores[name], self.ratings
-        if np.ptp(x) == 0:
-            return 1.0
+        if self.size > MOST_TO_PERMUTE:
+            return self._textbook_p_value(x, y)
+        orders = _permutations(self.size)
+        null = COEFFICIENTS[self.statistic](x[orders], np.broadcast_to(y, orders.shape))
+        exact = float(np.mean(np.abs(null) >= abs(self.values[name]) - NO_ERROR))
+        return max(exact, self._textbook_p_value(x, y))
+
+    def _textbook_p_value(self, x: Values, y: Values) -> float:
         if self.statistic == "pearson":
             return float(stats.pearsonr(x, y).pvalue)
         if self.statistic == "spearman":
@@ -161,6 +212,10 @@ class Grouped(Estimates):
         values = by_group(self.statistic, *columns, self.groups[kept])
         return float(values.mean()) if len(values) else None
 
+    def is_constant(self, name: str) -> bool:
+        rated = _differing(self.ratings, self.groups)
+        return not (rated & _differing(self.scores[name], self.groups)).any()
+
     def replicates(self, name: str) -> Values:
         values: Values = (self.within[name].sum() - self.within[name]) / (self.size - 1)
         return values
@@ -174,20 +229,9 @@ def student_interval(
 ) -> tuple[float, float]:
     """The jackknife's, of a statistic that runs from `floor` to 1."""
     if (error := jackknife_error(replicates)) < NO_ERROR:
-        return unanimous_interval(value, len(replicates), confidence, floor)
+        return unanimous_interval(value, len(replicates), confidence, (floor, 1))
     margin = float(stats.t.ppf((1 + confidence) / 2, len(replicates) - 1)) * error
     return max(floor, value - margin), min(1.0, value + margin)
-
-
-def unanimous_interval(
-    value: float, units: int, confidence: float, floor: float = -1.0
-) -> tuple[float, float]:
-    """Units that all agree show no spread, yet a share of others may lie at either extreme.
-
-    That share is at most Clopper and Pearson's (1934) limit for no case among `units`.
-    """
-    others = 1 - ((1 - confidence) / 2) ** (1 / units)
-    return value - others * (value - floor), value + others * (1 - value)
 
 
 def _widening_by_ties(statistic: str, scores: Values, ratings: Values) -> float:
@@ -209,11 +253,12 @@ def jackknife_error(replicates: Values) -> float:
     return math.sqrt((len(replicates) - 1) * replicates.var())
 
 
-def _jackknife_test(value: float, replicates: Values) -> float:
-    """Two-sided, against 0. Units that all agree are worth no more than so many coin tosses."""
-    if abs(value) < 1e-12:
-        return 1.0
-    error = jackknife_error(replicates)
-    if error < NO_ERROR:
-        return 0.5 ** (len(replicates) - 1)
-    return float(2 * stats.t.sf(abs(value) / error, len(replicates) - 1))
+def _differing(values: Values, groups: Codes) -> NDArray[np.bool_]:
+    """For each group, whether its values are not all equal."""
+    firsts = values[np.unique(groups, return_index=True)[1]]
+    return np.bincount(groups, values != firsts[groups]) > 0
+
+
+@cache
+def _permutations(size: int) -> Codes:
+    return np.array(list(permutations(range(size))))

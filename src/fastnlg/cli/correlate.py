@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import math
 from collections.abc import Iterator, Mapping
 
 from fastnlg.analysis.correlation import STATISTICS, Correlation
@@ -21,14 +22,29 @@ def add_command(commands: Commands) -> None:
     add_ratings_arguments(parser)
     add_metric_arguments(parser)
     add_format_argument(parser)
-    parser.add_argument("--level", choices=LEVELS, default="segment", help="default: segment")
     parser.add_argument(
-        "--group-by", choices=GROUPINGS, help="correlate within each, and take the mean"
+        "--level",
+        choices=LEVELS,
+        default="segment",
+        help="Correlate the scores of segments or of whole systems (default: segment).",
     )
     parser.add_argument(
-        "--statistic", choices=STATISTICS, action="append", help="repeat for several (default: all)"
+        "--group-by",
+        choices=GROUPINGS,
+        help="Correlate within each segment or system, and report the mean.",
     )
-    parser.add_argument("--confidence", type=float, default=0.95, help="default: 0.95")
+    parser.add_argument(
+        "--statistic",
+        choices=STATISTICS,
+        action="append",
+        help="Statistic to report. Repeat the option for several (default: all).",
+    )
+    parser.add_argument(
+        "--confidence",
+        type=float,
+        default=0.95,
+        help="Confidence level of the intervals (default: 0.95).",
+    )
     parser.set_defaults(run=run)
 
 
@@ -56,6 +72,8 @@ def run(arguments: argparse.Namespace) -> None:
     print("\np_value: against no relation. p_vs_best: against the best metric by that statistic.")
     if "without_it" in shown:
         print("rests_on: the system whose absence moves the value most, to without_it.")
+    if constant := {record["metric"]: None for record in records if record["low"] is None}:
+        print(f"No correlation, since the scores are constant: {', '.join(map(str, constant))}.")
     if negated := [metric.name for metric in metrics if not metric.higher_is_better]:
         print(f"Negated, since lower is better: {', '.join(negated)}.")
 
@@ -63,17 +81,19 @@ def run(arguments: argparse.Namespace) -> None:
 def _records(results: Mapping[str, Mapping[str, Correlation]]) -> Iterator[dict[str, object]]:
     for statistic in next(iter(results.values())):
         found = {name: result[statistic] for name, result in results.items()}
-        best = max(found, key=lambda name: found[name].value)
+        defined = [name for name in found if not math.isnan(found[name].value)]
+        best = max(defined, key=lambda name: found[name].value, default="")
         for name, correlation in found.items():
+            known = name in defined
             yield {
                 "statistic": statistic,
                 "metric": name,
                 "value": correlation.value,
-                "low": correlation.low,
-                "high": correlation.high,
+                "low": correlation.low if known else None,
+                "high": correlation.high if known else None,
                 "n": correlation.n,
-                "p_value": correlation.p_value,
-                "p_vs_best": correlation.p_value_against.get(best, 1.0),
+                "p_value": correlation.p_value if known else None,
+                "p_vs_best": correlation.p_value_against.get(best, 1.0) if known else None,
                 "rests_on": correlation.most_influential,
                 "without_it": correlation.without.get(correlation.most_influential),
             }

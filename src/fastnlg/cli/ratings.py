@@ -8,20 +8,19 @@ import io
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from fastnlg.analysis.rated import mean_rating
 from fastnlg.batch.table_formats import folded
-from fastnlg.cli.shifted_ratings import fit_the_segment_before
 from fastnlg.cli.text_files import TestSet
 from fastnlg.core.errors import FormatError, warn
 from fastnlg.core.files import name_of, read_lines
 
 SEPARATORS = "\t,;|"
-FIRST_NUMBER = {"line": 1, "segment": 0}
-KEYS = ("system", *FIRST_NUMBER)
+PLACES = ("line", "segment")
+KEYS = ("system", *PLACES)
 RATING = "rating"
 MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?")
@@ -40,9 +39,18 @@ def add_ratings_arguments(parser: argparse.ArgumentParser, *, required: bool = T
         "--ratings",
         metavar="FILE",
         required=required,
-        help="CSV or TSV with the columns system, line (from 1) or segment (from 0), and rating",
+        help="Ratings file: CSV or TSV with the columns system, line (or segment) and rating.",
     )
-    parser.add_argument("--column", metavar="NAME", help="the ratings' column, if not 'rating'")
+    parser.add_argument(
+        "--column", metavar="NAME", help="Column that holds the ratings (default: rating)."
+    )
+    parser.add_argument(
+        "--first-segment",
+        type=int,
+        choices=(0, 1),
+        help="Number of the first segment in the ratings' column 'segment'. It is needed only if "
+        "that column has neither a 0 nor the number of lines.",
+    )
 
 
 def read_ratings(
@@ -55,8 +63,11 @@ def read_ratings(
     file = name_of(arguments.ratings)
     header, rows = _read_table(arguments.ratings, arguments.encoding, arguments.column)
     column = _rating_column(file, header, arguments.column)
-    key = next((key for key in FIRST_NUMBER if key in header), None)
+    key = next((key for key in PLACES if key in header), None)
     by_system = _rows_by_system(file, header, rows, list(test_set.systems))
+    count, first = test_set.line_count, 1
+    if key == "segment":
+        first = _first_segment(file, rows, count, arguments.first_segment)
 
     ratings: dict[str, list[float | None]] = {}
     for system, own in by_system.items():
@@ -66,9 +77,9 @@ def read_ratings(
         if key is None and whole_systems and len(own) == 1:
             ratings[system] = values * len(test_set.lines)
             continue
-        if key is None and len(own) != test_set.line_count:
+        if key is None and len(own) != count:
             raise FormatError(
-                f"{file} has {len(own)} rows for the {test_set.line_count} lines of {system}; add "
+                f"{file} has {len(own)} rows for the {count} lines of {system}; add "
                 "a column named line, which counts from 1"
             )
         if key is None:
@@ -76,23 +87,26 @@ def read_ratings(
         by_line = defaultdict(list)
         for position, (row, value) in enumerate(zip(own, values, strict=True), 1):
             if value is not None:
-                by_line[_line(row, key, test_set.line_count) if key else position].append(value)
+                by_line[_line(row, key, first, count) if key else position].append(value)
         means = {n: mean_rating(v) if len(v) > 1 else v[0] for n, v in by_line.items()}
         ratings[system] = list(map(means.get, test_set.lines))
 
-    if key == "segment" and _seems_to_count_from_one(_whole_numbers(rows, key), ratings, test_set):
-        warn(f"{file}: segment counts from 0, and none is 0; if yours count from 1, name it line")
     return ratings
 
 
-def _seems_to_count_from_one(
-    segments: Sequence[int], ratings: Mapping[str, Sequence[float | None]], test_set: TestSet
-) -> bool:
-    """The lowest numbers run 1, 2, 3. A sample may well lack 0, so there the texts must tell."""
-    lowest = sorted(set(segments))[:TELLING_RUN]
-    if lowest == list(range(1, max(1, len(lowest)) + 1)):
-        return True
-    return 0 not in lowest and fit_the_segment_before(ratings, test_set)
+def _first_segment(file: str, rows: Sequence[Row], count: int, given: int | None) -> int:
+    """Whether the column `segment` counts from 0 or 1. Only a 0 or the number of lines can tell."""
+    if given is not None:
+        return given
+    numbers = set(_whole_numbers(rows, "segment"))
+    if 0 in numbers:
+        return 0
+    if count in numbers:
+        return 1
+    raise FormatError(
+        f"{file}: the column segment has neither 0 nor {count}, so it may count from 0 or from 1; "
+        "pass --first-segment 0 or --first-segment 1"
+    )
 
 
 def _refuse_if_shuffled(file: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
@@ -219,11 +233,12 @@ def _number(row: Row, column: str) -> float | None:
     return value
 
 
-def _line(row: Row, key: str, count: int) -> int:
-    number, first = _number(row, key), FIRST_NUMBER[key]
+def _line(row: Row, key: str, first: int, count: int) -> int:
+    number = _number(row, key)
     if number is None or number % 1 or not first <= number < first + count:
         raise FormatError(
             f"{row.place}: {key} is {row.cells[key]!r}; write a whole number from {first} to "
-            f"{first + count - 1} (a column named line counts from 1, one named segment from 0)"
+            f"{first + count - 1} (a column named line counts from 1, and one named segment from 0 "
+            "or 1)"
         )
     return int(number) - first + 1

@@ -19,15 +19,19 @@ def add_command(commands: Commands) -> None:
     parser = commands.add_parser("report", help=summary, description=summary)
     add_test_set_arguments(parser)
     parser.add_argument(
-        "-o", "--output", default="report.html", metavar="FILE", help="default: report.html"
+        "-o",
+        "--output",
+        default="report.html",
+        metavar="FILE",
+        help="HTML file to write (default: report.html).",
     )
-    parser.add_argument("--title", default=DEFAULT_TITLE)
+    parser.add_argument("--title", default=DEFAULT_TITLE, help="Title of the page.")
     parser.add_argument(
         "--examples",
         type=int,
         default=5,
         metavar="N",
-        help="best and worst segments per system, by the first metric (default: 5)",
+        help="Number of best and worst segments to show, by the first metric (default: 5).",
     )
     add_ratings_arguments(parser, required=False)
     add_metric_arguments(parser, REPORT_METRICS)
