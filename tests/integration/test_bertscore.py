@@ -2,21 +2,22 @@
 
 import shutil
 from collections import Counter
+from dataclasses import replace
 
 import bert_score
 import numpy as np
 import pytest
 from strategies import H, R
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer, T5EncoderModel
 
 import fastnlg
 from fastnlg import BERTScore, IDFTable
-from fastnlg.metrics.neural import bertscore, encoder_metric
-from fastnlg.metrics.neural.bertscore_settings import _LAYERS_BY_OWNER, tuned_layer
+from fastnlg.metrics.neural import bertscore, bertscore_layers, encoder_metric
+from fastnlg.metrics.neural.bertscore_layers import layer_by_name, weights_mark
 from fastnlg.models.checkpoint import Checkpoint
 
 HYPOTHESES = [*H, " Le café est fermé. ", "a", H[1]]
-REFERENCES = [R[:2], R[1:], [R[2]], ["The café is shut.", "渡轮", H[0]], ["a b"], R[:2]]
+REFERENCES = [R[:2], R[1:], [R[2]], ["The café is shut.", "shut 渡", H[0]], ["a b"], R[:2]]
 LONG = " ".join(H + R) * 2
 
 
@@ -67,8 +68,8 @@ def test_it_equals_the_package(limited, kind, tmp_path, monkeypatch):
         BERTScore(model=model, layer=1, baseline=path).pairwise(H, R)[2, 2], expected[2][2]
     )
 
-    with pytest.warns(fastnlg.InputWarning, match="2 of 3 segments .* long_text='split'"):
-        found = ours(BERTScore(model=model), [LONG, *H[1:]], [R[0], LONG, R[2]])
+    cutting = BERTScore(model=model, layer=-1, long_text="truncate")
+    found = ours(cutting, [LONG, *H[1:]], [R[0], LONG, R[2]])
     assert_close(found, theirs(model, 2, [LONG, *H[1:]], [R[0], LONG, R[2]]))
 
 
@@ -85,16 +86,42 @@ def test_a_real_model():
 
 
 def test_the_prefix_space_of_transformers_4(limited):
-    found = ours(BERTScore(model=limited("roberta"), add_prefix_space=True))
+    found = ours(BERTScore(model=limited("roberta"), layer=2, add_prefix_space=True))
     assert_close(found, theirs(limited("roberta", add_prefix_space=True), 2))
 
 
 def test_the_tuned_layers_are_the_packages():
     known = bert_score.utils.model2layers
-    for owner, layers in _LAYERS_BY_OWNER.items():
-        for name in layers:
-            assert tuned_layer(f"{owner}/{name}") == known.get(name, known.get(f"{owner}/{name}"))
-    assert (tuned_layer("roberta-large"), tuned_layer("mine/roberta-large")) == (17, None)
+    assert {name: layer_by_name(name) for name in known} == known
+    names = ("FacebookAI/roberta-large@main", "mine/roberta-large")
+    assert list(map(layer_by_name, names)) == [17, None]
+
+
+def test_a_layer_is_never_guessed(tiny_bert):
+    for model in (tiny_bert, AutoModel.from_pretrained(tiny_bert)):
+        with pytest.raises(ValueError, match="pass layer= with a number from 0 to 2"):
+            BERTScore(model=model, tokenizer=tiny_bert).sentence(H[0], R[0])
+
+
+def test_a_copy_of_a_tuned_model_is_recognised_by_its_weights(tmp_path):
+    name = "google-t5/t5-small"
+    copy = T5EncoderModel.from_pretrained(name)
+    copy.save_pretrained(tmp_path)
+    assert "layer:6" in BERTScore(model=tmp_path, tokenizer=name).signature
+    copy.encoder.final_layer_norm.weight.data *= 2
+    copy.save_pretrained(tmp_path)
+    with pytest.raises(ValueError, match="pass layer="):
+        _ = BERTScore(model=tmp_path, tokenizer=name).signature
+
+
+def test_a_tuned_model_is_recognised_under_any_head_and_in_the_cache(tiny, tmp_path, monkeypatch):
+    name, folder = "google/bert_uncased_L-2_H-128_A-2", tiny("bert", "AutoModelForMaskedLM")
+    cached = shutil.copytree(folder, tmp_path / f"models--{name.replace('/', '--')}/snapshots/0a1")
+    assert "layer:1" in BERTScore(model=cached).signature
+    model = AutoModelForMaskedLM.from_pretrained(folder)
+    monkeypatch.setitem(bertscore_layers._NAMES_BY_MARK, weights_mark(model), name)
+    assert_close(ours(BERTScore(model=folder)), ours(BERTScore(model=folder, layer=1)))
+    assert "layer:1" in BERTScore(model=model.bfloat16(), tokenizer=folder).signature
 
 
 def test_later_layers_do_not_run_and_a_loaded_model_keeps_them(tiny, tiny_bert):
@@ -104,11 +131,14 @@ def test_later_layers_do_not_run_and_a_loaded_model_keeps_them(tiny, tiny_bert):
     assert len(model.encoder.layer) == 2
 
 
-def test_split_text_is_read_to_its_end(tiny_bert):
-    metric, filler = BERTScore(model=tiny_bert, long_text="split"), "the " * 62
+def test_long_text_is_read_to_its_end(tiny_bert, monkeypatch):
+    metric, filler = BERTScore(model=tiny_bert, layer=2), "the " * 62
     recall = metric.corpus([filler + "low water"], ["low water"]).parts["recall"].score
     assert recall == pytest.approx(1, abs=1e-5)
     assert metric.sentence(filler + "low water", filler + "high time") < 0.9999
+    monkeypatch.setattr(bertscore, "VALUES_IN_A_TEXT", 16 * 100)
+    with pytest.raises(ValueError, match="can hold 100 tokens of a text, but one has 128"):
+        metric.sentence(filler * 2, "low water")
 
 
 @pytest.fixture
@@ -125,7 +155,7 @@ def encoded(monkeypatch):
 
 
 def test_each_text_is_encoded_once_across_systems_and_blocks(tiny_bert, encoded, monkeypatch):
-    metric = BERTScore(model=tiny_bert)
+    metric = BERTScore(model=tiny_bert, layer=2)
     references = [[f"{R[0]} {at % 20}", f"{R[1]} {at % 20}"] for at in range(40)]
     systems = {name: [f"{name} {at}" if at % 3 else H[0] for at in range(40)] for name in "abc"}
     alone = {name: metric.corpus(own, references).segments for name, own in systems.items()}
@@ -145,20 +175,21 @@ def test_each_text_is_encoded_once_across_systems_and_blocks(tiny_bert, encoded,
 
 
 def test_idf_is_a_table_from_the_whole_corpus(tiny, tiny_bert, tmp_path):
-    unfitted = BERTScore(model=tiny_bert, idf=True)
+    unfitted = BERTScore(model=tiny_bert, layer=2, idf=True)
     with pytest.raises(ValueError, match="scale of its own"):
         unfitted.sentence(H[0], R[0])
     table = unfitted.fitted(REFERENCES[:2]).idf + unfitted.fitted(REFERENCES[2:]).idf
     table.save(tmp_path / "idf")
     assert IDFTable.load(tmp_path / "idf").signature == unfitted.fitted(REFERENCES).idf.signature
-    assert_close(ours(BERTScore(model=tiny_bert, idf=tmp_path / "idf")), ours(unfitted))
+    assert_close(ours(BERTScore(model=tiny_bert, layer=2, idf=tmp_path / "idf")), ours(unfitted))
     with pytest.raises(ValueError, match="another tokeniser"):
-        ours(BERTScore(model=tiny("roberta"), idf=table))
-    with pytest.warns(fastnlg.InputWarning, match="weigh nothing"):
-        assert unfitted.corpus(H[1:2], R[1:2]).score == 0
+        ours(BERTScore(model=tiny("roberta"), layer=2, idf=table))
+    with pytest.raises(ValueError, match=r"weigh nothing.* fit the IDF table on more"):
+        unfitted.corpus(H[1:2], R[1:2])
+    assert replace(unfitted, strict=False).corpus(H[1:2], R[1:2]).score == 0
 
 
 def test_empty_text_and_bad_layers(tiny_bert):
-    assert not np.any(ours(BERTScore(model=tiny_bert), ["", H[0], " "], [R[0], "", ""]))
+    assert not np.any(ours(BERTScore(model=tiny_bert, layer=2), ["", H[0], " "], [R[0], "", ""]))
     with pytest.raises(ValueError, match="layer is 3; pass a number from 0 to 2"):
         ours(BERTScore(model=tiny_bert, layer=3))

@@ -166,10 +166,11 @@ def test_a_separator_stands_for_a_line_break(metric):
 
 def test_empty_and_awkward_text(metric):
     assert metric.sentence(" ", source="Hello.") == 0
-    assert 0 < metric.sentence("\ud800 渡轮 [MASK]", source="\0 [SEP]") < 1
+    assert 0 < metric.sentence("\ud800 渡 is [MASK]", source="\0 [SEP]") < 1
     assert metric.sentence("a [SEP]", source="b") == metric.sentence("a [ sep ]", source="b")
-    with pytest.warns(fastnlg.InputWarning, match="1 of 2 segments have no turn"):
+    with pytest.raises(ValueError, match="1 of 2 segments have no turn"):
         metric.corpus(["a", "b"], sources=["a", "\n"])
+    assert replace(metric, strict=False).sentence("b", source="\n") > 0
 
 
 def test_a_long_context_loses_its_oldest_part_with_one_warning(metric):
@@ -180,10 +181,27 @@ def test_a_long_context_loses_its_oldest_part_with_one_warning(metric):
     assert list(scores[:2]) == close([metric.sentence("yes", source="new " * 60)] * 2)
 
 
-def test_a_long_response_leaves_room_for_its_context(relevance):
-    with pytest.warns(fastnlg.InputWarning, match="response too long"):
-        found = fastnlg.DEB(model=relevance).sentence("yes " * 58 + "no " * 9, source="is it so")
-    assert [found] == close(genuine(relevance, ["is it so"], ["yes " * 58]))
+def test_each_window_of_a_long_response_follows_the_context(relevance, uslh):
+    windows, source = ["yes " * 58, "no " * 9], "is it so"
+    each = genuine(relevance, [source] * 2, windows)
+    usr = fastnlg.USR(relevance=relevance, masked_lm=uslh.masked_lm, passes=2)
+    log_probs = [masked_log_probs(uslh.masked_lm, source, text, passes=2) for text in windows]
+    for long_text, follows, read in [
+        ("split", np.average(each, weights=[58, 9]), log_probs[0] + log_probs[1]),
+        ("truncate", each[0], log_probs[0]),
+    ]:
+        parts = replace(usr, long_text=long_text).corpus(["".join(windows)], sources=[source]).parts
+        assert [parts["relevance"].score] == close([follows])
+        assert parts["likelihood"].score == pytest.approx(math.exp(np.mean(read)), 1e-4, 1e-9)
+
+
+def test_what_is_fitted_or_trained_on_must_be_readable(uslh, tiny_bert, tmp_path):
+    turns = [f"ฝนตก {n} ครั้งแล้ว" for n in range(24)]
+    with pytest.raises(ValueError, match=r"24 of 24 utterances .* multilingual"):
+        uslh.fitted(turns)
+    dialogues = list(zip(turns[::2], turns[1::2], strict=True))
+    with pytest.raises(ValueError, match=r"cannot read .* multilingual"):
+        fastnlg.train_dialogue_classifier(dialogues, tmp_path, model=tiny_bert)
 
 
 def test_the_signature_names_the_weights(uslh):

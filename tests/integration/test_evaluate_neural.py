@@ -1,5 +1,6 @@
 """The drop-in's `perplexity` and `bertscore`, beside the libraries that evaluate calls."""
 
+import unicodedata
 from types import SimpleNamespace
 
 import bert_score
@@ -9,7 +10,7 @@ from strategies import H, R
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from fastnlg import InputWarning
-from fastnlg.compat import evaluate
+from fastnlg.compat import evaluate, strictness
 from fastnlg.compat.evaluate import neural
 
 
@@ -38,6 +39,29 @@ def test_bertscore():
         assert ours == pytest.approx(theirs.tolist(), abs=1e-5)
 
 
+def test_bertscore_reads_better_or_raises_unless_it_is_not_strict(monkeypatch):
+    options = {"model_type": "sentence-transformers/all-MiniLM-L6-v2", "num_layers": 1}
+    opening, module = "the tide is low " * 130, evaluate.load("bertscore")
+    predictions, references = [opening + "buy pills " * 300, "ฝนตก"], [opening, "แมวนอน"]
+    [f1] = module.compute(predictions=predictions[:1], references=references[:1], **options)["f1"]
+    assert f1 < 0.8
+    with pytest.raises(ValueError, match=r"1 of 2 segments .* multilingual .*strict=False"):
+        module.compute(predictions=predictions, references=references, **options)
+    monkeypatch.setattr(strictness, "_strict", False)
+    found = module.compute(predictions=predictions, references=references, **options)["f1"]
+    expected = bert_score.score(predictions, references, nthreads=0, **options)[2].tolist()
+    assert found == pytest.approx(expected, abs=1e-5)
+    assert min(found) > 0.999
+
+
+def test_perplexity_reads_both_unicode_forms_alike_unless_it_is_not_strict(tiny_gpt2, monkeypatch):
+    texts = ["crème brûlée", unicodedata.normalize("NFD", "crème brûlée")]
+    for strict in (True, False):
+        monkeypatch.setattr(strictness, "_strict", strict)
+        found = evaluate.load("perplexity").compute(predictions=texts, model_id=tiny_gpt2)
+        assert (found["perplexities"][0] == pytest.approx(found["perplexities"][1])) == strict
+
+
 def test_what_we_lack_goes_to_the_original(monkeypatch, tiny, tmp_path):
     real = SimpleNamespace(load=lambda name: SimpleNamespace(compute=dict, citation=name))
     monkeypatch.setattr(neural, "original", lambda *_: real)
@@ -50,6 +74,9 @@ def test_what_we_lack_goes_to_the_original(monkeypatch, tiny, tmp_path):
     assert (module.citation, hasattr(module, "other")) == ("bertscore", False)
 
     masked = tiny("bert", "AutoModelForMaskedLM")
-    with pytest.warns(InputWarning, match="left to the original .* earlier ones"):
+    with pytest.raises(ValueError, match=r"earlier ones.*strict=False"):
+        evaluate.load("perplexity").compute(predictions=H, model_id=masked)
+    monkeypatch.setattr(strictness, "_strict", False)
+    with pytest.warns(InputWarning, match="earlier ones"):
         found = evaluate.load("perplexity").compute(predictions=H, model_id=masked)
     assert found["model_id"] == masked

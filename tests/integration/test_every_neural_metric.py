@@ -33,7 +33,8 @@ REFERENCES = [R[: 1 + at % 3] for at in range(len(HYPOTHESES))]
 def named(request, tiny):
     if request.param == "llm_eval":
         return request.param, {"model": tiny(*CAUSAL, max_position_embeddings=2048), **JUDGE}
-    return request.param, {option: tiny(*kind) for option, kind in MODELS[request.param].items()}
+    options = {option: tiny(*kind) for option, kind in MODELS[request.param].items()}
+    return request.param, options | ({"layer": 2} if request.param == "bertscore" else {})
 
 
 @pytest.fixture
@@ -59,8 +60,12 @@ def test_copies_batches_and_sentences_agree(metric):
 
 def test_empty_long_and_awkward_text_is_in_range(metric):
     texts = ["", " ", "a", "low tide " * 200, *awkward_texts(20)]
-    result = metric.corpus(texts, texts[::-1])
-    values = np.array([result.score, metric.sentence("", ""), *result.segments])
+    result = metric._measure(texts, texts[::-1], None, None)
+    scored = result.segments[~np.isnan(result.segments)]
+    assert len(scored) == result.statistics.scored >= 4
+    values = np.array(
+        [metric.corpus(texts[:4], texts[3::-1]).score, metric.sentence("", ""), *scored]
+    )
     assert (np.isfinite(values) & (metric.range[0] <= values) & (values <= metric.range[1])).all()
     with pytest.raises(ValueError, match="not Tokens"):
         metric.sentence(fastnlg.Tokens(["a"]), fastnlg.Tokens(["a"]))
@@ -94,7 +99,7 @@ def test_the_command_line_takes_it(named, metric, tmp_path, capsys):
 
 def test_the_report_takes_them(tiny_bert, tiny_gpt2, tmp_path):
     metrics = [
-        fastnlg.BERTScore(model=tiny_bert),
+        fastnlg.BERTScore(model=tiny_bert, layer=2),
         fastnlg.metric("neural_fluency", model=tiny_gpt2),
     ]
     fastnlg.report({"old": R, "new": H}, R, metrics, resamples=9).save(tmp_path / "report.html")
@@ -105,7 +110,7 @@ def test_a_blend_stores_an_idf_table_but_no_loaded_model(tiny_bert, tmp_path):
     own = fastnlg.SentenceSimilarity(
         model=AutoModel.from_pretrained(tiny_bert), tokenizer=tiny_bert
     )
-    metrics = [own, fastnlg.BERTScore(model=tiny_bert, idf=True)]
+    metrics = [own, fastnlg.BERTScore(model=tiny_bert, layer=2, idf=True)]
     blend = fastnlg.Blend.fit(HYPOTHESES, REFERENCES, range(len(HYPOTHESES)), metrics)
     blend.save(tmp_path / "blend")
     with pytest.raises(fastnlg.FormatError, match="code of your own"):

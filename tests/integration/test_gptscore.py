@@ -56,14 +56,37 @@ def test_a_question_scores_the_answer(folder, plain):
     assert metric.sentence("Hi.", source="Hello.") == plain("Hello. Hi. Good?", " Yes")
 
 
-def test_a_long_source_loses_its_start_and_keeps_the_instruction(folder, plain):
-    metric = fastnlg.GPTScore(model=folder, template="Go: {source}:")
+def test_a_long_conversation_loses_its_start_and_keeps_the_instruction(folder, plain):
+    metric = fastnlg.GPTScore(model=folder, template="Go: {source}:", turn_separator="|")
     with pytest.warns(fastnlg.InputWarning, match="1 of 2 segments have a context too") as caught:
         found = metric.corpus(["no", "no"], sources=["old " * 200 + "a " * 90, "a"]).segments
     assert len(caught) == 1
     assert found[0] in [plain("Go:" + " a" * kept + ":", " no") for kept in range(84, 91)]
-    with pytest.warns(fastnlg.InputWarning, match="without the instruction"):
-        metric.sentence("a " * 100, source="a")
+
+
+def test_a_long_document_is_read_in_windows_of_which_the_best_counts(folder):
+    metric = fastnlg.GPTScore(model=folder, template="{source}")
+    # A window is the model's 96 tokens, less the margin of 4 and the hypothesis.
+    windows = [" ".join([word] * 91) for word in ("a", "it")]
+    each = [metric.sentence("a", source=window) for window in windows]
+    assert each[0] != pytest.approx(each[1])
+    for order in (windows, windows[::-1]):
+        assert metric.sentence("a", source=" ".join(order)) == pytest.approx(max(each), 1e-5)
+    with pytest.warns(fastnlg.InputWarning, match="context too long"):
+        cut = replace(metric, long_text="truncate").sentence("a", source=" ".join(windows))
+    assert cut == pytest.approx(each[1], 1e-5)
+
+
+@pytest.mark.parametrize("template", ["{source}", "{source} {hypothesis}"])
+def test_each_window_of_a_long_hypothesis_follows_the_instruction(folder, template, monkeypatch):
+    metric = fastnlg.GPTScore(model=folder, template=template)
+    size = 91 - ("{hypothesis}" in template)
+    windows = [" ".join([word] * size) for word in ("it", "is")]
+    each = [metric.sentence(window, source="a") for window in windows]
+    assert metric.sentence(" ".join(windows), source="a") == pytest.approx(sum(each) / 2, 1e-5)
+    monkeypatch.setattr("fastnlg.metrics.neural.gptscore.MOST_WINDOW_PAIRS", 3)
+    with pytest.raises(ValueError, match="longer than the model can read"):
+        metric.sentence("it " * 200, source="a " * 200)
 
 
 @pytest.mark.parametrize("template", ["dialogue", "question", "summary", "paraphrase"])
@@ -88,8 +111,8 @@ def test_a_separator_stands_for_a_line_break(folder):
     assert parted.signature != metric.signature
 
 
-def test_a_template_that_ignores_what_was_meant_for_it_is_reported():
-    with pytest.warns(fastnlg.InputWarning, match="reads {response} as it stands"):
+def test_a_template_that_ignores_what_was_meant_for_it_is_refused():
+    with pytest.raises(ValueError, match=r"has \{response\}, but its fields"):
         fastnlg.GPTScore(template="{source} {response} Is that {aspect}?")
-    with pytest.warns(fastnlg.InputWarning, match="aspect= has no effect"):
+    with pytest.raises(ValueError, match="aspect= has no effect"):
         fastnlg.GPTScore(template="{source}", aspect="kind")

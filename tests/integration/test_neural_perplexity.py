@@ -119,8 +119,27 @@ def test_empty_text_is_not_fluent(tiny_gpt2):
 
 
 def test_words_are_no_unit_for_unspaced_text(tiny_gpt2):
-    with pytest.warns(fastnlg.InputWarning, match="1 of 2 segments .* per='byte'"):
-        Perplexity(model=tiny_gpt2, per="word").corpus(["渡轮中午开" * 30, "low tide"])
+    metric = Perplexity(model=tiny_gpt2, per="word")
+    for text in ("渡轮中午开", "เรือออกตอนเที่ยง"):
+        with pytest.raises(ValueError, match=r"1 of 2 segments .* per='byte'"):
+            metric.corpus([text, "low tide"])
+        with pytest.raises(ValueError, match="per='byte'"):
+            metric.lm.perplexity([text], per="word")
+    lenient = NeuralLM(tiny_gpt2, strict=False)
+    for text, lm, words in [("渡轮 中午 开", metric.lm, 3), ("渡轮中午开", lenient, 1)]:
+        expected = math.exp(-lm.log_probs([text])[0] / words)
+        assert lm.perplexity([text], per="word") == pytest.approx(expected)
+
+
+def test_a_script_that_the_tokeniser_lacks_is_refused(tiny, tiny_bert):
+    size = len(AutoTokenizer.from_pretrained(tiny_bert))
+    lm = NeuralLM(tiny("gpt2", "AutoModelForCausalLM", vocab_size=size), tiny_bert)
+    for score in (lm.log_probs, lm.perplexity, Perplexity(lm=lm).corpus):
+        with pytest.raises(ValueError, match="multilingual"):
+            score(["ฝนตก แมวนอน"])
+    with pytest.warns(fastnlg.InputWarning, match="blind guess"):
+        result = Perplexity(lm=lm, per="byte").corpus(["ฝนตก แมวนอน", *H * 10])
+    assert result.segments[0] == pytest.approx(size)
 
 
 def test_continuations(tiny_gpt2):

@@ -18,9 +18,10 @@ TEXTS = [*H, "A", "the tide " * 200]
 def assert_equals_the_package(model):
     peer = SentenceTransformer(model)
     first, second = (peer.encode(side, normalize_embeddings=True) for side in (TEXTS, R))
-    with pytest.warns(fastnlg.InputWarning, match="3 of 15 pairs .* longer than the model"):
-        found = SentenceSimilarity(model=model).pairwise(TEXTS, R)
+    found = SentenceSimilarity(model=model, long_text="truncate").pairwise(TEXTS, R)
     np.testing.assert_allclose(found, first @ second.T, atol=1e-5)
+    short = SentenceSimilarity(model=model).pairwise(TEXTS[:-1], R)
+    np.testing.assert_allclose(short, found[:-1], atol=1e-5)
 
 
 def test_a_real_model():
@@ -57,6 +58,9 @@ def test_deep_amfm(tiny_bert, tiny_gpt2):
     found = fastnlg.score_systems({"other": R, "it": H}, [R[1:]] * 3, metric)["it"]["deep_amfm"]
     expected = 0.8 * am[:, 1:].max(axis=1) + 0.2 * ratios[:, 1:].max(axis=1)
     np.testing.assert_allclose(found.segments, expected, atol=1e-5)
+
+    plain = DeepAMFM(model=tiny_bert, lm=tiny_gpt2, fm_form="plain", fm_weight=1)
+    np.testing.assert_allclose(plain.pairwise(H, R[:2]), np.c_[own, own], atol=1e-6)
 
     metric = DeepAMFM(model=tiny_bert, lm=tiny_gpt2, preset="translation-no-reference")
     expected = 0.4 * am.diagonal() + 0.6 * own

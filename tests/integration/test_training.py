@@ -202,9 +202,13 @@ def test_a_reward_model_scores_a_batch_as_transformers_scores_each_pair(tiny, ki
     reward = pickle.loads(pickle.dumps(fastnlg.reward("reward_model", model=folder)))
     rewards = reward(completions=ANSWERS, prompts=PROMPTS)
     np.testing.assert_allclose(rewards, 0.5 + np.arctan(expected) / np.pi, atol=1e-5)
-    with pytest.warns(fastnlg.InputWarning, match="lose their beginning") as caught:
-        long = [reward(["so " * 99 + end, "\ud800"], prompts=["", ""])[0] for end in ("yes", "no")]
-    assert len(caught) == 1
+    with pytest.raises(ValueError, match=r"1 of 31 segments are longer .* long_text='truncate'"):
+        RewardModel(model=folder).corpus(["so " * 99, *ANSWERS * 10], sources=["?"] * 31)
+    with pytest.warns(fastnlg.InputWarning, match="reward of 0"):
+        found = reward(["so " * 99, ANSWERS[0]], prompts=PROMPTS[:1] * 2)
+    assert found == pytest.approx([0, rewards[0]], abs=1e-5)
+    cutting = fastnlg.reward("reward_model", model=folder, long_text="truncate")
+    long = [cutting(["so " * 99 + end, "\ud800"], prompts=["", ""])[0] for end in ("yes", "no")]
     assert long[0] != long[1]
     assert math.isfinite(RewardModel(model=folder).sentence("", source=""))
 

@@ -12,7 +12,6 @@ from fastnlg.core.files import FilePath
 from fastnlg.core.fixed_point import fixed_rows
 from fastnlg.core.inputs import Corpus, hashable_texts
 from fastnlg.core.metric import KernelMetric, Metric
-from fastnlg.core.notices import NOTICES, Notice
 from fastnlg.core.registry import register
 from fastnlg.core.result import Score
 from fastnlg.core.settings import check_choice, check_integer
@@ -25,16 +24,6 @@ from fastnlg.models.token_batches import DEFAULT_BATCH_SIZE
 
 DEFAULT_ORDER = 3
 MOSTLY_UNKNOWN = 0.75
-TOKENS_IN_A_WORD = 20
-
-NOTICES["nothing_to_predict"] = Notice(
-    "have no token to predict, and each counts as one blind guess at the model's vocabulary; "
-    "leave empty texts out if they are not meant to count"
-)
-NOTICES["unspaced"] = Notice(
-    f"have over {TOKENS_IN_A_WORD} tokens a word, as in scripts without spaces, so their "
-    "perplexity per word is huge or infinite; pass per='byte'"
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,13 +127,9 @@ class LMMetric(KernelMetric):
     def _score(self, corpus: Corpus, threads: int, in_hand: bool) -> tuple[Score, dict[str, int]]:
         if not isinstance(self.lm, NeuralLM):
             return super()._score(corpus, threads, in_hand)
-        nats, units, found = self.lm._losses(strings(corpus.hypotheses), self.per, threads)
+        nats, units, found, notices = self.lm._losses(strings(corpus.hypotheses), self.per, threads)
         unknown = found.unknown * units // found.tokens.clip(1)
         rows = fixed_rows(self.name, [nats], [units, unknown])
-        notices = {
-            "nothing_to_predict": int((found.tokens == 0).sum()),
-            "unspaced": int((found.tokens > TOKENS_IN_A_WORD * units).sum()),
-        }
         return self._result(corpus, rows, rows.totals(), in_hand), notices
 
     def _review(self, result: Score) -> None:

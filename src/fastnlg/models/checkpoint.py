@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from operator import methodcaller
 from typing import Any, TypeAlias, TypeVar, cast
 
 from fastnlg.core.inputs import Column, as_texts
@@ -34,6 +36,17 @@ def as_strings(column: Column, name: str) -> list[str]:
     if texts.count_tokenized():
         raise ValueError(f"{name} holds Tokens, but a model has its own tokeniser; pass strings")
     return cast("list[str]", texts.to_list())
+
+
+def normalized(texts: list[str], form: str | None) -> list[str]:
+    """The texts in a Unicode normal form and without a leading byte-order mark, unless it is None.
+
+    Both steps return at once for ASCII text.
+    """
+    if form is None:
+        return texts
+    unmarked = map(methodcaller("lstrip", "\ufeff"), texts)
+    return list(map(partial(unicodedata.normalize, cast("Any", form)), unmarked))
 
 
 def without_surrogates(texts: Iterable[str]) -> list[str]:
@@ -106,6 +119,13 @@ class Checkpoint(Described):
         limits.append(self.loaded.tokenizer.model_max_length)
         declared = [int(limit) for limit in limits if limit and 0 < limit < _ENDLESS]
         return min(declared, default=UNDECLARED_LENGTH)
+
+    @property
+    def unknown_id(self) -> int | None:
+        """The unknown token. GPT-2 calls its end token "unknown" too, but never needs one."""
+        tokenizer = self.loaded.tokenizer
+        unknown: int | None = tokenizer.unk_token_id
+        return None if unknown == tokenizer.eos_token_id else unknown
 
     def encode(self, texts: Iterable[str], **options: Any) -> list[list[int]]:
         """Token ids, uncut and by default without special tokens. `options` are the tokeniser's."""

@@ -14,10 +14,6 @@ NOTICES["context_cut"] = Notice(
     "have a context too long for the model, which read only its newest part; pass a shorter one, "
     "or a model that reads more"
 )
-NOTICES["response_cut"] = Notice(
-    "have a response too long for the model, which read only its start; pass a model that reads "
-    "more"
-)
 
 
 class Exchange(NamedTuple):
@@ -27,13 +23,15 @@ class Exchange(NamedTuple):
     types: tuple[int, ...] | None
     response: range
     context_cut: bool
-    response_cut: bool
 
 
 def encode_exchanges(
     checkpoint: Checkpoint, contexts: Sequence[str] | None, responses: Sequence[str]
-) -> list[Exchange]:
-    """To fit the model, the context loses its oldest part, and only then the response its end."""
+) -> list[list[Exchange]]:
+    """Each response in one window or more, each of which has the same context.
+
+    To fit the model, the context loses its oldest part, and only then is the response split.
+    """
     # A sample shows where this tokeniser puts its special tokens, and the type of each side.
     sample = checkpoint.loaded.tokenizer(*["a"] * (1 if contexts is None else 2))
     sides, types = sample.sequence_ids(), sample.get("token_type_ids")
@@ -41,23 +39,26 @@ def encode_exchanges(
     last_side = 0 if contexts is None else 1
     room = checkpoint.max_length - sides.count(None)
 
-    def exchange(context: list[int], response: list[int]) -> Exchange:
+    def windows(context: list[int], response: list[int]) -> list[Exchange]:
         of_context = min(len(context), max(room - len(response), room // CONTEXT_SHARE))
-        newest, start = context[len(context) - of_context :], response[: room - of_context]
+        newest, size = context[len(context) - of_context :], max(room - of_context, 1)
+        starts, cut = range(0, max(len(response), 1), size), len(newest) < len(context)
+        return [exchange(newest, response[at : at + size], cut) for at in starts]
+
+    def exchange(context: list[int], response: list[int], cut: bool) -> Exchange:
         ids: list[int] = []
         kinds: list[int] = []
         for at in slots:
-            piece = [sample["input_ids"][at]] if sides[at] is None else newest
+            piece = [sample["input_ids"][at]] if sides[at] is None else context
             if sides[at] == last_side:
-                piece, places = start, range(len(ids), len(ids) + len(start))
+                piece, places = response, range(len(ids), len(ids) + len(response))
             ids += piece
             kinds += [types[at]] * len(piece) if types else []
-        cuts = len(newest) < len(context), len(start) < len(response)
-        return Exchange(tuple(ids), tuple(kinds) if types else None, places, *cuts)
+        return Exchange(tuple(ids), tuple(kinds) if types else None, places, cut)
 
     # Split, so that "[SEP]" or "<mask>" in a text stays text.
     before = checkpoint.encode(contexts or [""] * len(responses), split_special_tokens=True)
-    return list(map(exchange, before, checkpoint.encode(responses, split_special_tokens=True)))
+    return list(map(windows, before, checkpoint.encode(responses, split_special_tokens=True)))
 
 
 def token_types(exchanges: Sequence[Exchange]) -> list[tuple[int, ...]] | None:

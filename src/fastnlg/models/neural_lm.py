@@ -11,11 +11,14 @@ from operator import eq
 from typing import TYPE_CHECKING, NamedTuple
 
 from fastnlg.core.inputs import Column
+from fastnlg.core.notices import NOTICES, Notice, report_notices
 from fastnlg.core.settings import check_choice, check_flag, check_integer
 from fastnlg.core.signature import Described
-from fastnlg.models.checkpoint import Checkpoint, Pretrained, as_strings
+from fastnlg.core.tokenizer import NORMAL_FORMS, Tokenizer
+from fastnlg.models.checkpoint import Checkpoint, Pretrained, as_strings, normalized
 from fastnlg.models.next_tokens import Window, is_causal, sliding_windows, window_log_probs
 from fastnlg.models.token_batches import DEFAULT_BATCH_SIZE
+from fastnlg.models.unknown_tokens import find_unknowns
 
 if TYPE_CHECKING:
     import numpy as np
@@ -23,6 +26,29 @@ if TYPE_CHECKING:
 
 DEFAULT_LM = "openai-community/gpt2"
 UNITS = ("token", "word", "byte")
+# Text is unspaced if what stands between its spaces holds, on average, so many words.
+WORDS_IN_A_RUN = 4
+_WORDS = Tokenizer("unicode")
+
+NOTICES["nothing_to_predict"] = Notice(
+    "have no token to predict, and each counts as one blind guess at the model's vocabulary; "
+    "leave empty texts out if they are not meant to count"
+)
+NOTICES["unreadable_by_lm"] = Notice(
+    "are in a script or in symbols that the language model's tokeniser lacks; pass a multilingual "
+    "model, such as Qwen/Qwen2.5-0.5B",
+    share=0.05,
+    refuses=True,
+)
+NOTICES["unspaced_words"] = Notice(
+    "are in a script without spaces, where a word is not defined; pass per='byte'",
+    share=0.01,
+    refuses=True,
+)
+
+
+class NotCausal(ValueError):
+    """A model sees the token that it is to predict, so it has no perplexity."""
 
 
 class Likelihoods(NamedTuple):
@@ -47,6 +73,10 @@ class NeuralLM(Described):
         stride: The new tokens in each later window; by default half of `max_length`.
         add_start_token: Open each window with the tokeniser's BOS token, or failing that its EOS.
             Without one, a text's first token is read but not scored.
+        normalize: The Unicode normal form of all text, which also loses a leading byte-order
+            mark. None leaves the text as it is.
+        strict: Refuse text in a script that the tokeniser lacks, and perplexity per word of text
+            without spaces. False scores both.
         device: By default the accelerator, if there is one. A loaded model stays where it is.
         batch_size: The most windows to run at once.
 
@@ -62,11 +92,15 @@ class NeuralLM(Described):
     max_length: int | None = None
     stride: int | None = None
     add_start_token: bool = True
+    normalize: str | None = "NFC"
+    strict: bool = True
     device: str | None = field(default=None, compare=False)
     batch_size: int = field(default=DEFAULT_BATCH_SIZE, compare=False)
 
     def __post_init__(self) -> None:
         check_flag("add_start_token", self.add_start_token)
+        check_flag("strict", self.strict)
+        check_choice("normalize", self.normalize, NORMAL_FORMS)
         check_integer("batch_size", self.batch_size, 1)
         if self.max_length is not None:
             check_integer("max_length", self.max_length, 2)
@@ -82,10 +116,11 @@ class NeuralLM(Described):
 
     @property
     def signature(self) -> str:
-        """The weights, the windows and the start token."""
+        """The weights, the windows, the start token and how text is read."""
         size, stride = self._window
         start = self._start[0] if self._start else "none"
-        return f"{self.checkpoint.signature}+window-{size}+stride-{stride}+start-{start}"
+        steps = [self.checkpoint.signature, f"window-{size}", f"stride-{stride}", f"start-{start}"]
+        return "+".join(filter(None, [*steps, self.normalize, "strict" * self.strict]))
 
     def log_probs(self, texts: Column, *, threads: int | None = None) -> NDArray[np.float64]:
         """The natural logarithm of each text's probability."""
@@ -102,7 +137,8 @@ class NeuralLM(Described):
         check_choice("per", per, UNITS)
         if not (strings := as_strings(texts, "texts")):
             raise ValueError("there are no texts; pass at least one")
-        nats, units, _ = self._losses(strings, per, threads)
+        nats, units, _, notices = self._losses(strings, per, threads)
+        report_notices([("NeuralLM", notices)], len(strings), "texts")
         return float(np.exp(nats.sum() / units.sum()))
 
     def likelihoods(
@@ -118,12 +154,32 @@ class NeuralLM(Described):
         >>> list(map(round, found.log_probs)), found.tokens.tolist()
         ([0, -8], [1, 1])
         """
-        strings = as_strings(texts, "texts")
-        openings = [""] * len(strings) if prompts is None else as_strings(prompts, "prompts")
-        if len(openings) != len(strings):
-            raise ValueError(
-                f"there are {len(strings)} texts but {len(openings)} prompts; pass one per text"
-            )
+        strings = normalized(as_strings(texts, "texts"), self.normalize)
+        openings = None
+        if prompts is not None:
+            openings = normalized(as_strings(prompts, "prompts"), self.normalize)
+            if len(openings) != len(strings):
+                raise ValueError(
+                    f"there are {len(strings)} texts but {len(openings)} prompts; pass one per text"
+                )
+        notices = {"unreadable_by_lm": self._readable(strings)[1]}
+        report_notices([("NeuralLM", notices)], len(strings), "texts")
+        return self._likelihoods(strings, openings, threads)
+
+    def _readable(self, texts: list[str]) -> tuple[list[str], int]:
+        """The normalised texts, with the unreadable ones left empty; and how many those are.
+
+        An unknown token is cheap to predict however much text it stands for.
+        """
+        texts = normalized(texts, self.normalize)
+        unknowns = find_unknowns([self.checkpoint] if self.strict else [], texts)
+        return unknowns.blanked(texts), sum(map(unknowns.unreadable.__contains__, texts))
+
+    def _likelihoods(
+        self, strings: list[str], prompts: list[str] | None, threads: int | None
+    ) -> Likelihoods:
+        """`likelihoods` of the texts just as they are."""
+        openings = [""] * len(strings) if prompts is None else prompts
         pairs = list(zip(openings, strings, strict=True))
         places = {pair: place for place, pair in enumerate(dict.fromkeys(pairs))}
         wholes = self.checkpoint.encode(map("".join, places))
@@ -153,34 +209,37 @@ class NeuralLM(Described):
             threads=threads,
         )
 
-        tokenizer = self.checkpoint.loaded.tokenizer
-        # GPT-2 calls its end token "unknown" too, but never needs one.
-        unknown = {tokenizer.unk_token_id} - {tokenizer.eos_token_id}
+        unknown = self.checkpoint.unknown_id
         found = Likelihoods(np.zeros(len(sequences)), *np.zeros((2, len(sequences)), np.int64))
         for (text, ids, scored), log_prob in zip(windows, log_probs, strict=True):
             found.log_probs[text] += log_prob
             found.tokens[text] += scored
-            found.unknown[text] += sum(map(ids[-scored:].count, unknown))
+            found.unknown[text] += 0 if unknown is None else ids[-scored:].count(unknown)
         return found
 
     def _losses(
         self, texts: list[str], per: str, threads: int | None
-    ) -> tuple[NDArray[np.float64], NDArray[np.int64], Likelihoods]:
-        """-ln p of each text, and its length in units.
+    ) -> tuple[NDArray[np.float64], NDArray[np.int64], Likelihoods, dict[str, int]]:
+        """-ln p of each text, its length in units, its likelihood, and the notices' counts.
 
-        An empty text would look certain, so it counts as one unit that is guessed blindly.
+        An empty text would look certain, so it counts as one unit that is guessed blindly. So does
+        one that the model cannot read.
         """
         import numpy as np
 
-        found = self.likelihoods(texts, threads=threads)
+        texts, unreadable = self._readable(texts)
+        notices = {"unreadable_by_lm": unreadable}
+        found = self._likelihoods(texts, None, threads)
+        notices["nothing_to_predict"] = int((found.tokens == 0).sum())
         units = found.tokens
         if per == "word":
             units = np.array([len(text.split()) for text in texts])
+            notices["unspaced_words"] = sum(map(_is_unspaced, texts)) if self.strict else 0
         elif per == "byte":
             units = np.array([len(text.encode(errors="surrogatepass")) for text in texts])
         blind_guess = math.log(self.checkpoint.loaded.vocabulary_size)
         nats = np.where(found.tokens, -found.log_probs, blind_guess)
-        return nats, np.maximum(units, 1), found
+        return nats, np.maximum(units, 1), found, notices
 
     @cached_property
     def _start(self) -> list[int]:
@@ -193,7 +252,7 @@ class NeuralLM(Described):
         """Its size and its stride, once the model is known to bear them."""
         with self.checkpoint.inference() as model:
             if not is_causal(model, self.checkpoint.loaded.vocabulary_size):
-                raise ValueError(
+                raise NotCausal(
                     f"{type(model).__name__} does not predict each token from the earlier ones "
                     "alone; pass a causal language model with its head, such as GPT-2 or Llama"
                 )
@@ -202,6 +261,11 @@ class NeuralLM(Described):
         stride = self.stride or size // 2
         check_integer("stride", stride, 1, size - 1)
         return size, stride
+
+
+def _is_unspaced(text: str) -> bool:
+    """The "unicode" tokeniser makes a word of each character of an unspaced script."""
+    return not text.isascii() and len(_WORDS(text)) >= WORDS_IN_A_RUN * max(len(text.split()), 1)
 
 
 def _common_length(first: list[int], second: list[int]) -> int:

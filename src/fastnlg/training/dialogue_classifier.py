@@ -13,12 +13,14 @@ from typing import Any
 
 from fastnlg.core.files import FilePath
 from fastnlg.core.inputs import Column, as_list
+from fastnlg.core.partial_mean import MAX_FAILED
 from fastnlg.core.progress import progress
 from fastnlg.core.settings import check_choice, check_integer, check_number
-from fastnlg.models.checkpoint import Checkpoint
+from fastnlg.models.checkpoint import Checkpoint, normalized
 from fastnlg.models.classifier import SEQUENCE_HEAD, probabilities
 from fastnlg.models.exchanges import Exchange, encode_exchanges, token_types
 from fastnlg.models.token_batches import sorted_batches
+from fastnlg.models.unknown_tokens import MULTILINGUAL_CURE, find_unknowns
 from fastnlg.models.weights import Origin, find_device, import_torch, load_tokenizer, quietly
 from fastnlg.training.dialogue_examples import TASKS, Dialogue, Example
 
@@ -91,6 +93,7 @@ def train_dialogue_classifier(
     with torch.random.fork_rng(), torch.enable_grad(), quietly():
         torch.manual_seed(seed)
         student = _student(os.fspath(model), max_length, device)
+        _check_readable(student, lessons)
         _fit(student, lessons, learning_rate, batch_size, random)
         student.model.config.dialogue_task = task
         student.model.save_pretrained(target)
@@ -107,7 +110,7 @@ def _as_dialogues(dialogues: Column) -> list[Dialogue]:
         turns = dialogue.split("\n") if isinstance(dialogue, str) else as_list(dialogue, name)
         if not all(isinstance(turn, str) for turn in turns):
             raise TypeError(f"{name} has a turn that is not a string; pass the turns' texts")
-        found.append(tuple(filter(None, map(str.strip, turns))))
+        found.append(tuple(filter(None, map(str.strip, normalized(list(turns), "NFC")))))
     return list(dict.fromkeys(filter(None, found)))
 
 
@@ -141,9 +144,19 @@ def _student(model: str, max_length: int, device: str | None) -> Checkpoint:
     return Checkpoint(network.to(find_device(device)), SEQUENCE_HEAD, tokenizer=tokenizer)
 
 
+def _check_readable(student: Checkpoint, examples: Sequence[Example]) -> None:
+    turns = {example.response for example in examples}
+    if (count := len(find_unknowns([student], turns).unreadable)) > MAX_FAILED * len(turns):
+        raise ValueError(
+            f"the model cannot read {count} of {len(turns)} turns, since its tokeniser lacks the "
+            f"script or the symbols; {MULTILINGUAL_CURE}"
+        )
+
+
 def _encoded(student: Checkpoint, examples: Sequence[Example]) -> list[Exchange]:
     contexts = [example.context for example in examples if example.context is not None]
-    return encode_exchanges(student, contexts or None, [example.response for example in examples])
+    responses = [example.response for example in examples]
+    return [windows[0] for windows in encode_exchanges(student, contexts or None, responses)]
 
 
 def _batches(

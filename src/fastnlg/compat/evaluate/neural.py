@@ -11,13 +11,16 @@ from typing import Any
 from fastnlg.compat.evaluate.catalogue import Result, Texts
 from fastnlg.compat.evaluate.collectors import Collector
 from fastnlg.compat.originals import original, original_spec
+from fastnlg.compat.strictness import is_strict, refuse
 from fastnlg.core.errors import FormatError, warn
 from fastnlg.core.inputs import Column, as_list
+from fastnlg.core.notices import NOTICES
 from fastnlg.core.settings import check_integer
 from fastnlg.metrics.neural.bertscore import BERTScore
-from fastnlg.metrics.neural.bertscore_settings import tuned_layer
+from fastnlg.metrics.neural.bertscore_layers import layer_by_name
+from fastnlg.metrics.neural.unscored import CAUSES
 from fastnlg.models.checkpoint import as_strings
-from fastnlg.models.neural_lm import NeuralLM
+from fastnlg.models.neural_lm import NeuralLM, NotCausal
 from fastnlg.models.weights import import_transformers
 
 _MODEL_BY_LANGUAGE = {
@@ -88,15 +91,22 @@ class Perplexities(NeuralCollector):
         import numpy as np
 
         start, device = bool(add_start_token), "cuda" if device == "gpu" else device
-        lm = NeuralLM(model_id, add_start_token=start, device=device, batch_size=batch_size)
-        texts = as_strings(predictions, "predictions")
+        options = {"device": device, "batch_size": batch_size, **_reading()}
+        lm = NeuralLM(model_id, add_start_token=start, **options)
         try:
             _ = lm._window
         except ValueError as error:
             if original_spec("evaluate") is None:
                 raise
-            warn(f"perplexity is left to the original evaluate, since {error}")
+            if isinstance(error, NotCausal):
+                refuse(ValueError, str(error))
+            else:
+                warn(f"perplexity is left to the original evaluate, since {error}")
             return None
+        texts, unreadable = lm._readable(as_strings(predictions, "predictions"))
+        if unreadable:
+            problem = NOTICES["unreadable_by_lm"].message
+            refuse(ValueError, f"{unreadable} of {len(texts)} predictions {problem}")
         ids = lm.checkpoint.encode(texts)
         self._kept = lm
         if max_length:
@@ -129,8 +139,10 @@ class BERTScores(NeuralCollector):
         if found is None:
             return None
         metric, hashcode = found
-        result = metric.corpus(predictions, references)
+        result = metric._measure(predictions, references, None, None)
         self._kept = metric._checkpoint.loaded
+        for cause, count in result.failures.items():
+            refuse(ValueError, f"{count} of {len(predictions)} segments {CAUSES[cause].message}")
         parts = {**result.parts, "f1": result}
         return {
             **{key: part.segments.tolist() for key, part in parts.items()},
@@ -157,7 +169,7 @@ def _bertscore(
         if lang is None:
             raise ValueError("bertscore needs a model; pass lang= or model_type=")
         model_type = _MODEL_BY_LANGUAGE.get(lang.lower(), "bert-base-multilingual-cased")
-    layer = tuned_layer(model_type) if num_layers is None else num_layers
+    layer = layer_by_name(model_type) if num_layers is None else num_layers
     baseline = (baseline_path or _shipped(lang, model_type)) if rescale_with_baseline else None
     lacking = layer is None or (rescale_with_baseline and baseline is None)
     if lacking or all_layers or model_type.startswith("scibert"):
@@ -174,8 +186,15 @@ def _bertscore(
         baseline=baseline,
         device=device,
         batch_size=batch_size,
+        long_text="split" if is_strict() else "truncate",
+        **_reading(),
     )
     return metric, hashcode + "_fast-tokenizer" * bool(use_fast_tokenizer)
+
+
+def _reading() -> dict[str, Any]:
+    """Unless the drop-in is strict, text is read as the original reads it."""
+    return {} if is_strict() else {"normalize": None, "strict": False}
 
 
 def _shipped(lang: str | None, model_type: str) -> Path | None:

@@ -11,6 +11,7 @@ from fastnlg.core.fixed_point import fixed_rows
 from fastnlg.core.inputs import Corpus
 from fastnlg.metrics.amfm_presets import combined
 from fastnlg.metrics.neural.base import strings
+from fastnlg.models.checkpoint import normalized
 from fastnlg.models.neural_lm import NeuralLM
 
 if TYPE_CHECKING:
@@ -19,31 +20,59 @@ if TYPE_CHECKING:
 
 
 def fluency(
-    lm: NeuralLM, form: str | None, corpora: Sequence[Corpus], threads: int
+    lm: NeuralLM,
+    form: str | None,
+    corpora: Sequence[Corpus],
+    threads: int,
+    normalize: str | None = None,
 ) -> NDArray[np.float64]:
-    """[corpora, segments]: FM from the mean log probability of a token. Empty text gets 0."""
+    """[corpora, segments]: FM, which is 0 for a text that is empty or that `lm` cannot read."""
     import numpy as np
 
     hypotheses = [text for corpus in corpora for text in strings(corpus.hypotheses)]
     references = strings(corpora[0].references) if form == "ratio" else []
-    log_probs, tokens, _ = lm.likelihoods(hypotheses + references, threads=threads)
-    own, theirs = np.split(log_probs / np.maximum(tokens, 1), [len(hypotheses)])
-    filled, usable = np.split(tokens > 0, [len(hypotheses)])
+    means = mean_log_probs(lm, normalized(hypotheses + references, normalize), threads)
+    own, theirs = np.split(means, [len(hypotheses)])
     own = own.reshape(len(corpora), -1)
+    if form != "ratio":
+        return in_form(lm, form, own, theirs)
+    starts = corpora[0].reference_starts()
+    ratios = in_form(lm, form, np.repeat(own, np.diff(starts), axis=1), theirs)
+    return np.maximum.reduceat(ratios, starts[:-1], axis=1)
+
+
+def mean_log_probs(lm: NeuralLM, texts: list[str], threads: int) -> NDArray[np.float64]:
+    """The mean log probability of each text's tokens, or NaN if it has none that `lm` can read."""
+    import numpy as np
+
+    log_probs, tokens, _ = lm._likelihoods(lm._readable(texts)[0], None, threads)
+    return np.where(tokens > 0, log_probs / np.maximum(tokens, 1), np.nan)
+
+
+def in_form(
+    lm: NeuralLM, form: str | None, own: NDArray[np.float64], theirs: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """FM from the `mean_log_probs` of hypotheses and, for the ratio, of their references."""
+    import numpy as np
+
     if form == "plain":
         fm = np.exp(own)
     elif form == "log":
         fm = np.maximum(0, 1 + own / math.log(lm.checkpoint.loaded.vocabulary_size))
     else:
-        starts = corpora[0].reference_starts()
-        ratios = np.exp(-np.abs(np.repeat(own, np.diff(starts), axis=1) - theirs))
-        fm = np.maximum.reduceat(ratios * usable, starts[:-1], axis=1)
-    return np.where(filled.reshape(own.shape), fm, 0.0)
+        fm = np.exp(-np.abs(own - theirs))
+    return np.where(np.isnan(fm), 0.0, fm)
+
+
+def amfm_columns(
+    cosines: NDArray[np.float64], fm: NDArray[np.float64], combine: str, a: float
+) -> list[NDArray[np.float64]]:
+    """The combined score, AM and FM. `a` is the weight on FM."""
+    am = cosines.clip(0, 1)
+    return [combined(combine, am, fm, a), am, fm]
 
 
 def amfm_rows(
     name: str, cosines: NDArray[np.float64], fm: NDArray[np.float64], combine: str, a: float
 ) -> _native.Rows:
-    """The combined score, AM and FM. `a` is the weight on FM."""
-    am = cosines.clip(0, 1)
-    return fixed_rows(name, [combined(combine, am, fm, a), am, fm])
+    return fixed_rows(name, amfm_columns(cosines, fm, combine, a))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -11,17 +11,15 @@ from typing import Any, NamedTuple
 
 from fastnlg import _native
 from fastnlg.core.files import FilePath
-from fastnlg.core.fixed_point import fixed_rows
-from fastnlg.core.formula import Formula
 from fastnlg.core.inputs import Corpus
 from fastnlg.core.metric import Metric
-from fastnlg.core.notices import NOTICES, Notice
 from fastnlg.core.registry import register
 from fastnlg.core.settings import check_flag, check_integer
-from fastnlg.metrics.neural.base import strings
-from fastnlg.metrics.neural.bertscore_settings import as_baseline, tuned_layer
-from fastnlg.metrics.neural.encoder_metric import EncoderMetric, Flagged, Values
+from fastnlg.metrics.neural.bertscore_layers import layer_by_name, layer_by_weights
+from fastnlg.metrics.neural.bertscore_settings import as_baseline
+from fastnlg.metrics.neural.encoder_metric import EncoderMetric, Values
 from fastnlg.metrics.neural.tiles import pieces
+from fastnlg.metrics.neural.unscored import WEIGHTLESS
 from fastnlg.models.checkpoint import Pretrained
 from fastnlg.models.idf_table import IDFTable
 from fastnlg.models.token_encoder import TokenEncoder, Windows
@@ -29,11 +27,9 @@ from fastnlg.models.weights import import_torch
 
 COSINES_AT_ONCE = 2**22
 COUNTED_AT_ONCE = 2**20  # Characters.
-
-NOTICES["weightless"] = Notice(
-    "have a text whose tokens all weigh nothing, which makes F1 0; with idf, that is when every "
-    "reference has them, so fit the table on more references"
-)
+# The vectors of one text may take 1 GB, which is 262,144 tokens of roberta-large.
+VALUES_IN_A_TEXT = 2**28
+LAST_LAYER = -1
 
 
 class _Tokens(NamedTuple):
@@ -50,19 +46,21 @@ class BERTScore(EncoderMetric):
 
     Args:
         model: A name on the Hugging Face hub, a folder, or a loaded model with `tokenizer`.
-        layer: From 0, the embeddings. By default the authors' choice for the well-known models,
-            such as 17 for roberta-large, and else the last.
+        layer: From 0, the embeddings; -1 is the last. It defaults to the authors' choice, such as
+            17 for roberta-large, and must be given for a model that they did not tune.
         idf: True weighs tokens by their rarity in the references in hand. Or give an IDFTable, or
             the path of one.
         baseline: Rescale x to (x - b) / (1 - b): the b of (precision, recall, F1), or the path of
             one of bert-score's files of them.
-        long_text: "truncate", as bert-score does but with a warning, or "split" into windows.
+        long_text: "split" reads a long text in windows. "truncate" cuts it, as bert-score does.
+        normalize: The Unicode normal form of all text. None leaves the text as it is.
+        strict: False scores even text that the model's tokeniser cannot read, as bert-score does.
         add_prefix_space: Put a space before each text, as bert-score did for RoBERTa and BART
             under transformers 4. Use it to compare with figures from then.
         device: By default the accelerator, if there is one.
         batch_size: The most texts to run at once.
 
-    >>> metric = BERTScore(model="sentence-transformers/all-MiniLM-L6-v2")
+    >>> metric = BERTScore(model="sentence-transformers/all-MiniLM-L6-v2", layer=6)
     >>> result = metric.corpus(["the boat departs at midday"], ["the ferry leaves at noon"])
     >>> round(result.score, 2), round(result.parts["recall"].score, 2)
     (0.7, 0.7)
@@ -80,13 +78,14 @@ class BERTScore(EncoderMetric):
         super().__post_init__()
         check_flag("add_prefix_space", self.add_prefix_space)
         if self.layer is not None:
-            check_integer("layer", self.layer, 0)
+            check_integer("layer", self.layer, LAST_LAYER)
         if isinstance(self.idf, str | os.PathLike):
             object.__setattr__(self, "idf", IDFTable.load(self.idf))
         if not isinstance(self.idf, bool | IDFTable):
             raise TypeError(f"idf is of type {type(self.idf).__name__}; pass True or an IDFTable")
         if self.baseline is not None:
-            object.__setattr__(self, "baseline", as_baseline(self.baseline, self._encoder.layer))
+            layer = self._encoder.layer if isinstance(self.baseline, str | os.PathLike) else None
+            object.__setattr__(self, "baseline", as_baseline(self.baseline, layer))
 
     @property
     def range(self) -> tuple[float, float]:
@@ -101,13 +100,26 @@ class BERTScore(EncoderMetric):
         spaced = self.add_prefix_space or None
         return {**super()._settings(), "layer": self._encoder.depth, "add_prefix_space": spaced}
 
-    def _formula(self) -> Formula:
-        return Formula("mean", columns=["f1", "precision", "recall"])
+    @property
+    def _values(self) -> list[str]:
+        return ["f1", "precision", "recall"]
+
+    @property
+    def _causes(self) -> list[str]:
+        return [*super()._causes, WEIGHTLESS] if self.strict else []
 
     @cached_property
     def _encoder(self) -> TokenEncoder:
-        layer = tuned_layer(self.model) if self.layer is None else self.layer
-        return TokenEncoder(self._checkpoint, layer)
+        layer = layer_by_name(self.model) if self.layer is None else self.layer
+        if layer is None and (layer := layer_by_weights(self._checkpoint)) is None:
+            layers = TokenEncoder(self._checkpoint).depth
+            model = repr(self._checkpoint.model) if self._checkpoint.loaded.origin else "this model"
+            raise ValueError(
+                f"{self.name} depends on the layer, and its authors chose none for {model}; pass "
+                f"layer= with a number from 0 to {layers}, such as their choice for the model that "
+                "this one was made from"
+            )
+        return TokenEncoder(self._checkpoint, None if layer == LAST_LAYER else layer)
 
     def _prepare(self, text: str) -> str:
         return " " + text if (text := text.strip()) and self.add_prefix_space else text
@@ -115,11 +127,12 @@ class BERTScore(EncoderMetric):
     def _fit(self, corpus: Corpus, threads: int) -> Metric:
         def documents(texts: list[str]) -> Iterator[Iterator[int]]:
             for piece in pieces(texts, COUNTED_AT_ONCE):
-                for windows in self._windows(texts[piece], {}):
+                for windows in self._windows(texts[piece]):
                     yield chain(*self._encoder.markers, *windows)
 
         vocabulary = self._checkpoint.loaded.vocabulary_digest
-        return replace(self, idf=IDFTable.count(documents(strings(corpus.references)), vocabulary))
+        references = self._strings(corpus.references)
+        return replace(self, idf=IDFTable.count(documents(references), vocabulary))
 
     @cached_property
     def _weights(self) -> Any:
@@ -135,7 +148,13 @@ class BERTScore(EncoderMetric):
             raise ValueError("the IDF table counts another tokeniser's tokens; fit it again")
         return torch.from_numpy(self.idf.weights(loaded.vocabulary_size)).float()
 
-    def _encode(self, texts: dict[str, Windows], flagged: Flagged, threads: int) -> list[Any]:
+    def _encode(self, texts: dict[str, Windows], weightless: set[str], threads: int) -> list[Any]:
+        longest = max((sum(map(len, windows)) for windows in texts.values()), default=0)
+        if longest > (most := VALUES_IN_A_TEXT // self._encoder.dimensions):
+            raise ValueError(
+                f"{self.name} matches every token with every other, and can hold {most:,} tokens "
+                f"of a text, but one has {longest:,}; split it into shorter segments"
+            )
         torch = import_torch()
         unit = torch.nn.functional.normalize
         encoded = self._encoder.encode(list(texts.values()), unit, self.batch_size, threads)
@@ -144,7 +163,7 @@ class BERTScore(EncoderMetric):
             vectors = torch.cat(encoded.pop())
             weights = self._weights[torch.tensor(list(chain(*windows)))]
             if not (total := float(weights.sum())):
-                flagged.setdefault("weightless", set()).add(text)
+                weightless.add(text)
             found.append(_Tokens(vectors, weights.to(vectors.device) / (total or 1)))
         return found[::-1]
 
@@ -155,9 +174,9 @@ class BERTScore(EncoderMetric):
         f1 = torch.where(product <= 0, 0, 2 * product / (precision + recall))
         return torch.stack([f1, precision, recall], dim=-1)
 
-    def _rows_of(self, best: Values, corpora: Sequence[Corpus], threads: int) -> list[_native.Rows]:
+    def _columns(self, best: Values, corpora: Sequence[Corpus], threads: int) -> Iterable[Any]:
         rescaled = (best - self._floors) / [1 - floor for floor in self._floors]
-        return [fixed_rows(self.name, list(values.T)) for values in rescaled]
+        return [list(values.T) for values in rescaled]
 
     def _pairwise(self, candidates: _native.Texts, others: _native.Texts, threads: int) -> Values:
         floor = self._floors[0]

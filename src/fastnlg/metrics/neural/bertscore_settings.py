@@ -1,4 +1,4 @@
-"""The layers that BERTScore's authors chose, and their files of baselines."""
+"""The baselines that rescale BERTScore, and its authors' files of them."""
 
 from __future__ import annotations
 
@@ -10,45 +10,14 @@ from fastnlg.core.errors import FormatError
 from fastnlg.core.files import FilePath, read_lines
 from fastnlg.core.settings import check_number
 
-# The layers that agreed best with the judges of WMT-2016 (Zhang et al. 2020, and bert-score).
-_LAYERS_BY_OWNER = {
-    "FacebookAI": {
-        "roberta-base": 10,
-        "roberta-large": 17,
-        "roberta-large-mnli": 19,
-        "xlm-roberta-base": 9,
-        "xlm-roberta-large": 17,
-    },
-    "distilbert": {
-        "distilbert-base-multilingual-cased": 5,
-        "distilbert-base-uncased": 5,
-        "distilroberta-base": 5,
-    },
-    "facebook": {"bart-large": 10, "bart-large-cnn": 10, "bart-large-mnli": 11},
-    "google-bert": {
-        "bert-base-chinese": 8,
-        "bert-base-multilingual-cased": 9,
-        "bert-base-uncased": 9,
-        "bert-large-uncased": 18,
-    },
-    "microsoft": {"deberta-base-mnli": 9, "deberta-large-mnli": 18, "deberta-xlarge-mnli": 40},
-}
-
-
-def tuned_layer(model: object) -> int | None:
-    """For a name on the hub, with or without its owner."""
-    if not isinstance(model, str):
-        return None
-    owner, _, name = model.partition("@")[0].rpartition("/")
-    tables = (layers for own, layers in _LAYERS_BY_OWNER.items() if owner in ("", own))
-    return next((layers[name] for layers in tables if name in layers), None)
-
 
 def as_baseline(baseline: object, layer: int | None) -> tuple[float, ...]:
     """Precision, recall and F1, as given or from the line of a file for that layer."""
     if isinstance(baseline, str | os.PathLike):
         if layer is None:
-            raise ValueError("a file of baselines has a line for each layer; pass layer= as well")
+            raise ValueError(
+                "a file of baselines has a line for each layer; pass the layer's number"
+            )
         baseline = _read_baseline(baseline, layer)
     values = tuple(baseline) if isinstance(baseline, Iterable) else ()
     if len(values) != 3:

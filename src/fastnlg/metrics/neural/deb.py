@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fastnlg.core.files import FilePath
-from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
 from fastnlg.metrics.neural.dialogue import Context, DialogueMetric, Reading
 from fastnlg.models.checkpoint import Checkpoint
@@ -24,6 +23,9 @@ class DEB(DialogueMetric):
             two of which the second means "follows"; or a model with a next-sentence head, such as
             "google-bert/bert-base-uncased".
         turn_separator: What stands between turns besides a line break, such as "|||".
+        long_text: "split" reads a long response in windows. "truncate" keeps only the first.
+        normalize: The Unicode normal form of all text. None leaves the text as it is.
+        strict: False scores even text that a model cannot read, and a response with no context.
 
     >>> deb = DEB(model="google-bert/bert-base-uncased")
     >>> deb.needs_sources, deb.needs_references
@@ -43,8 +45,9 @@ class DEB(DialogueMetric):
     def _settings(self) -> dict[str, object]:
         return {**super()._settings(), "model": self._relevance}
 
-    def _formula(self) -> Formula:
-        return Formula("mean", columns=["deb"])
+    @property
+    def _values(self) -> list[str]:
+        return ["deb"]
 
     def _columns(self, reading: Reading, contexts: list[Context]) -> list[list[float]]:
         return [reading.probabilities(self._relevance, [context.turns for context in contexts])]

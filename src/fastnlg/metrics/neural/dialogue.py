@@ -7,26 +7,22 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, islice
+from statistics import fmean
 from typing import NamedTuple
 
 from fastnlg import _native
 from fastnlg.core.files import FilePath
-from fastnlg.core.fixed_point import fixed_rows
 from fastnlg.core.inputs import Corpus
-from fastnlg.core.notices import NOTICES, Notice
 from fastnlg.core.settings import check_integer
-from fastnlg.metrics.neural.base import ContextMetric, strings
+from fastnlg.metrics.neural.base import ContextMetric
+from fastnlg.metrics.neural.unscored import NO_TURNS, UNREADABLE
 from fastnlg.models.checkpoint import Checkpoint
 from fastnlg.models.classifier import load_classifier, probabilities
 from fastnlg.models.exchanges import Exchange, encode_exchanges
 from fastnlg.models.masked_lm import MASKED_HEAD, masked_log_probs
 
 FACT = "<fact>"
-
-NOTICES["no_turns"] = Notice(
-    "have no turn in their source, so there is nothing for the response to follow; pass the "
-    "dialogue so far, one turn a line"
-)
 
 
 class Context(NamedTuple):
@@ -43,37 +39,46 @@ class Context(NamedTuple):
 
 
 class Reading:
-    """Shows the same responses to several models, and notes which of them had to be cut."""
+    """Shows the same responses to several models, and notes whose contexts had to be cut."""
 
-    def __init__(self, responses: Sequence[str], batch_size: int, threads: int) -> None:
+    def __init__(self, responses: Sequence[str], metric: DialogueMetric, threads: int) -> None:
         self._responses = [response.strip() for response in responses]
-        self._options = batch_size, threads
-        self._cut: dict[str, set[int]] = {"context_cut": set(), "response_cut": set()}
-
-    @property
-    def notices(self) -> dict[str, int]:
-        return {kind: len(rows) for kind, rows in self._cut.items()}
+        self._options = metric.batch_size, threads
+        self._most_windows = 1 if metric._truncates else None
+        self.contexts_cut: set[int] = set()
 
     def probabilities(
         self, classifier: Checkpoint, before: Sequence[Sequence[str]] | None = None
     ) -> list[float]:
-        """That each response is genuine: alone, or after the lines that come `before` it."""
-        return probabilities(classifier, self._encode(classifier, before), *self._options)
+        """That each response is genuine: alone, or after the lines that come `before` it.
+
+        A long response gets the mean of its windows, weighted by their lengths.
+        """
+        responses = self._encode(classifier, before)
+        found = iter(probabilities(classifier, list(chain(*responses)), *self._options))
+        return [
+            fmean(list(islice(found, len(windows))), [len(w.response) or 1 for w in windows])
+            for windows in responses
+        ]
 
     def log_probs(
         self, lm: Checkpoint, passes: int | None, before: Sequence[Sequence[str]] | None = None
     ) -> list[tuple[float, int]]:
         """Each response's pseudo-log-likelihood, and how many tokens it is summed over."""
-        exchanges = self._encode(lm, before)
-        totals = masked_log_probs(lm, exchanges, passes, *self._options)
-        return [(total, len(e.response)) for total, e in zip(totals, exchanges, strict=True)]
+        responses = self._encode(lm, before)
+        found = iter(masked_log_probs(lm, list(chain(*responses)), passes, *self._options))
+        return [
+            (sum(islice(found, len(windows))), sum(len(window.response) for window in windows))
+            for windows in responses
+        ]
 
-    def _encode(self, model: Checkpoint, before: Sequence[Sequence[str]] | None) -> list[Exchange]:
+    def _encode(
+        self, model: Checkpoint, before: Sequence[Sequence[str]] | None
+    ) -> list[list[Exchange]]:
         contexts = None if before is None else list(map(" ".join, before))
-        exchanges = encode_exchanges(model, contexts, self._responses)
-        for kind, rows in self._cut.items():
-            rows.update(row for row, exchange in enumerate(exchanges) if getattr(exchange, kind))
-        return exchanges
+        responses = encode_exchanges(model, contexts, self._responses)
+        self.contexts_cut.update(row for row, own in enumerate(responses) if own[0].context_cut)
+        return [windows[: self._most_windows] for windows in responses]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,12 +96,33 @@ class DialogueMetric(ContextMetric):
     def _columns(self, reading: Reading, contexts: list[Context]) -> list[list[float]]:
         """The segments' scores, and then each of the parts."""
 
+    @property
+    def _causes(self) -> list[str]:
+        return [*super()._causes, NO_TURNS] if self.strict else []
+
+    @property
+    def _models(self) -> list[Checkpoint]:
+        return [value for value in self._settings().values() if isinstance(value, Checkpoint)]
+
+    def _lines_read(self, context: Context) -> list[str]:
+        return context.turns
+
     def _read(self, corpus: Corpus, threads: int) -> tuple[_native.Rows, dict[str, int]]:
-        _ = self._settings()  # Every model is loaded, or refused, before any of them is run.
-        reading = Reading(strings(corpus.hypotheses), self.batch_size, threads)
+        responses = self._strings(corpus.hypotheses)
         contexts = list(map(Context.parse, self._sources(corpus)))
-        rows = fixed_rows(self.name, self._columns(reading, contexts))
-        return rows, {**reading.notices, "no_turns": sum(not c.turns for c in contexts)}
+        shown = [" ".join(self._lines_read(context)) for context in contexts]
+        unknowns = self._unknowns(self._models, responses + shown)
+
+        def cause(response: str, context: Context, text: str) -> str:
+            if not context.turns and self.strict:
+                return NO_TURNS
+            return UNREADABLE if unknowns.prevent_scoring(response, [text]) else ""
+
+        causes = list(map(cause, responses, contexts, shown))
+        reading = Reading(unknowns.blanked(responses), self, threads)
+        rows = self._table(self._columns(reading, contexts), causes)
+        notices = unknowns.notices(responses, causes)
+        return rows, {**notices, "context_cut": len(reading.contexts_cut)}
 
     def _check_paths(self, *options: str) -> None:
         for option in options:

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import chain, pairwise, product
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from fastnlg import _native
 from fastnlg.core.inputs import Corpus
-from fastnlg.core.notices import NOTICES, Notice, report_notices
+from fastnlg.core.notices import report_notices
 from fastnlg.core.result import Score
 from fastnlg.core.settings import check_choice
-from fastnlg.metrics.neural.base import CheckpointMetric, strings
+from fastnlg.metrics.neural.base import CheckpointMetric
 from fastnlg.metrics.neural.tiles import Tile, encoded_tiles, pieces
+from fastnlg.metrics.neural.unscored import CAUSES, UNREADABLE, WEIGHTLESS
+from fastnlg.models.checkpoint import Checkpoint
 from fastnlg.models.token_encoder import TokenEncoder, Windows
+from fastnlg.models.unknown_tokens import Unknowns
 from fastnlg.models.weights import torch_threads
 
 if TYPE_CHECKING:
@@ -23,51 +26,51 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Values: TypeAlias = "NDArray[np.float64]"
-# By kind of notice, the texts that get it.
-Flagged: TypeAlias = dict[str, set[str]]
 
 # A block's characters times the model's dimensions: about 250 MB of token vectors for English.
 BLOCK_VALUES = 2**28
 TILE_CHARACTERS = 16_000
 
-NOTICES["truncated"] = Notice(
-    "have a text that is longer than the model can read, and its end was left out; pass "
-    "long_text='split' to read all of it in consecutive windows"
-)
-
 
 @dataclass(frozen=True, kw_only=True)
 class EncoderMetric(CheckpointMetric):
-    """A segment takes the best value over its references, and empty text gets 0."""
+    """A segment takes the best value over its references, and empty text gets 0.
 
-    long_text: str = "truncate"
+    A text that the model cannot read matches nothing, just as an empty one does.
+    """
+
+    long_text: str = "split"
 
     _shares_work = True
     _values_per_pair = 1
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_choice("long_text", self.long_text, ("truncate", "split"))
+        check_choice("long_text", self.long_text, ("split", "truncate"))
 
     @property
     @abstractmethod
     def _encoder(self) -> TokenEncoder: ...
+
+    @property
+    def _models(self) -> list[Checkpoint]:
+        return [self._checkpoint]
 
     @abstractmethod
     def _prepare(self, text: str) -> str:
         """What the tokeniser gets."""
 
     @abstractmethod
-    def _encode(self, texts: dict[str, Windows], flagged: Flagged, threads: int) -> list[Any]:
-        """What `_compare` needs of each text. None of them is empty."""
+    def _encode(self, texts: dict[str, Windows], weightless: set[str], threads: int) -> list[Any]:
+        """What `_compare` needs of each text, none of which is empty. It adds to `weightless`."""
 
     @abstractmethod
     def _compare(self, hypotheses: list[Any], references: list[Any]) -> Any:
         """A tensor [hypotheses, references, values]; the first value is the score."""
 
     @abstractmethod
-    def _rows_of(self, best: Values, corpora: Sequence[Corpus], threads: int) -> list[_native.Rows]:
-        """Each corpus's rows, from the best values: [corpora, segments, values]."""
+    def _columns(self, best: Values, corpora: Sequence[Corpus], threads: int) -> Iterable[Any]:
+        """Each corpus's score and parts, from the best values: [corpora, segments, values]."""
 
     def _rows(self, corpus: Corpus, threads: int) -> _native.Rows:
         return self._score(corpus, threads, False)[0].rows
@@ -81,65 +84,81 @@ class EncoderMetric(CheckpointMetric):
         import numpy as np
 
         groups = self._groups(corpora[0])
-        systems = [strings(corpus.hypotheses) for corpus in corpora]
+        systems = [self._strings(corpus.hypotheses) for corpus in corpora]
         rivals: dict[tuple[str, ...], dict[str, None]] = {}
         for group, *hypotheses in zip(groups, *systems, strict=True):
             rivals.setdefault(group, {}).update(dict.fromkeys(hypotheses))
         tiles = [tile for group, own in rivals.items() for tile in _tiles(list(own), group)]
 
-        flagged: Flagged = {}
-        matrices = self._matrices(tiles, flagged, threads)
+        unknowns = self._unknowns(self._models, chain(*systems, chain.from_iterable(rivals)))
+        weightless: set[str] = set()
+        matrices = self._matrices(tiles, unknowns, weightless, threads)
         best: dict[tuple[str, tuple[str, ...]], Values] = {}
         for group, own in rivals.items():
             maxima = _assemble(list(own), group, matrices, self._values_per_pair).max(axis=1)
             best.update(zip(product(own, [group]), maxima, strict=True))
 
         keys = [list(zip(hypotheses, groups, strict=True)) for hypotheses in systems]
-        tables = self._rows_of(np.array([[best[k] for k in own] for own in keys]), corpora, threads)
+        tables = self._columns(np.array([[best[k] for k in own] for own in keys]), corpora, threads)
         results = []
-        for corpus, segments, rows in zip(corpora, keys, tables, strict=True):
-            notices = {
-                kind: sum(not texts.isdisjoint([own, *group]) for own, group in segments)
-                for kind, texts in flagged.items()
-            }
+        for corpus, texts, columns in zip(corpora, systems, tables, strict=True):
+            segments = zip(texts, groups, strict=True)
+            causes = [self._cause(*segment, unknowns, weightless) for segment in segments]
+            rows, notices = self._table(columns, causes), unknowns.notices(texts, causes)
             results.append((self._result(corpus, rows, rows.totals(), in_hand), notices))
         return results
 
+    def _cause(
+        self, hypothesis: str, group: Sequence[str], unknowns: Unknowns, weightless: set[str]
+    ) -> str:
+        """Why a segment has no score, or "" if it has one."""
+        # A source may be in another language, so there an unreadable hypothesis may be a good one.
+        translated = self.needs_sources and hypothesis in unknowns.unreadable
+        if translated or unknowns.prevent_scoring(hypothesis, group):
+            return UNREADABLE
+        return WEIGHTLESS if weightless.issuperset(group) else ""
+
     def _pairwise(self, candidates: _native.Texts, others: _native.Texts, threads: int) -> Values:
-        rows, columns = strings(candidates), strings(others)
-        flagged: Flagged = {}
-        matrices = self._matrices(list(_tiles(rows, columns)), flagged, threads)
+        """One unreadable candidate among others gets 0, so that it cannot stop their ranking."""
+        rows, columns = self._strings(candidates), self._strings(others)
+        unknowns = self._unknowns(self._models, rows + columns)
+        self._refuse_most(columns, unknowns.unreadable, UNREADABLE)
+        weightless: set[str] = set()
+        matrices = self._matrices(list(_tiles(rows, columns)), unknowns, weightless, threads)
         scores = _assemble(rows, columns, matrices, 1)[..., 0]
-        notices = {
-            kind: scores.size
-            - sum(text not in texts for text in rows) * sum(text not in texts for text in columns)
-            for kind, texts in flagged.items()
-        }
-        report_notices([(self.name, notices)], scores.size, "pairs")
+        self._refuse_most(columns, weightless, WEIGHTLESS)
+        texts = rows + columns
+        report_notices(
+            [(self.name, unknowns.notices(texts, [""] * len(texts)))], len(texts), "texts"
+        )
         return scores
+
+    def _refuse_most(self, references: list[str], faulty: set[str], cause: str) -> None:
+        count = sum(map(faulty.__contains__, references))
+        if self.strict and 2 * count > len(references):
+            message = CAUSES[cause].message
+            raise ValueError(f"{self.name}: {count} of {len(references)} columns {message}")
 
     def _groups(self, corpus: Corpus) -> list[tuple[str, ...]]:
         """What each hypothesis is compared with."""
         if self.needs_sources:
-            return list(zip(strings(corpus.sources)))
-        references = strings(corpus.references)
+            return list(zip(self._strings(corpus.sources)))
+        references = self._strings(corpus.references)
         return [tuple(references[a:b]) for a, b in pairwise(corpus.reference_starts())]
 
-    def _windows(self, texts: Sequence[str], flagged: Flagged) -> list[Windows]:
+    def _windows(self, texts: Sequence[str]) -> list[Windows]:
         found = self._encoder.windows(list(map(self._prepare, texts)))
-        if self.long_text == "split":
-            return found
-        if long := {text for text, windows in zip(texts, found, strict=True) if len(windows) > 1}:
-            flagged.setdefault("truncated", set()).update(long)
-        return [windows[:1] for windows in found]
+        return found if self.long_text == "split" else [windows[:1] for windows in found]
 
-    def _matrices(self, tiles: list[Tile], flagged: Flagged, threads: int) -> Iterator[Values]:
+    def _matrices(
+        self, tiles: list[Tile], unknowns: Unknowns, weightless: set[str], threads: int
+    ) -> Iterator[Values]:
         import numpy as np
 
         def encode(texts: list[str]) -> list[Any]:
-            found = zip(texts, self._windows(texts, flagged), strict=True)
+            found = zip(texts, self._windows(unknowns.blanked(texts)), strict=True)
             filled = {text: windows for text, windows in found if windows}
-            encodings = dict(zip(filled, self._encode(filled, flagged, threads), strict=True))
+            encodings = dict(zip(filled, self._encode(filled, weightless, threads), strict=True))
             return list(map(encodings.get, texts))
 
         for sides in encoded_tiles(tiles, encode, BLOCK_VALUES // self._encoder.dimensions):

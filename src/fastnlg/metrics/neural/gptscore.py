@@ -6,18 +6,15 @@ import math
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
+from typing import Any, NamedTuple
 
 from fastnlg import _native
-from fastnlg.core.errors import warn
-from fastnlg.core.fixed_point import fixed_rows
-from fastnlg.core.formula import Formula
 from fastnlg.core.inputs import Corpus
-from fastnlg.core.notices import NOTICES, Notice
 from fastnlg.core.registry import register
 from fastnlg.core.storage import fingerprint
-from fastnlg.metrics.neural.base import CheckpointMetric, ContextMetric, strings
-from fastnlg.metrics.neural.turns import shown_separator
+from fastnlg.metrics.neural.base import CheckpointMetric, ContextMetric
+from fastnlg.metrics.neural.unscored import TOO_LONG, UNREADABLE
 from fastnlg.models.checkpoint import Pretrained
 from fastnlg.models.exchanges import CONTEXT_SHARE
 from fastnlg.models.neural_lm import DEFAULT_LM, NeuralLM
@@ -34,11 +31,25 @@ ANSWER = "Yes"
 _FIELD = re.compile(r"\{(aspect|source|reference|hypothesis)\}")
 # Tokens merge across joins, so a prompt's length is not quite the sum of its pieces'.
 _MARGIN = 4
+# Every window of a source is read with every window of its hypothesis.
+MOST_WINDOW_PAIRS = 1024
 
-NOTICES["prompt_lost"] = Notice(
-    "have a hypothesis so long that the model reads its end without the instruction; pass a model "
-    "that reads more"
-)
+
+class _Windows(NamedTuple):
+    """A source or a reference, and a hypothesis, in pieces of which any two fit the model."""
+
+    given: list[str]
+    hypothesis: list[str]
+    context_cut: bool = False
+
+    @property
+    def too_many(self) -> bool:
+        given, hypothesis = len(self.given), len(self.hypothesis)
+        return min(given, hypothesis) > 1 and given * hypothesis > MOST_WINDOW_PAIRS
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        return [] if self.too_many else list(product(self.given, self.hypothesis))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +66,12 @@ class GPTScore(CheckpointMetric, ContextMetric):
             reads the references; or your own text, with one {source} or {reference}, and {aspect}
             if you like. If it has {hypothesis}, what is scored is the answer "Yes".
         turn_separator: What stands between turns besides a line break, such as "|||".
+        long_text: "split" reads every window of a long hypothesis after the instruction, and takes
+            the best window of a long document or reference. A conversation loses its oldest turns.
+            "truncate" keeps the end of whatever is too long.
+        normalize: The Unicode normal form of all text. None leaves the text as it is.
+        strict: False scores even text that the model's tokeniser cannot read, and allows a template
+            that has other words in braces or that leaves `aspect` unused.
 
     >>> gptscore = GPTScore(model="distilbert/distilgpt2")
     >>> result = gptscore.corpus(["I'm fine.", "Fine I'm."], sources=["How are you?"] * 2)
@@ -79,13 +96,13 @@ class GPTScore(CheckpointMetric, ContextMetric):
                 f"template is {self.template!r}; choose from {', '.join(TEMPLATES)}, or pass a "
                 "text that has either {source} or {reference}, once"
             )
-        if unknown := re.findall(r"\{\w+\}", _FIELD.sub("", self._template)):
-            warn(
-                f"{self.name}: the model reads {unknown[0]} as it stands; a template's fields are "
-                "{aspect}, {source}, {reference} and {hypothesis}"
+        if self.strict and (unknown := re.findall(r"\{\w+\}", _FIELD.sub("", self._template))):
+            raise ValueError(
+                f"the template has {unknown[0]}, but its fields are {{aspect}}, {{source}}, "
+                "{reference} and {hypothesis}; correct it, or pass strict=False to keep it as text"
             )
-        if self.aspect != GPTScore.aspect and "{aspect}" not in self._template:
-            warn(f"{self.name}: the template has no {{aspect}}, so aspect= has no effect; add it")
+        if self.strict and self.aspect != GPTScore.aspect and "{aspect}" not in self._template:
+            raise ValueError("the template has no {aspect}, so aspect= has no effect; add it")
 
     @property
     def needs_references(self) -> bool:
@@ -101,61 +118,107 @@ class GPTScore(CheckpointMetric, ContextMetric):
 
     @cached_property
     def _lm(self) -> NeuralLM:
-        return NeuralLM(self.model, self.tokenizer, device=self.device, batch_size=self.batch_size)
+        """It takes text as it comes, since the metric has normalised and checked it."""
+        options: dict[str, Any] = {"device": self.device, "batch_size": self.batch_size}
+        return NeuralLM(self.model, self.tokenizer, normalize=None, strict=False, **options)
 
     def _settings(self) -> dict[str, object]:
         """The digest stands for the wording, with the aspect."""
         kind = self.template if self.template in TEMPLATES else "own"
         wording = fingerprint(ascii([self._template, self.aspect]).encode())
-        separator = shown_separator(self.turn_separator)
-        return {"model": self._lm, "template": kind, "prompt": wording, "turn_separator": separator}
+        shared = super()._settings()
+        reading = {
+            key: shared[key] for key in ("turn_separator", "long_text", "normalize", "strict")
+        }
+        return {"model": self._lm, "template": kind, "prompt": wording, **reading}
 
-    def _formula(self) -> Formula:
-        return Formula("mean", columns=["gptscore"])
+    @property
+    def _values(self) -> list[str]:
+        return ["gptscore"]
+
+    @property
+    def _causes(self) -> list[str]:
+        return super()._causes if self._truncates else [*super()._causes, TOO_LONG]
 
     def _read(self, corpus: Corpus, threads: int) -> tuple[_native.Rows, dict[str, int]]:
+        hypotheses = [text.strip() for text in self._strings(corpus.hypotheses)]
+        given = self._sources(corpus) if self.needs_sources else self._strings(corpus.references)
+        given = [text.strip() for text in given]
+        starts = range(len(given) + 1) if self.needs_sources else corpus.reference_starts()
+        spans = [slice(*ends) for ends in pairwise(starts)]
+        unknowns = self._unknowns([self._checkpoint], hypotheses + given)
+        readable = zip(unknowns.blanked(hypotheses), spans, strict=True)
+        windows = self._windows(given, [text for text, span in readable for _ in given[span]])
+        means = self._means(windows, threads)
+
+        def cause(hypothesis: str, span: slice) -> str:
+            if any(own.too_many for own in windows[span]):
+                return TOO_LONG
+            return UNREADABLE if unknowns.prevent_scoring(hypothesis, given[span]) else ""
+
+        causes = list(map(cause, hypotheses, spans))
+        rows = self._table([[max(means[span]) for span in spans]], causes)
+        cut = sum(any(own.context_cut for own in windows[span]) for span in spans)
+        return rows, {**unknowns.notices(hypotheses, causes), "context_cut": cut}
+
+    def _means(self, windows: list[_Windows], threads: int) -> list[float]:
+        """The mean over a hypothesis's windows, by their lengths, after the best given window."""
         import numpy as np
 
-        hypotheses = [text.strip() for text in strings(corpus.hypotheses)]
-        given = self._sources(corpus) if self.needs_sources else strings(corpus.references)
-        starts = range(len(given) + 1) if self.needs_sources else corpus.reference_starts()
-        texts = [hypotheses[row] for row, ends in enumerate(pairwise(starts)) for _ in range(*ends)]
-        given, cut, overflows = self._shortened([text.strip() for text in given], texts)
-
-        prompts = list(map(self._prompt, given, texts))
-        scored = [ANSWER] * len(texts) if "{hypothesis}" in self._template else texts
+        pairs = [pair for own in windows for pair in own.pairs]
+        prompts = [self._prompt(*pair) for pair in pairs]
         space = "" if self._template[-1].isspace() else " "
-        found = self._lm.likelihoods([space + text for text in scored], prompts, threads=threads)
+        asks = "{hypothesis}" in self._template
+        scored = [space + (ANSWER if asks else text) for _, text in pairs]
+        found = self._lm._likelihoods(scored, prompts, threads)
         # An empty text would look certain, so it counts as one token that is guessed blindly.
         blind_guess = -math.log(self._checkpoint.loaded.vocabulary_size)
-        empty = np.logical_or([not text for text in texts], found.tokens == 0)
+        empty = np.logical_or([not text for _, text in pairs], found.tokens == 0)
         means = np.where(empty, blind_guess, found.log_probs / np.maximum(found.tokens, 1))
+        lengths = np.array([len(text) for _, text in pairs]) if asks else found.tokens
 
-        firsts = list(starts)[:-1]
-        marks = {"context_cut": cut, "prompt_lost": overflows}
-        notices = {k: int(np.logical_or.reduceat(own, firsts).sum()) for k, own in marks.items()}
-        return fixed_rows(self.name, [np.maximum.reduceat(means, firsts)]), notices
+        def best(own: _Windows, span: slice) -> float:
+            if len(own.hypothesis) == 1 or own.too_many:
+                return float(max(means[span], default=blind_guess))
+            table, weights = (x[span].reshape(len(own.given), -1) for x in (means, lengths))
+            return float(np.average(table, axis=1, weights=np.maximum(weights, 1)).max())
+
+        ends = np.cumsum([0, *(len(own.pairs) for own in windows)]).tolist()
+        return list(map(best, windows, map(slice, ends, ends[1:])))
 
     def _prompt(self, given: str, hypothesis: str) -> str:
         """In one pass, so that braces in a text stay text."""
         values = {"aspect": self.aspect, "hypothesis": hypothesis}
         return _FIELD.sub(lambda field: values.get(field[1], given), self._template)
 
-    def _shortened(
-        self, given: list[str], texts: list[str]
-    ) -> tuple[list[str], list[bool], list[bool]]:
-        """The newest part of each that fits the model; which were cut; which still do not fit."""
+    def _windows(self, given: list[str], hypotheses: list[str]) -> list[_Windows]:
+        """A text that fits the model stays as it is."""
         checkpoint = self._checkpoint
         [instruction] = checkpoint.encode([self._prompt("", "")])
         room = max(checkpoint.max_length - len(instruction) - _MARGIN, 0)
-        kept, cut, overflows = [], [], []
-        for whole, ids, text in zip(given, *map(checkpoint.encode, (given, texts)), strict=True):
-            size = min(len(ids), max(room - len(text), room // CONTEXT_SHARE))
-            cut.append(size < len(ids))
-            overflows.append(size + len(text) > room)
-            newest = ids[len(ids) - size :]
-            kept.append(checkpoint.loaded.tokenizer.decode(newest).strip() if cut[-1] else whole)
-        return kept, cut, overflows
+        conversation = self.template in ("dialogue", "question") or bool(self.turn_separator)
+
+        def decoded(ids: list[int], starts: list[int] | range, size: int) -> list[str]:
+            return [
+                checkpoint.loaded.tokenizer.decode(ids[at : at + size]).strip() for at in starts
+            ]
+
+        def split(text: str, ids: list[int], hypothesis: str, own: list[int]) -> _Windows:
+            size = min(len(ids), max(room - len(own), room // CONTEXT_SHARE))
+            if not (size or not ids or self._truncates):
+                raise ValueError("the template leaves the model no room for a text; shorten it")
+            cut = size < len(ids) and (conversation or self._truncates)
+            newest, left = len(ids) - size, room - size
+            starts = [newest] if cut or not newest else [*range(0, newest, size), newest]
+            whole = len(own) <= left or self._truncates or not left
+            return _Windows(
+                decoded(ids, starts, size) if newest else [text],
+                [hypothesis] if whole else decoded(own, range(0, len(own), left), left),
+                cut,
+            )
+
+        given_ids, own_ids = map(checkpoint.encode, (given, hypotheses))
+        return list(map(split, given, given_ids, hypotheses, own_ids))
 
 
 register("gptscore", GPTScore)

@@ -7,19 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from fastnlg import _native
-from fastnlg.core.fixed_point import fixed_rows
-from fastnlg.core.formula import Formula
 from fastnlg.core.inputs import Corpus
-from fastnlg.core.notices import NOTICES, Notice
 from fastnlg.core.registry import register
 from fastnlg.core.settings import check_flag
-from fastnlg.metrics.neural.base import CheckpointMetric, ContextMetric, strings
+from fastnlg.metrics.neural.base import CheckpointMetric, ContextMetric
+from fastnlg.metrics.neural.unscored import TOO_LONG, UNREADABLE
 from fastnlg.models.checkpoint import without_surrogates
 from fastnlg.models.classifier import SEQUENCE_HEAD, class_logits
-
-NOTICES["beginning_lost"] = Notice(
-    "are longer than the model can read, and lose their beginning; shorten the texts or the sources"
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,8 +21,8 @@ class RewardModel(CheckpointMetric, ContextMetric):
     """The logit of a sequence-classification model, such as one trained on people's preferences.
 
     With a chat template, the model reads the source as the user's message and the hypothesis as
-    the answer. Without one, it reads them as its tokeniser joins a pair of texts. A text that is
-    too long loses its beginning, with a warning. A corpus gets the mean.
+    the answer. Without one, it reads them as its tokeniser joins a pair of texts. A corpus gets
+    the mean.
 
     Args:
         model: A name on the Hugging Face hub, a folder, or a loaded model. There is no default.
@@ -38,6 +32,10 @@ class RewardModel(CheckpointMetric, ContextMetric):
         use_source: False shows the model the hypothesis alone, as a sentiment classifier expects.
         turn_separator: What stands between the turns of a source that is a conversation. The last
             turn is the user's.
+        long_text: A model judges a text as a whole, so "refuse" raises an error for one that is
+            too long, and gives it a reward of 0. "truncate" drops its beginning.
+        normalize: The Unicode normal form of all text. None leaves the text as it is.
+        strict: False scores even text that the model's tokeniser cannot read.
 
     >>> RewardModel(model="OpenAssistant/reward-model-deberta-v3-large-v2").needs_sources
     True
@@ -45,10 +43,12 @@ class RewardModel(CheckpointMetric, ContextMetric):
 
     label: str | int | None = None
     use_source: bool = True
+    long_text: str = "refuse"
 
     range = (-math.inf, math.inf)
     needs_references = False
     _auto = SEQUENCE_HEAD
+    _long_text_choices = ("refuse", "truncate")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -61,13 +61,26 @@ class RewardModel(CheckpointMetric, ContextMetric):
     def _default_name(self) -> str:
         return "reward_model"
 
-    def _formula(self) -> Formula:
-        return Formula("mean", columns=["logit"])
+    @property
+    def _values(self) -> list[str]:
+        return ["logit"]
+
+    @property
+    def _causes(self) -> list[str]:
+        return super()._causes if self._truncates else [*super()._causes, TOO_LONG]
 
     def _read(self, corpus: Corpus, threads: int) -> tuple[_native.Rows, dict[str, int]]:
         checkpoint, config = self._checkpoint, self._checkpoint.loaded.model.config
         label, limit = self._label(config), checkpoint.max_length
-        whole, types = self._encode(corpus)
+        hypotheses = self._strings(corpus.hypotheses)
+        sources = self._sources(corpus) if self.use_source else [""] * len(hypotheses)
+        unreadable = self._unknowns([checkpoint], hypotheses + sources).unreadable
+        whole, types = self._encode(corpus, hypotheses, sources)
+
+        def cause(ids: list[int], *texts: str) -> str:
+            if len(ids) > limit and not self._truncates:
+                return TOO_LONG
+            return "" if unreadable.isdisjoint(texts) else UNREADABLE
 
         def fitted(own: list[int], filler: int) -> list[int]:
             """The first token stays, since it is often the one that the model is read at."""
@@ -80,8 +93,7 @@ class RewardModel(CheckpointMetric, ContextMetric):
         if config.num_labels > 1 and config.problem_type in (None, "single_label_classification"):
             logits[:, label] = -math.inf
             scores -= logits.logsumexp(-1)
-        notices = {"beginning_lost": sum(len(own) > limit for own in whole)}
-        return fixed_rows(self.name, [scores.tolist()]), notices
+        return self._table([scores.tolist()], list(map(cause, whole, hypotheses, sources))), {}
 
     def _label(self, config: Any) -> int:
         if self.label is None and config.num_labels == 1:
@@ -92,14 +104,16 @@ class RewardModel(CheckpointMetric, ContextMetric):
         names = ", ".join(config.id2label.values())
         raise ValueError(f"label is {self.label!r}; pass the model's label to reward, from {names}")
 
-    def _encode(self, corpus: Corpus) -> tuple[list[list[int]], list[list[int]] | None]:
+    def _encode(
+        self, corpus: Corpus, hypotheses: list[str], sources: list[str]
+    ) -> tuple[list[list[int]], list[list[int]] | None]:
         """The ids of each segment, and their token types if the model reads those."""
-        tokenizer, hypotheses = self._checkpoint.loaded.tokenizer, strings(corpus.hypotheses)
+        tokenizer = self._checkpoint.loaded.tokenizer
         if tokenizer.chat_template and self.use_source:
-            chats = list(map(self._messages, strings(corpus.sources), hypotheses))
+            chats = list(map(self._messages, self._strings(corpus.sources), hypotheses))
             texts = tokenizer.apply_chat_template(chats, tokenize=False)
             return self._checkpoint.encode(texts), None
-        columns = [self._sources(corpus), hypotheses] if self.use_source else [hypotheses]
+        columns = [sources, hypotheses] if self.use_source else [hypotheses]
         encoded = tokenizer(*map(without_surrogates, columns), verbose=False)
         return encoded["input_ids"], encoded.get("token_type_ids")
 

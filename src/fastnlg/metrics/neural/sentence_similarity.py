@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from fastnlg import _native
-from fastnlg.core.fixed_point import fixed_rows
-from fastnlg.core.formula import Formula
 from fastnlg.core.inputs import Corpus
 from fastnlg.core.registry import register
 from fastnlg.core.settings import check_choice
 from fastnlg.metrics.amfm_presets import complete_settings
-from fastnlg.metrics.neural.amfm_rows import amfm_rows, fluency
-from fastnlg.metrics.neural.encoder_metric import EncoderMetric, Flagged, Values
-from fastnlg.models.checkpoint import Pretrained
+from fastnlg.metrics.neural.amfm_rows import amfm_columns, fluency, in_form, mean_log_probs
+from fastnlg.metrics.neural.encoder_metric import EncoderMetric, Values
+from fastnlg.models.checkpoint import Checkpoint, Pretrained
 from fastnlg.models.neural_lm import DEFAULT_LM, NeuralLM
 from fastnlg.models.pooling import MODES, Pooling
 from fastnlg.models.token_encoder import TokenEncoder, Windows
@@ -52,7 +50,7 @@ class PooledMetric(EncoderMetric):
     def _prepare(self, text: str) -> str:
         return self._pooling.prepare(text)
 
-    def _encode(self, texts: dict[str, Windows], flagged: Flagged, threads: int) -> list[Any]:
+    def _encode(self, texts: dict[str, Windows], weightless: set[str], threads: int) -> list[Any]:
         """A text that was split gets the mean of its windows, weighted by their lengths."""
         torch, windows = import_torch(), list(texts.values())
         pooled = self._encoder.encode(windows, self._pooling.pool, self.batch_size, threads)
@@ -77,7 +75,9 @@ class SentenceSimilarity(PooledMetric):
         pooling: "mean", "cls", "max", "lasttoken", ... By default the model's own
             sentence-transformers modules, or the mean if it has none or is already loaded.
         against: "references" or "sources".
-        long_text: "truncate", with a warning, or "split" into windows.
+        long_text: "split" averages a long text's windows. "truncate" keeps only the first.
+        normalize: The Unicode normal form of all text. None leaves the text as it is.
+        strict: False scores even text that the model's tokeniser cannot read.
         device: By default the accelerator, if there is one.
         batch_size: The most texts to run at once.
 
@@ -105,11 +105,12 @@ class SentenceSimilarity(PooledMetric):
     def _default_name(self) -> str:
         return "sentence_similarity"
 
-    def _formula(self) -> Formula:
-        return Formula("mean", columns=["cosine"])
+    @property
+    def _values(self) -> list[str]:
+        return ["cosine"]
 
-    def _rows_of(self, best: Values, corpora: Sequence[Corpus], threads: int) -> list[_native.Rows]:
-        return [fixed_rows(self.name, list(values.T)) for values in best]
+    def _columns(self, best: Values, corpora: Sequence[Corpus], threads: int) -> Iterable[Any]:
+        return [list(values.T) for values in best]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -165,7 +166,12 @@ class DeepAMFM(PooledMetric):
                 f"lm is of type {type(self.lm).__name__}; pass a causal model's name or folder, "
                 "or NeuralLM(model, tokenizer)"
             )
-        return NeuralLM(self.lm, device=self.device, batch_size=self.batch_size)
+        reading: dict[str, Any] = {"normalize": self.normalize, "strict": self.strict}
+        return NeuralLM(self.lm, device=self.device, batch_size=self.batch_size, **reading)
+
+    @property
+    def _models(self) -> list[Checkpoint]:
+        return [self._checkpoint, self._lm.checkpoint]
 
     def _default_name(self) -> str:
         return "deep_amfm"
@@ -173,16 +179,24 @@ class DeepAMFM(PooledMetric):
     def _settings(self) -> dict[str, object]:
         return {**super()._settings(), **self._rule, "lm": self._lm, "preset": None}
 
-    def _formula(self) -> Formula:
-        return Formula("mean", columns=["amfm", "am", "fm"])
+    @property
+    def _values(self) -> list[str]:
+        return ["amfm", "am", "fm"]
 
-    def _rows_of(self, best: Values, corpora: Sequence[Corpus], threads: int) -> list[_native.Rows]:
-        fm = fluency(self._lm, self._rule["fm_form"], corpora, threads)
+    def _columns(self, best: Values, corpora: Sequence[Corpus], threads: int) -> Iterable[Any]:
+        fm = fluency(self._lm, self._rule["fm_form"], corpora, threads, self.normalize)
         rule = self.combine, self._rule["fm_weight"]
-        return [amfm_rows(self.name, a, f, *rule) for a, f in zip(best[..., 0], fm, strict=True)]
+        return [amfm_columns(a, f, *rule) for a, f in zip(best[..., 0], fm, strict=True)]
 
     def _pairwise(self, candidates: _native.Texts, others: _native.Texts, threads: int) -> Values:
-        return self._pairwise_as_corpus(candidates, others, threads)
+        import numpy as np
+
+        cosines, form = super()._pairwise(candidates, others, threads), self._rule["fm_form"]
+        texts = self._strings(candidates) + (self._strings(others) if form == "ratio" else [])
+        means = mean_log_probs(self._lm, texts, threads)
+        fm = in_form(self._lm, form, means[: len(candidates), None], means[len(candidates) :])
+        fm = np.broadcast_to(fm, cosines.shape).copy()
+        return amfm_columns(cosines, fm, self.combine, self._rule["fm_weight"])[0]
 
 
 register("sentence_similarity", SentenceSimilarity)

@@ -8,14 +8,12 @@ from functools import cached_property
 from statistics import quantiles
 
 from fastnlg.core.files import FilePath
-from fastnlg.core.formula import Formula
 from fastnlg.core.inputs import Column, Corpus, as_list
 from fastnlg.core.metric import Metric
-from fastnlg.core.notices import report_notices
 from fastnlg.core.registry import register
 from fastnlg.core.settings import check_number
-from fastnlg.metrics.neural.base import strings
 from fastnlg.metrics.neural.dialogue import Context, MaskedDialogueMetric, Reading
+from fastnlg.metrics.neural.unscored import CAUSES, UNREADABLE
 from fastnlg.models.checkpoint import Checkpoint
 
 
@@ -35,6 +33,9 @@ class USLH(MaskedDialogueMetric):
         loss_range: The losses, in nats, at which L is 0 and 1. `fitted(utterances)` sets them to
             those utterances' quartiles. Without them, they are fitted on the references in hand.
         turn_separator: What stands between turns besides a line break, such as "|||".
+        long_text: "split" reads a long response in windows. "truncate" keeps only the first.
+        normalize: The Unicode normal form of all text. None leaves the text as it is.
+        strict: False scores even text that a model cannot read, and a response with no context.
 
     >>> USLH().needs_fitting, USLH(loss_range=(20, 60)).needs_references
     (True, False)
@@ -78,8 +79,9 @@ class USLH(MaskedDialogueMetric):
     def _settings(self) -> dict[str, object]:
         return {**super()._settings(), "validity": self._validity}
 
-    def _formula(self) -> Formula:
-        return Formula("mean", columns=["uslh", "validity", "relevance", "specificity"])
+    @property
+    def _values(self) -> list[str]:
+        return ["uslh", "validity", "relevance", "specificity"]
 
     def _check_columns(self, corpus: Corpus) -> None:
         if self.needs_fitting and not corpus.references:
@@ -90,11 +92,14 @@ class USLH(MaskedDialogueMetric):
         super()._check_columns(corpus)
 
     def _fit(self, corpus: Corpus, threads: int) -> Metric:
-        _ = self._settings()
-        utterances = list(dict.fromkeys(strings(corpus.references)))
-        reading = Reading(utterances, self.batch_size, threads)
+        utterances = list(dict.fromkeys(self._strings(corpus.references)))
+        unknowns, cause = self._unknowns(self._models, utterances), CAUSES[UNREADABLE]
+        if (count := len(unknowns.unreadable)) > cause.share * len(utterances):
+            raise ValueError(
+                f"{self.name}: {count} of {len(utterances)} utterances {cause.message}"
+            )
+        reading = Reading(unknowns.blanked(utterances), self, threads)
         losses = [-total for total, size in reading.log_probs(self._masked_lm, self.passes) if size]
-        report_notices([(self.name, reading.notices)], len(utterances), "utterances")
         # Rounded, so that the signature does not move with the batch size or the device.
         quartiles = quantiles(losses, method="inclusive") if len(losses) > 1 else [0.0] * 3
         low, _, high = (round(quartile, 1) for quartile in quartiles)

@@ -9,7 +9,6 @@ from statistics import fmean
 
 from fastnlg.core.errors import RowError
 from fastnlg.core.files import FilePath
-from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
 from fastnlg.metrics.neural.dialogue import FACT, Context, MaskedDialogueMetric, Reading
 from fastnlg.models.checkpoint import Checkpoint
@@ -30,6 +29,9 @@ class USR(MaskedDialogueMetric):
         knowledge: A classifier of the response after the facts, which are the source's lines that
             start with "<fact>". Without it there is no such part.
         turn_separator: What stands between turns besides a line break, such as "|||".
+        long_text: "split" reads a long response in windows. "truncate" keeps only the first.
+        normalize: The Unicode normal form of all text. None leaves the text as it is.
+        strict: False scores even text that a model cannot read, and a response with no context.
 
     >>> usr = USR(relevance="google-bert/bert-base-uncased", passes=8)
     >>> usr.masked_lm, usr.range
@@ -50,9 +52,13 @@ class USR(MaskedDialogueMetric):
     def _settings(self) -> dict[str, object]:
         return {**super()._settings(), "knowledge": self._knowledge}
 
-    def _formula(self) -> Formula:
+    @property
+    def _values(self) -> list[str]:
         grounded = [] if self.knowledge is None else ["knowledge"]
-        return Formula("mean", columns=["usr", "likelihood", "relevance", *grounded])
+        return ["usr", "likelihood", "relevance", *grounded]
+
+    def _lines_read(self, context: Context) -> list[str]:
+        return context.turns if self.knowledge is None else context.facts + context.turns
 
     def _columns(self, reading: Reading, contexts: list[Context]) -> list[list[float]]:
         turns, grounded = [context.turns for context in contexts], []
