@@ -112,10 +112,13 @@ def test_any_csv_is_cut_where_its_reader_cuts_it(rows):
 
 
 @pytest.mark.parametrize("inputs", ["a.parquet", "a.parquet b.parquet"])
-def test_parquet_keeps_its_schema_and_values(inputs):
+@pytest.mark.parametrize("kind", [pa.large_string(), pa.string_view()], ids=str)
+def test_parquet_keeps_its_schema_and_values(inputs, kind):
+    if kind == pa.string_view():
+        pytest.importorskip("pyarrow", "21", reason="older releases cannot write views to Parquet")
     columns = {
         "id": pa.array([2**63, 1, 2], pa.uint64()),
-        "text": pa.array([GOOD, BAD, GOOD], pa.large_string()),
+        "text": pa.array([GOOD, BAD, GOOD], kind),
         "kind": pa.array(["x", "y", None]).dictionary_encode(),
         "price": [decimal.Decimal("1.50")] * 3,
         "seen": pa.array([datetime.datetime(2024, 1, 2)] * 3, pa.timestamp("ns", "UTC")),
@@ -128,7 +131,7 @@ def test_parquet_keeps_its_schema_and_values(inputs):
     assert keep_good(f"{inputs} {TABLE} -o out.parquet") == 0
     before, after = pq.read_table("a.parquet"), pq.read_table("out.parquet")
     assert after.schema.equals(before.schema, check_metadata=True)
-    assert after.to_pylist() == before.take([0, 2] * len(inputs.split())).to_pylist()
+    assert after.to_pylist() == before.to_pylist()[::2] * len(inputs.split())
 
 
 def test_another_format_keeps_every_cell_or_is_refused(capsys):

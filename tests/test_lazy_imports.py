@@ -28,6 +28,7 @@ def test_scoring_a_file_imports_only_what_it_uses(tmp_path):
     )
     assert "fastnlg.metrics.rouge" in loaded
     assert not {"numpy", "pyarrow", "fastnlg.analysis", "fastnlg.models"} & set(loaded)
+    assert not {"fastnlg.batch.table_files", "fastnlg.core.locks"} & set(loaded)
 
 
 def test_every_metric_is_known_before_its_module_is_imported():

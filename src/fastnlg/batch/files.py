@@ -9,8 +9,7 @@ from typing import Any, TypeAlias
 from fastnlg.batch.jobs import FileScores, Job
 from fastnlg.batch.line_files import line_shards
 from fastnlg.batch.shard_scorer import Output
-from fastnlg.batch.shards import Shard, is_stream, without_working_files
-from fastnlg.batch.table_files import format_of, table_shards
+from fastnlg.batch.shards import Shard, format_of, is_stream, without_working_files
 from fastnlg.core.files import CHUNK_BYTES, WHOLE, FilePath, name_of
 from fastnlg.core.metric import Metric
 from fastnlg.core.pooled import PooledMetric
@@ -105,6 +104,8 @@ def score_files(
         shards = line_shards(paths, reference_paths, source, read_twice=fits, size=size, **reading)
         options["whole"] = whole and len({shard.system for shard in shards}) == len(shards)
     else:
+        from fastnlg.batch.table_files import table_shards
+
         check_needs(
             chosen, reference_columns, source_column, "--reference-column", "--source-column"
         )

@@ -17,6 +17,7 @@ from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache, partial
 from importlib.util import find_spec
+from logging import Logger
 from numbers import Number
 from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -102,10 +103,14 @@ def _taken_apart(value: Any) -> tuple[object, list[Any]]:
         return _file_versions(v for _, v in members), [*members, *value.__bases__]
     if isinstance(value, ModuleType):
         return value.__name__, []
+    if isinstance(value, Logger):  # It leads to every other logger in the process.
+        return value.name, []
     if isinstance(value, os.PathLike):
         return (os.fspath(value), _file_versions([value])), []
     if is_array(value):
-        return (str(value.dtype), value.shape), [value.tolist()]
+        return (str(value.dtype), value.shape), [
+            value.tolist() if value.dtype == object else value.tobytes()
+        ]
     return _object_taken_apart(value)
 
 
@@ -127,6 +132,8 @@ def _object_taken_apart(value: Any) -> tuple[object, list[Any]]:
         parts.append(value.fget)
     elif isinstance(value, staticmethod | classmethod):
         parts.append(value.__func__)
+    elif not hasattr(value, "__dict__") and " at 0x" not in (shown := repr(value)):
+        parts.append(shown)  # An object of an extension, such as a pattern of `regex`.
     slots = getattr(type(value), "__slots__", ())
     attributes = {name: getattr(value, name, None) for name in slots if not name.startswith("__")}
     attributes |= getattr(value, "__dict__", {})

@@ -11,9 +11,12 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from fastnlg.batch.columns import Batch
 from fastnlg.core.errors import RowError
-from fastnlg.core.files import CHUNK_BYTES, STANDARD_INPUT, FilePath, one_ahead
+from fastnlg.core.files import CHUNK_BYTES, STANDARD_INPUT, FilePath, one_ahead, suffix_of
 from fastnlg.core.inputs import Corpus
 from fastnlg.core.outputs import LOCK_SUFFIX, PARTIAL_SUFFIX
+
+TABLE_FORMATS = ("parquet", "jsonl", "csv", "tsv")
+_OTHER_SUFFIXES = {"pq": "parquet", "json": "jsonl", "ndjson": "jsonl"}
 
 # The names of a checkpoint's files, and of all that a running or stopped job keeps on disk.
 PIECE_NAME = rf"[0-9a-f]{{32}}\.(totals|rows)({PARTIAL_SUFFIX})?"
@@ -60,6 +63,12 @@ def system_names(paths: Sequence[FilePath]) -> list[str]:
         seen[name] += 1
         names.append(f"{name} ({seen[name]})" if seen[name] > 1 else name)
     return names
+
+
+def format_of(path: FilePath) -> str | None:
+    """The kind of table that a file's suffix names."""
+    suffix = suffix_of(os.path.normpath(path))[1:]
+    return suffix if suffix in TABLE_FORMATS else _OTHER_SUFFIXES.get(suffix)
 
 
 def is_stream(path: str) -> bool:

@@ -10,10 +10,10 @@ from typing import Any
 from fastnlg.batch import table_formats
 from fastnlg.batch.columns import Batch
 from fastnlg.batch.line_files import check_standard_input
-from fastnlg.batch.shards import Chunk, expand, system_name
+from fastnlg.batch.shards import Chunk, expand, format_of, system_name
 from fastnlg.batch.table_formats import EVERY_COLUMN, Request, arrow, matching
 from fastnlg.core.errors import FormatError, RowError
-from fastnlg.core.files import FilePath, name_of, suffix_of
+from fastnlg.core.files import FilePath, name_of
 
 READERS = {
     "parquet": table_formats.read_parquet,
@@ -21,7 +21,6 @@ READERS = {
     "csv": table_formats.read_delimited,
     "tsv": table_formats.read_delimited,
 }
-_OTHER_SUFFIXES = {"pq": "parquet", "json": "jsonl", "ndjson": "jsonl"}
 
 
 @dataclass(frozen=True)
@@ -121,12 +120,6 @@ class TableFile:
         kept = {name: _column(table, name) for name in names}
         place = {"file": arrow().repeat(system_name(self.path), len(table)), "row": rows}
         return place | kept
-
-
-def format_of(path: FilePath) -> str | None:
-    """The kind of table that a file's suffix names."""
-    suffix = suffix_of(os.path.normpath(path))[1:]
-    return suffix if suffix in READERS else _OTHER_SUFFIXES.get(suffix)
 
 
 def table_shards(patterns: Sequence[FilePath], form: str | None, **options: Any) -> list[TableFile]:

@@ -111,7 +111,7 @@ class ParquetWriter:
 
     def write(self, columns: Any, chosen: Iterable[bool] | None = None) -> None:
         table = self._arrow.table(dict(columns)) if isinstance(columns, Mapping) else columns
-        self._add(table if chosen is None else table.filter(chosen))
+        self._add(table if chosen is None else self._filtered(table, chosen))
 
     def copy(self, path: str) -> None:
         with open(path, "rb") as piece:
@@ -123,6 +123,16 @@ class ParquetWriter:
     def close(self) -> None:
         if self._writer is not None:
             self._writer.close()
+
+    def _filtered(self, table: Any, chosen: Iterable[bool]) -> Any:
+        if "_view" not in str(table.schema.types):
+            return table.filter(chosen)
+        import numpy as np
+
+        # pyarrow cannot filter views of strings, but it can join the runs of chosen rows.
+        edges = np.flatnonzero(np.diff(np.concatenate([[0], np.asarray(chosen), [0]])))
+        runs = [table[start:end] for start, end in edges.reshape(-1, 2).tolist()]
+        return self._arrow.concat_tables([table[:0], *runs]).combine_chunks()
 
     def _add(self, table: Any) -> None:
         self._writer = self._writer or self._parquet.ParquetWriter(

@@ -14,8 +14,8 @@ from fastnlg.batch.files import refuse_tables
 from fastnlg.batch.jobs import Job
 from fastnlg.batch.line_files import check_standard_input, line_shards
 from fastnlg.batch.shard_scorer import Output, labelled_scores
-from fastnlg.batch.shards import Chunk, Shard, without_working_files
-from fastnlg.batch.table_files import TableFile, format_of, table_shards
+from fastnlg.batch.shards import Chunk, Shard, format_of, without_working_files
+from fastnlg.batch.table_files import TableFile, table_shards
 from fastnlg.batch.writers import Columns, Writer, form_of
 from fastnlg.cli.arguments import (
     Commands,

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Mapping
 
 from fastnlg.batch.jobs import ENGINES, FileScores
-from fastnlg.batch.table_files import READERS
+from fastnlg.batch.shards import TABLE_FORMATS
 from fastnlg.core.errors import printable
 
 
@@ -36,7 +36,7 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGr
         "--group-by", action="append", default=[], metavar="COLUMN", help="repeat for several"
     )
     group.add_argument("--skip-nulls", action="store_true", help="skip and count null texts")
-    group.add_argument("--input-format", choices=READERS, help="default: by the suffix")
+    group.add_argument("--input-format", choices=TABLE_FORMATS, help="default: by the suffix")
     group.add_argument(
         "--no-quotes",
         dest="quotes",
