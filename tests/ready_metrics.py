@@ -25,6 +25,8 @@ GIVEN = {
 def required_options(name):
     if name == "blend":
         return {"model": Path(__file__).parent / "fixtures" / "blend-v1.fastnlg"}
+    if name in ("perplexity", "cross_entropy", "fluency"):
+        return {"lm": "references"}
     return {option: GIVEN[option] for option in options_of(name) if option in GIVEN}
 
 

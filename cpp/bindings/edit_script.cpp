@@ -18,7 +18,8 @@ py::tuple words_of(const Sentence& sentence) {
 }
 
 // For a corpus of one segment: the closest reference's number, both texts' tokens, and the edits.
-py::tuple closest_edit_script(const Tokenizer& tokenizer, const Corpus& corpus) {
+py::tuple closest_edit_script(const Tokenizer& tokenizer, const Corpus& corpus,
+                              bool first_on_ties) {
   const PreparedTexts hypotheses(tokenizer, *corpus.hypotheses);
   const PreparedTexts texts(tokenizer, *corpus.references);
   TokenBuffer buffer;
@@ -27,15 +28,18 @@ py::tuple closest_edit_script(const Tokenizer& tokenizer, const Corpus& corpus) 
   Span<const Edit> script;
   {
     const WithoutGil released(corpus.units());
-    tokenizer.tokenize(hypotheses[0], buffer);
-    for (size_t at = 0; at < texts.size(); ++at) tokenizer.tokenize_reference(texts[at], buffer);
+    const bool unspaced = tokenizer.reads_as_unspaced({&texts[0], texts.size()});
+    tokenizer.tokenize(hypotheses[0], unspaced, buffer);
+    for (size_t at = 0; at < texts.size(); ++at)
+      tokenizer.tokenize_reference(texts[at], unspaced, buffer);
     buffer.intern();
     std::vector<Sentence> references;
     for (size_t at = 0; at < texts.size(); ++at) references.push_back(buffer[1 + at]);
     const Ids hypothesis = buffer[0].ids;
     const size_t id_limit = buffer.token_count();
-    index =
-        texts.size() == 1 ? 0 : closest_reference(hypothesis, references, id_limit, scratch).index;
+    index = texts.size() == 1
+                ? 0
+                : closest_reference(hypothesis, references, id_limit, first_on_ties, scratch).index;
     script = edit_script(hypothesis, references[index].ids, id_limit, scratch);
   }
   return py::make_tuple(index, words_of(buffer[0]), words_of(buffer[1 + index]),

@@ -58,6 +58,7 @@ Corpus make_corpus(std::shared_ptr<Texts> hypotheses, py::handle references,
       (!corpus.sources->empty() && corpus.sources->size() != corpus.size())) {
     throw py::value_error("the columns of a corpus must be equally long");
   }
+  drop_blank_references(corpus);
   return corpus;
 }
 
@@ -192,6 +193,11 @@ void bind_engine(py::module_& module) {
       .def(py::init(&make_corpus))
       .def("__len__", &Corpus::size)
       .def("with_hypotheses", &with_hypotheses)
+      .def("as_given",
+           [](const py::object& self) {
+             const Corpus& corpus = self.cast<const Corpus&>();
+             return corpus.with_blanks ? py::cast(with_blank_references(corpus)) : self;
+           })
       .def_readonly("hypotheses", &Corpus::hypotheses)
       .def_readonly("references", &Corpus::references)
       .def_readonly("sources", &Corpus::sources)

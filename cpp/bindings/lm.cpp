@@ -70,8 +70,7 @@ void bind_tables(py::module_& module) {
       .def("token_log10_probs",
            [](const CorpusScores& s) { return to_bytearray(s.token_log10_probs); })
       .def("notices", [](const CorpusScores& s) {
-        return py::dict(py::arg("sentence_markers") = s.with_markers,
-                        py::arg("byte_order_mark") = s.with_byte_order_mark);
+        return py::dict(py::arg("byte_order_mark") = s.with_byte_order_mark);
       });
 
   py::class_<NgramTable, Model, std::shared_ptr<NgramTable>>(module, "NgramTable")
@@ -102,7 +101,6 @@ void bind_tables(py::module_& module) {
 void bind_builders(py::module_& module) {
   py::class_<NgramCounter>(module, "NgramCounter")
       .def(py::init<size_t>())
-      .def_property_readonly("skipped_markers", &NgramCounter::skipped_markers)
       .def("add", &NgramCounter::add, py::call_guard<WithoutGil>())
       .def("estimate",
            [](NgramCounter& counter, const std::vector<uint64_t>& prune, size_t threads) {

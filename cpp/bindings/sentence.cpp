@@ -12,6 +12,7 @@
 #include "bindings/strings.hpp"
 #include "engine/plan.hpp"
 #include "engine/rows.hpp"
+#include "text/raw_text.hpp"
 #include "text/utf8.hpp"
 
 namespace fastnlg {
@@ -57,7 +58,11 @@ class Gatherer {
   bool add_references(PyObject* references) {
     if (!tokenized_ && PyUnicode_Check(references)) return add(references);
     const size_t before = texts_.size();
-    return each(references, [&](PyObject* text) { return add(text); }) && texts_.size() > before;
+    if (!each(references, [&](PyObject* text) { return add(text); })) return false;
+    // Whether a blank reference beside others counts is a setting of the metric.
+    const auto added = texts_.begin() + static_cast<ptrdiff_t>(before);
+    return texts_.size() == before + 1 ||
+           (texts_.size() > before && std::none_of(added, texts_.end(), is_blank_text));
   }
 
  private:
@@ -144,17 +149,20 @@ class SegmentCounter {
   bool needs_source_ = false;
 };
 
-// Goes on to the score. It also answers None for input that is worth a warning.
+// Goes on to the score. It also answers None for input that is worth a warning, and, if it
+// is `guarded`, for a hypothesis that has not been decoded.
 class SentenceScorer : SegmentCounter {
  public:
-  SentenceScorer(std::shared_ptr<Kernel> kernel, std::shared_ptr<Formula> formula, size_t output)
-      : SegmentCounter({kernel}), formula_(std::move(formula)), output_(output) {
+  SentenceScorer(std::shared_ptr<Kernel> kernel, std::shared_ptr<Formula> formula, size_t output,
+                 bool guarded)
+      : SegmentCounter({kernel}), formula_(std::move(formula)), output_(output), guarded_(guarded) {
     formula_->check_fits(kernel->width(), output);
   }
 
   py::object score(py::handle hypothesis, py::handle references, py::handle source) const {
     return with_kept([&](Kept& kept) -> py::object {
       if (!read(kept, hypothesis, references, source, false)) return py::none();
+      if (guarded_ && is_undecoded(kept.texts[0])) return py::none();
       Notices notices;
       const int64_t* row = fill(kept, 0, notices).data();
       if (!notices.counts().empty()) return py::none();
@@ -165,6 +173,7 @@ class SentenceScorer : SegmentCounter {
  private:
   std::shared_ptr<Formula> formula_;
   size_t output_;
+  bool guarded_;
 };
 
 const RegisterBinding kBinding([](py::module_& module) {
@@ -172,7 +181,7 @@ const RegisterBinding kBinding([](py::module_& module) {
       .def(py::init<const std::vector<std::shared_ptr<Kernel>>&>())
       .def("count", &SegmentCounter::count);
   py::class_<SentenceScorer>(module, "SentenceScorer")
-      .def(py::init<std::shared_ptr<Kernel>, std::shared_ptr<Formula>, size_t>())
+      .def(py::init<std::shared_ptr<Kernel>, std::shared_ptr<Formula>, size_t, bool>())
       .def("score", &SentenceScorer::score);
 });
 

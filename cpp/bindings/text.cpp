@@ -1,6 +1,7 @@
 #include <pybind11/stl.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,46 +10,38 @@
 #include "bindings/binding.hpp"
 #include "bindings/strings.hpp"
 #include "text/lowercase.hpp"
+#include "text/raw_text.hpp"
 #include "text/tokenizer.hpp"
 #include "text/utf8.hpp"
 
 namespace fastnlg {
 namespace {
 
-// Unicode normalisation, then a user's tokeniser. Either may be None.
+// A tokeniser that is a Python function. It sees the text after the steps of `before`, and what it
+// returns stays as it is.
 class PythonPreparation : public Preparation {
  public:
-  PythonPreparation(py::object form, bool lowercase, py::object function)
-      : form_(std::move(form)), lowercase_(lowercase), function_(std::move(function)) {}
+  PythonPreparation(Tokenizer before, py::object function)
+      : before_(std::move(before)), function_(std::move(function)) {}
 
   ~PythonPreparation() override {
     const WithGil gil;
-    form_ = function_ = py::object();
+    function_ = py::object();
   }
 
   Texts apply(const Texts& texts) const override {
     const WithGil gil;
-    const py::object normalize = py::module_::import("unicodedata").attr("normalize");
     Texts prepared;
     prepared.reserve(texts.size());
+    TokenBuffer buffer;
     for (const Text& text : texts) {
-      if (text.encoding == Text::Encoding::ascii && function_.is_none()) {
-        prepared.borrow(text);
-        continue;
-      }
       if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-      const py::object original = to_python(text);
-      const py::object changed = text.encoding == Text::Encoding::tokens
-                                     ? prepare_tokens(original, normalize)
-                                     : prepare_string(original, normalize);
-      if (changed.is(original)) {
-        prepared.borrow(text);
-      } else if (py::isinstance<py::str>(changed)) {
-        std::string bytes;
-        utf8::append(borrow(changed.ptr()), bytes);
-        prepared.own(std::move(bytes), Text::Encoding::utf8);
+      buffer.clear();
+      before_.append_unsplit(text, buffer);
+      if (text.encoding == Text::Encoding::tokens) {
+        prepared.own(std::string(buffer.text()), text.encoding);
       } else {
-        prepared.own(pack_tokens(changed, "the tokeniser's result"), Text::Encoding::tokens);
+        keep(function_(to_str(buffer.text())), prepared);
       }
     }
     return prepared;
@@ -57,49 +50,41 @@ class PythonPreparation : public Preparation {
   bool same_as(const Preparation& preparation) const override {
     const auto& other = dynamic_cast<const PythonPreparation&>(preparation);
     const WithGil gil;
-    return form_.equal(other.form_) && lowercase_ == other.lowercase_ &&
-           function_.equal(other.function_);
+    return before_ == other.before_ && function_.equal(other.function_);
   }
 
  private:
-  py::object prepare_tokens(const py::object& tokens, const py::object& normalize) const {
-    if (form_.is_none() && !lowercase_) return tokens;
-    py::list prepared;
-    for (const py::handle token : tokens) prepared.append(prepare_text(token, normalize));
-    return prepared;
-  }
-
-  py::object prepare_text(py::handle text, const py::object& normalize) const {
-    const py::object normal =
-        form_.is_none() ? py::reinterpret_borrow<py::object>(text) : normalize(form_, text);
-    return lowercase_ ? normal.attr("lower")() : normal;
-  }
-
-  py::object prepare_string(py::object text, const py::object& normalize) const {
-    text = prepare_text(text, normalize);
-    if (function_.is_none()) return text;
-    const py::object result = function_(text);
-    if (py::isinstance<py::str>(result)) return result;
-    if (!py::isinstance<py::iterable>(result) || py::hasattr(result, "keys")) {
+  static void keep(const py::object& result, Texts& prepared) {
+    if (py::isinstance<py::str>(result)) {
+      std::string bytes;
+      utf8::append(borrow(result.ptr()), bytes);
+      prepared.own(std::move(bytes), Text::Encoding::utf8);
+    } else if (py::isinstance<py::iterable>(result) && !py::hasattr(result, "keys")) {
+      prepared.own(pack_tokens(py::list(result), "the tokeniser's result"), Text::Encoding::tokens);
+    } else {
       throw py::type_error(
           std::string("the tokeniser returned a value of type ") + Py_TYPE(result.ptr())->tp_name +
           "; it must return a list of tokens, or a string with spaces between them");
     }
-    return py::list(result);
   }
 
-  py::object form_;
-  bool lowercase_;
+  Tokenizer before_;
   py::object function_;
 };
 
 Tokenizer make_tokenizer(const std::string& scheme, bool lowercase, bool stem,
-                         const py::object& normalize, const py::object& function) {
-  if (normalize.is_none() && function.is_none()) return Tokenizer(scheme, lowercase, stem);
-  // A function sees lower-cased text, and what it returns stays as it is.
-  const bool before = lowercase && !function.is_none();
-  return Tokenizer(scheme, lowercase && !before, stem,
-                   std::make_shared<PythonPreparation>(normalize, before, function));
+                         const std::optional<std::string>& normalize, const py::object& function,
+                         bool drop_markers) {
+  const std::map<std::string, NormalForm> forms{{"NFC", NormalForm::nfc},
+                                                {"NFD", NormalForm::nfd},
+                                                {"NFKC", NormalForm::nfkc},
+                                                {"NFKD", NormalForm::nfkd}};
+  const Tokenizer tokenizer(scheme, {nullptr, normalize ? forms.at(*normalize) : NormalForm::none,
+                                     drop_markers, lowercase, stem});
+  if (function.is_none()) return tokenizer;
+  Steps after{std::make_shared<PythonPreparation>(tokenizer, function)};
+  after.stem = stem;
+  return Tokenizer(scheme, after);
 }
 
 py::list tokenize(const Tokenizer& tokenizer, const Texts& texts) {
@@ -158,6 +143,7 @@ void bind_text(py::module_& module) {
       .def("__len__", &Texts::size)
       .def("to_list", &to_list)
       .def("count_ending", &count_ending)
+      .def("estimate_undecoded", &estimate_undecoded)
       .def("count_tokenized", &count_tokenized);
 
   py::class_<Tokenizer>(module, "Tokenizer")

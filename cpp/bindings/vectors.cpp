@@ -1,3 +1,5 @@
+#include <pybind11/stl.h>
+
 #include <algorithm>
 #include <cmath>
 #include <memory>
@@ -49,13 +51,14 @@ const RegisterBinding kBinding([](py::module_& module) {
                                {rows.width * sizeof(float), sizeof(float)}, /*readonly=*/true);
       })
       .def("pairwise", [](const WordVectors& self, const Tokenizer& tokenizer, bool extrema,
-                          bool skip_unknown, const Texts& candidates, const Texts& others,
+                          const std::string& unknown, const Texts& candidates, const Texts& others,
                           const py::buffer& scores, size_t threads) {
         const py::buffer_info info = scores.request(true);
         double* out = as_span<double>(info, candidates.size() * others.size()).data();
         const WithoutGil unlocked;
         return pairwise_cosines(self, tokenizer, extrema ? Pooling::extrema : Pooling::sum,
-                                skip_unknown, candidates, others, out, threads);
+                                unknown_words_named(unknown), candidates, others, out, threads)
+            .counts();
       });
 
   py::class_<VectorReader>(module, "VectorReader")

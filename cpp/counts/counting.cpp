@@ -30,11 +30,13 @@ class Piece {
     TokenBuffer buffer;
     first_segment_ = static_cast<uint32_t>(begin);
     for (size_t segment = begin; segment < end; ++segment) {
-      for (size_t index = corpus.first_reference(segment);
-           index < corpus.first_reference(segment + 1); ++index) {
+      const size_t first = corpus.first_reference(segment),
+                   last = corpus.first_reference(segment + 1);
+      const bool unspaced = tokenizer.reads_as_unspaced({&texts[first], last - first});
+      for (size_t index = first; index < last; ++index) {
         if (index % 256 == 0) poll_cancellation();
         buffer.clear();
-        tokenizer.tokenize(texts[index], buffer);
+        tokenizer.tokenize(texts[index], unspaced, buffer);
         const Sentence sentence = buffer[0];
         for (size_t at = 0; at < sentence.size(); ++at) vocabulary_.prefetch(sentence.key(at));
         for (size_t at = 0; at < sentence.size(); ++at) {

@@ -18,11 +18,20 @@ struct Corpus {
   // when each segment has exactly one.
   std::vector<size_t> reference_starts;
 
+  // If blank references were left out, the corpus with them. Its hypotheses may be stale.
+  std::shared_ptr<const Corpus> with_blanks;
+
   size_t size() const { return hypotheses->size(); }
   size_t units() const { return hypotheses->units() + references->units() + sources->units(); }
   size_t first_reference(size_t segment) const {
     return reference_starts.empty() ? segment : reference_starts[segment];
   }
 };
+
+// A blank reference beside one that has text is missing, so it is left out.
+void drop_blank_references(Corpus& corpus);
+
+// The inverse.
+Corpus with_blank_references(const Corpus& corpus);
 
 }  // namespace fastnlg

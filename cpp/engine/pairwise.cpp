@@ -25,7 +25,9 @@ struct Range {
   }
 };
 
-// Runs of both columns under one reading, in one buffer so that they share their ids.
+// Runs of both columns under one reading, in one buffer so that they share their ids. The reference
+// decides whether a pair is unspaced, so the hypotheses are read in both ways if the references
+// differ.
 class TokenizedPairs {
  public:
   TokenizedPairs(const Reading& reading, const Texts& hypotheses, const Texts& references)
@@ -34,22 +36,39 @@ class TokenizedPairs {
         references_(reading.tokenizer, references) {}
 
   void read(Range hypotheses, Range references) {
+    const Tokenizer& tokenizer = reading_->tokenizer;
     buffer_.clear();
-    tokenize(hypotheses_, hypotheses, &Tokenizer::tokenize);
-    tokenize(references_, references, &Tokenizer::tokenize_reference);
+    unspaced_.clear();
+    for (size_t index = references.begin; index < references.end; ++index) {
+      if (index % 1024 == 0) poll_cancellation();
+      unspaced_.push_back(tokenizer.reads_as_unspaced({&references_[index], 1}));
+      tokenizer.tokenize_reference(references_[index], unspaced_.back(), buffer_);
+    }
+    reference_shift_ = 0 - references.begin;
+    for (const bool unspaced : {false, true}) {
+      if (std::find(unspaced_.begin(), unspaced_.end(), unspaced) == unspaced_.end()) continue;
+      hypothesis_shifts_[unspaced] = buffer_.size() - hypotheses.begin;
+      for (size_t index = hypotheses.begin; index < hypotheses.end; ++index) {
+        if (index % 1024 == 0) poll_cancellation();
+        // Without references, the hypothesis decides for itself.
+        reading_->references ? tokenizer.tokenize(hypotheses_[index], unspaced, buffer_)
+                             : tokenizer.tokenize(hypotheses_[index], buffer_);
+      }
+    }
     if (reading_->ids) {
       buffer_.intern();
       id_limit_ = buffer_.compact_ids();
     }
     sentences_.resize(buffer_.size());
     for (size_t index = 0; index < buffer_.size(); ++index) sentences_[index] = buffer_[index];
-    hypothesis_shift_ = 0 - hypotheses.begin;
-    reference_shift_ = hypotheses.size() - references.begin;
   }
 
   // The ranges are those of the whole columns.
-  Span<const Sentence> hypotheses(Range range) const {
-    return {&sentences_[range.begin + hypothesis_shift_], range.size()};
+  Span<const Sentence> hypotheses(Range range, bool unspaced) const {
+    return {&sentences_[range.begin + hypothesis_shifts_[unspaced]], range.size()};
+  }
+  Span<const uint8_t> unspaced(Range references) const {
+    return {&unspaced_[references.begin + reference_shift_], references.size()};
   }
   Span<const Sentence> references(Range range) const {
     return {&sentences_[range.begin + reference_shift_], range.size()};
@@ -60,37 +79,34 @@ class TokenizedPairs {
   size_t token_count() const { return buffer_.token_count(); }
 
  private:
-  template <class Method>
-  void tokenize(const PreparedTexts& texts, Range range, Method method) {
-    for (size_t index = range.begin; index < range.end; ++index) {
-      if (index % 1024 == 0) poll_cancellation();
-      (reading_->tokenizer.*method)(texts[index], buffer_);
-    }
-  }
-
   const Reading* reading_;
   PreparedTexts hypotheses_, references_;
   TokenBuffer buffer_;
   std::vector<Sentence> sentences_;
-  size_t hypothesis_shift_ = 0, reference_shift_ = 0, id_limit_ = 0;
+  std::vector<uint8_t> unspaced_;  // By reference.
+  size_t hypothesis_shifts_[2] = {}, reference_shift_ = 0, id_limit_ = 0;
 };
 
 // One thread's view of a block of pairs under one reading.
 class BlockReader {
  public:
   void start(const TokenizedPairs& texts, Range rows, Range columns) {
-    hypotheses_ = texts.hypotheses(rows);
+    unspaced_ = texts.unspaced(columns);
+    const bool first = unspaced_[0];
+    const bool mixed = std::find(unspaced_.begin(), unspaced_.end(), !first) != unspaced_.end();
+    hypotheses_[first] = texts.hypotheses(rows, first);
+    if (mixed) hypotheses_[!first] = texts.hypotheses(rows, !first);
     references_ = texts.references(columns);
     segment_.id_limit = texts.id_limit();
     segment_.orders = texts.orders();
     segment_.all_matches = room_for(matches_, texts.orders());
-    at_once_ =
-        texts.orders() > 0 && AllPairsClipping::pays(hypotheses_, references_, texts.orders());
-    if (at_once_) clipping_.run(hypotheses_, references_, texts.orders());
+    at_once_ = texts.orders() > 0 && !mixed &&
+               AllPairsClipping::pays(hypotheses_[first], references_, texts.orders());
+    if (at_once_) clipping_.run(hypotheses_[first], references_, texts.orders());
   }
 
   const Segment& select(size_t row, size_t column, Scratch& scratch) {
-    segment_.hypothesis = hypotheses_[row];
+    segment_.hypothesis = hypotheses_[unspaced_[column]][row];
     segment_.references = references_.slice(column, 1);
     if (at_once_) {
       clipping_.get(row, column, matches_);
@@ -101,7 +117,8 @@ class BlockReader {
   }
 
  private:
-  Span<const Sentence> hypotheses_, references_;
+  Span<const Sentence> hypotheses_[2], references_;
+  Span<const uint8_t> unspaced_;
   Segment segment_;
   std::vector<int64_t> matches_;
   AllPairsClipping clipping_;

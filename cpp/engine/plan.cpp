@@ -32,9 +32,11 @@ void notice_oddities(const Segment& segment, const Reading& reading, Notices& no
   }
   if (any.byte_order_mark) notices.add("byte_order_mark");
   if (any.dropped_letters) notices.add("dropped_letters");
-  if (any.unsplit_script) notices.add("unsplit_script");
+  if (any.unsplit_script && !reading.tokenizer.is_automatic()) notices.add("unsplit_script");
   if (empty_reference) notices.add("empty_reference");
-  if (mixed_forms && !reading.tokenizer.preparation()) notices.add("combining_marks");
+  if (mixed_forms && !reading.tokenizer.preparation() &&
+      reading.tokenizer.steps().form == NormalForm::none)
+    notices.add("combining_marks");
 }
 
 void count_matches(Segment& segment, size_t orders, std::vector<int64_t>& memory,
@@ -54,7 +56,9 @@ Plan::Plan(std::vector<std::shared_ptr<const Kernel>> kernels) : kernels_(std::m
     std::vector<size_t>& indices = indices_.emplace_back();
     for (const Reading& wanted : kernel->readings()) {
       auto shared = std::find_if(readings_.begin(), readings_.end(), [&](const Reading& reading) {
-        return reading.tokenizer == wanted.tokenizer;
+        // With references, it is they that decide how an automatic tokeniser reads the hypothesis.
+        return reading.tokenizer == wanted.tokenizer &&
+               (reading.references == wanted.references || !wanted.tokenizer.is_automatic());
       });
       if (shared == readings_.end()) shared = readings_.insert(shared, wanted);
       shared->references |= wanted.references;
@@ -96,12 +100,15 @@ void Worker::read(const Plan& plan, size_t index, const SegmentTexts& texts) {
   auto& [buffer, references, matches, segment] = tokenized_[index];
   const size_t count = reading.references ? texts.references.size() : 0;
 
+  const Tokenizer& tokenizer = reading.tokenizer;
+  const bool unspaced =
+      tokenizer.reads_as_unspaced(count ? texts.references : Span(texts.hypothesis, 1));
   buffer.clear();
-  reading.tokenizer.tokenize(*texts.hypothesis, buffer);
+  tokenizer.tokenize(*texts.hypothesis, unspaced, buffer);
   for (size_t at = 0; at < count; ++at) {
-    reading.tokenizer.tokenize_reference(texts.references[at], buffer);
+    tokenizer.tokenize_reference(texts.references[at], unspaced, buffer);
   }
-  if (reading.source) reading.tokenizer.tokenize(*texts.source, buffer);
+  if (reading.source) tokenizer.tokenize(*texts.source, buffer);
   if (reading.ids) buffer.intern();
 
   references.resize(count);

@@ -104,6 +104,11 @@ void ArpaReader::read_structure(std::string_view line) {
   if (text.empty()) return;
   if (part_ == Part::preamble) {
     refuse_bare_returns(line);
+    if (text.rfind("iarpa", 0) == 0 || text.rfind("qarpa", 0) == 0) {
+      fail(std::string("this is IRSTLM's ") + text[0] +
+           "ARPA format, whose numbers are not those of ARPA; convert it with 'compile-lm "
+           "--text=yes'");
+    }
     if (text == "\\data\\") part_ = Part::counts;
   } else if (part_ == Part::end) {
     fail("text follows \\end\\: " + quote(line));

@@ -26,7 +26,7 @@ CorpusScores score_corpus(const NgramTable& table, const Tokenizer& tokenizer, c
   scores.log10_probs.resize(count);
   scores.tokens.resize(count);
   scores.unknown.resize(count);
-  std::atomic<size_t> with_markers{0}, with_byte_order_mark{0};
+  std::atomic<size_t> with_byte_order_mark{0};
   std::vector<std::vector<float>> chunks(per_token ? count / grain + 1 : 0);
   std::vector<Worker> workers(worker_count(count, grain, threads));
 
@@ -45,7 +45,6 @@ CorpusScores score_corpus(const NgramTable& table, const Tokenizer& tokenizer, c
         scores.log10_probs[first + i] = total.log10_prob;
         scores.tokens[first + i] = static_cast<int64_t>(tokens.size());
         scores.unknown[first + i] = static_cast<int64_t>(total.unknown);
-        if (total.markers) ++with_markers;
         if (per_token) {
           std::vector<float>& chunk = chunks[begin / grain];
           chunk.insert(chunk.end(), tokens.begin(), tokens.end());
@@ -57,7 +56,6 @@ CorpusScores score_corpus(const NgramTable& table, const Tokenizer& tokenizer, c
   for (const std::vector<float>& chunk : chunks) {
     scores.token_log10_probs.insert(scores.token_log10_probs.end(), chunk.begin(), chunk.end());
   }
-  scores.with_markers = with_markers;
   scores.with_byte_order_mark = with_byte_order_mark;
   return scores;
 }

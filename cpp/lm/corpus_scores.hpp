@@ -16,7 +16,6 @@ struct CorpusScores {
   std::vector<int64_t> tokens;  // Its words and </s>.
   std::vector<int64_t> unknown;
   std::vector<float> token_log10_probs;  // If asked for: those of all sentences, back to back.
-  size_t with_markers = 0;
   size_t with_byte_order_mark = 0;
 };
 

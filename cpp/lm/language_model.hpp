@@ -9,9 +9,10 @@
 namespace fastnlg {
 
 struct SentenceScore {
-  double log10_prob = 0;  // Of the words and </s>, given <s>. Always finite.
-  size_t unknown = 0;     // Words that were scored as <unk>.
-  bool markers = false;   // Whether the text itself held <s> or </s>.
+  double log10_prob = 0;          // Of the words and </s>, given <s>. Always finite.
+  size_t unknown = 0;             // Words that were scored as <unk>.
+  double unknown_log10_prob = 0;  // Their part of log10_prob.
+  bool markers = false;           // Whether the text itself held <s> or </s>.
 };
 
 // A back-off n-gram model, whatever its storage. It reads words, not Sentence::ids.

@@ -30,9 +30,7 @@ void NgramCounter::add_sentence(const Sentence& sentence) {
       sentence.size(), [&](size_t i) { vocabulary.prefetch(sentence.key(i)); },
       [&](size_t i) {
         const uint32_t word = vocabulary.add(sentence.word(i), sentence.key(i));
-        if (word == kBeginWord || word == kEndWord) {
-          ++skipped_markers_;
-        } else {
+        if (word != kBeginWord && word != kEndWord) {
           pending_.push_back(word);
           ++word_count_;
         }

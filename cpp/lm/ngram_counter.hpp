@@ -26,10 +26,8 @@ class NgramCounter {
  public:
   explicit NgramCounter(size_t order);
 
+  // Any <s> and </s> in the text are skipped, as by lmplz --skip_symbols.
   void add(const Tokenizer& tokenizer, const Texts& texts);
-
-  // How many <s> and </s> stood in the text. They are skipped, as by lmplz --skip_symbols.
-  size_t skipped_markers() const { return skipped_markers_; }
 
   NgramCounts finish() &&;
 
@@ -42,7 +40,6 @@ class NgramCounter {
   std::vector<uint32_t> pending_;    // Whole sentences, with their markers.
   size_t word_count_ = 0;
   size_t sentence_count_ = 0;
-  size_t skipped_markers_ = 0;
 };
 
 }  // namespace fastnlg

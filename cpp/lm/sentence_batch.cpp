@@ -97,6 +97,11 @@ SentenceScore SentenceBatch::total(size_t sentence) const {
     score.unknown += word == kUnknownWord;
     score.markers |= (word != kUnknownWord) & ((word == markers_.begin) | (word == markers_.end));
   }
+  for (size_t at = 0, left = score.unknown; left > 0; ++at) {
+    const bool unknown = words[at] == kUnknownWord;
+    score.unknown_log10_prob += unknown ? log10_probs(sentence)[at] : 0;
+    left -= unknown;
+  }
   return score;
 }
 

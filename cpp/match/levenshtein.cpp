@@ -186,7 +186,7 @@ Span<const Edit> edit_script(Ids hypothesis, Ids reference, size_t id_limit, Scr
 }
 
 ClosestReference closest_reference(Ids hypothesis, Span<const Sentence> references, size_t id_limit,
-                                   Scratch& scratch) {
+                                   bool first_on_ties, Scratch& scratch) {
   ClosestReference best{};
   int64_t best_errors = 1, best_size = 0;
   for (size_t index = 0; index < references.size(); ++index) {
@@ -195,7 +195,8 @@ ClosestReference closest_reference(Ids hypothesis, Span<const Sentence> referenc
                                     hypothesis.size(), reference.size());
     const int64_t errors = counts[kSubstitution] + counts[kDeletion] + counts[kInsertion];
     const int64_t size = std::max<int64_t>(1, static_cast<int64_t>(reference.size()));
-    if (errors * best_size < best_errors * size) {
+    const int64_t excess = errors * best_size - best_errors * size;
+    if (excess < 0 || (excess == 0 && !first_on_ties && counts < best.counts)) {
       best = {index, counts};
       best_errors = errors;
       best_size = size;

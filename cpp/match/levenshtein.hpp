@@ -22,8 +22,9 @@ struct ClosestReference {
   std::array<int64_t, 4> counts;  // By Edit.
 };
 
-// The first of the references with the fewest errors per token.
+// The reference with the fewest errors per token. Of several, it is the first if `first_on_ties`,
+// and else the one with the lowest counts, so that their order does not matter.
 ClosestReference closest_reference(Ids hypothesis, Span<const Sentence> references, size_t id_limit,
-                                   Scratch& scratch);
+                                   bool first_on_ties, Scratch& scratch);
 
 }  // namespace fastnlg

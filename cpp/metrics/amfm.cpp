@@ -46,6 +46,7 @@ class Similarity {
                                 : cosine(hypothesis.data(), other.data(), other.size()));
     }
     if (2 * known < words) task.notices.add("outside_space");
+    if (known == 0 && words > 0 && lexical_weight_ == 0) task.notices.add("unknown_to_space");
     return best;
   }
 
@@ -148,7 +149,6 @@ class AmFm : public Kernel {
     const Segment& segment = task.segment(1);
     if (segment.hypothesis.empty()) return 0;
     const SentenceScore score = lm_->score(segment.hypothesis, task.scratch);
-    if (score.markers) task.notices.add("sentence_markers");
     const auto words = static_cast<double>(segment.hypothesis.size());
     // Positive back-off weights can lift a badly normalised model above a probability of 1.
     const double mean = std::min(0.0, score.log10_prob / (words + 1));

@@ -189,14 +189,25 @@ class BleuFormula : public OverBleuRows {
 // gets a tiny score in place of 0, and published rank correlations depend on the order of those.
 class CocoBleuFormula : public OverBleuRows {
  public:
-  explicit CocoBleuFormula(const Options& options) : OverBleuRows(options, "bleu") {}
+  explicit CocoBleuFormula(const Options& options)
+      : OverBleuRows(options, "bleu"), effective_order_(options.flag("effective_order")) {}
 
   double corpus(const double* totals, double, size_t output) const override {
+    return evaluate(totals, effective_order_, output);
+  }
+
+  double segment(const double* row, size_t output) const override {
+    return evaluate(row, false, output);
+  }
+
+ private:
+  double evaluate(const double* totals, bool effective_order, size_t output) const {
     const double length_ratio = padded_ratio(totals[0], totals[1] / length_unit_);
     const double brevity_penalty = length_ratio < 1 ? std::exp(1 - 1 / length_ratio) : 1;
     if (output == 1) return brevity_penalty;
 
-    const size_t orders = output == 0 ? order_ : output - 1;
+    size_t orders = output == 0 ? order_ : output - 1;
+    while (effective_order && orders > 1 && totals[1 + order_ + orders] == 0) --orders;
     double product = 1;
     for (size_t n = 0; n < orders; ++n) {
       product *= padded_ratio(totals[2 + n], totals[2 + order_ + n]);
@@ -204,10 +215,11 @@ class CocoBleuFormula : public OverBleuRows {
     return std::pow(product, 1 / static_cast<double>(orders)) * brevity_penalty;
   }
 
- private:
   static double padded_ratio(double above, double below) {
     return (above + 1e-15) / (below + 1e-9);
   }
+
+  bool effective_order_;  // Whether a corpus leaves out the orders that it lacks.
 };
 
 const RegisterKernel<BleuKernel> kKernel("bleu");

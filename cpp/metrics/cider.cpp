@@ -37,7 +37,6 @@ class CiderKernel : public Kernel {
     }
 
     buffers.ngrams.start(segment, *table_);
-    buffers.weightless = true;
     double sum = 0;
     for (size_t n = 0; n < order_; ++n) {
       const double similarity = 10 * next_similarity(buffers);
@@ -45,9 +44,6 @@ class CiderKernel : public Kernel {
       sum += similarity;
     }
     row[0] = to_fixed(sum / static_cast<double>(order_));
-    if (buffers.weightless && buffers.ngrams.name_limit() > segment.hypothesis.size()) {
-      task.notices.add("weightless_references");
-    }
   }
 
  private:
@@ -56,7 +52,6 @@ class CiderKernel : public Kernel {
     std::vector<double> penalties;  // By reference.
     std::vector<double> weights;    // By name.
     std::vector<uint32_t> in_hypothesis, in_reference;
-    bool weightless = true;  // No reference has had an n-gram of any weight so far.
   };
 
   // An n-gram that the table lacks weighs as much as one that a single segment has.
@@ -91,7 +86,6 @@ class CiderKernel : public Kernel {
         square += in_reference[name] * weights[name];
         product += std::min(in_hypothesis[name], in_reference[name]) * weights[name];
       }
-      buffers.weightless &= square == 0;
       sum += ratio(product, std::sqrt(hypothesis_square * square)) * buffers.penalties[index];
     }
     return sum / static_cast<double>(buffers.penalties.size());

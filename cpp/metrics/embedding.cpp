@@ -16,22 +16,25 @@ class VectorKernel : public Kernel {
   explicit VectorKernel(const Options& options)
       : Kernel(1, {{options.tokenizer(), /*references=*/true, /*source=*/false, /*ids=*/false}}),
         vectors_(options.model<WordVectors>("vectors")),
-        skip_unknown_(options.flag("skip_unknown")) {}
+        unknown_(unknown_words_named(options.word("unknown"))) {}
 
   void fill(const Task& task, int64_t* row) const override {
     const Segment& segment = task.segment();
     std::vector<uint32_t>& rows = task.scratch.get<Found>();
     size_t words = segment.hypothesis.size();
-    size_t known = vectors_->look_up(segment.hypothesis, skip_unknown_, rows);
+    size_t known = vectors_->look_up(segment.hypothesis, unknown_, rows);
     set_hypothesis(rows, task.scratch);
 
     double best = -1;
+    bool unreadable = unknown_ == UnknownWords::mean_among_known;
     for (const Sentence& reference : segment.references) {
       words += reference.size();
-      known += vectors_->look_up(reference, skip_unknown_, rows);
+      known += vectors_->look_up(reference, unknown_, rows);
+      unreadable &= rows.empty() && !reference.empty();
       best = std::max(best, similarity(rows, task.scratch));
     }
     if (2 * known < words) task.notices.add("without_vectors");
+    if (unreadable) task.notices.add("unknown_to_vectors");
     *row = to_fixed(best);
   }
 
@@ -45,7 +48,7 @@ class VectorKernel : public Kernel {
  private:
   struct Found : std::vector<uint32_t> {};
 
-  bool skip_unknown_;
+  UnknownWords unknown_;
 };
 
 template <Pooling kPooling>

@@ -15,9 +15,11 @@ class GleuKernel : public Kernel {
   explicit GleuKernel(const Options& options)
       : Kernel(2, {ngram_reading(options.tokenizer(), options.size("max_len"))}),
         shortest_(options.size("min_len")),
-        longest_(options.size("max_len")) {}
+        longest_(options.size("max_len")),
+        first_on_ties_(options.flag("first_on_ties")) {}
 
-  // As in NLTK, the first of the best references counts, but never one that makes the total 0.
+  // The best reference counts, but never one that makes the total 0. Of several, NLTK takes the
+  // first.
   void fill(const Task& task, int64_t* row) const override {
     const Segment& segment = task.segment();
     row[0] = row[1] = 0;
@@ -30,7 +32,7 @@ class GleuKernel : public Kernel {
         total += ngram_count(std::max(segment.hypothesis.size(), reference.size()), order);
       }
       const double score = ratio(static_cast<double>(matches), static_cast<double>(total));
-      if (total > 0 && score > best) {
+      if (total > 0 && (score > best || (score == best && !first_on_ties_ && total < row[1]))) {
         best = score;
         row[0] = matches;
         row[1] = total;
@@ -41,6 +43,7 @@ class GleuKernel : public Kernel {
  private:
   size_t shortest_;
   size_t longest_;
+  bool first_on_ties_;
 };
 
 class GleuFormula : public Formula {

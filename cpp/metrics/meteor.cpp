@@ -128,13 +128,17 @@ class Meteor : public Kernel {
         beta_(options.number("beta")),
         gamma_(options.number("gamma")),
         stem_(options.flag("stem")),
+        first_on_ties_(options.flag("first_on_ties")),
         wordnet_(options.has("wordnet") ? options.model<WordNet>("wordnet") : nullptr) {}
 
   void fill(const Task& task, int64_t* row) const override {
     Result best;
     for (const Sentence& reference : task.segment().references) {
       const Result result = compare(task, reference);
-      if (result.score > best.score || best.precision == 0) best = result;
+      const bool wins_tie =
+          !first_on_ties_ && result.score == best.score &&
+          std::pair(result.recall, result.precision) > std::pair(best.recall, best.precision);
+      if (result.score > best.score || best.precision == 0 || wins_tie) best = result;
     }
     row[0] = to_fixed(best.score);
     row[1] = to_fixed(best.precision);
@@ -186,6 +190,7 @@ class Meteor : public Kernel {
   uint64_t serial_ = next_serial_++;
   double alpha_, beta_, gamma_;
   bool stem_;
+  bool first_on_ties_;
   std::shared_ptr<const WordNet> wordnet_;
 };
 

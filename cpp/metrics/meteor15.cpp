@@ -104,7 +104,8 @@ class Meteor15 : public Kernel {
       : Kernel(kColumns, {{options.tokenizer()}}),
         formula_(options),
         words_(options.model<MeteorWords>("words")),
-        table_(options.model<ParaphraseTable>("paraphrases")) {}
+        table_(options.model<ParaphraseTable>("paraphrases")),
+        first_on_ties_(options.flag("first_on_ties")) {}
 
   void fill(const Task& task, int64_t* row) const override {
     const Segment& segment = task.segment();
@@ -116,15 +117,18 @@ class Meteor15 : public Kernel {
     mark_function_words(segment.hypothesis, buffers.function[kHypothesis]);
 
     double best = -1;
+    Counts kept{};
     for (const Sentence& reference : segment.references) {
       mark_function_words(reference, buffers.function[kReference]);
       const Counts counts = compare(segment.hypothesis, reference, buffers);
-      if (const double score = formula_.segment(counts.data(), 0); score > best) {
+      const double score = formula_.segment(counts.data(), 0);
+      if (score > best || (score == best && !first_on_ties_ && counts < kept)) {
         best = score;
-        std::transform(counts.begin(), counts.end(), row,
-                       [](double count) { return static_cast<int64_t>(count); });
+        kept = counts;
       }
     }
+    std::transform(kept.begin(), kept.end(), row,
+                   [](double count) { return static_cast<int64_t>(count); });
   }
 
  private:
@@ -185,6 +189,7 @@ class Meteor15 : public Kernel {
   Meteor15Formula formula_;
   std::shared_ptr<const MeteorWords> words_;
   std::shared_ptr<const ParaphraseTable> table_;
+  bool first_on_ties_;
 };
 
 const RegisterKernel<Meteor15> kKernel("meteor1.5");

@@ -9,9 +9,9 @@
 namespace fastnlg {
 namespace {
 
-// A row: -ln p of the segment in fixed point, the tokens predicted, and the unknown ones among
-// them.
-enum Column : size_t { kNats, kTokens, kUnknown, kColumns };
+// A row: -ln p of the segment in fixed point, the tokens predicted, the unknown ones among them,
+// and the part of -ln p that is theirs.
+enum Column : size_t { kNats, kTokens, kUnknown, kUnknownNats, kColumns };
 
 class NgramLoss : public Kernel {
  public:
@@ -23,10 +23,10 @@ class NgramLoss : public Kernel {
   void fill(const Task& task, int64_t* row) const override {
     const Sentence& hypothesis = task.segment().hypothesis;
     const SentenceScore score = lm_->score(hypothesis, task.scratch);
-    if (score.markers) task.notices.add("sentence_markers");
     row[kNats] = to_fixed(-score.log10_prob * std::log(10.0));
     row[kTokens] = static_cast<int64_t>(hypothesis.size() + 1);
     row[kUnknown] = static_cast<int64_t>(score.unknown);
+    row[kUnknownNats] = to_fixed(-score.unknown_log10_prob * std::log(10.0));
   }
 
  private:
@@ -40,12 +40,15 @@ class CrossEntropy : public Formula {
 
   double corpus(const double* totals, double, size_t output) const override {
     if (output == 1) return ratio(totals[kUnknown], totals[kTokens]);
-    return ratio(totals[kNats] / kFixedOne, totals[kTokens]) / nats_per_unit_;
+    const double nats = totals[kNats] - (output == 2 ? totals[kUnknownNats] : 0);
+    const double tokens = totals[kTokens] - (output == 2 ? totals[kUnknown] : 0);
+    return ratio(nats / kFixedOne, tokens) / nats_per_unit_;
   }
 
  protected:
   explicit CrossEntropy(double base)
-      : Formula({"nats", "tokens", "unknown"}, {"unknown_rate"}), nats_per_unit_(std::log(base)) {}
+      : Formula({"nats", "tokens", "unknown", "unknown_nats"}, {"unknown_rate", "known_words"}),
+        nats_per_unit_(std::log(base)) {}
 
  private:
   double nats_per_unit_;
@@ -57,7 +60,7 @@ class Perplexity : public CrossEntropy {
 
   double corpus(const double* totals, double segments, size_t output) const override {
     const double value = CrossEntropy::corpus(totals, segments, output);
-    return output == 0 ? std::exp2(value) : value;
+    return output == 1 ? value : std::exp2(value);
   }
 };
 
@@ -68,7 +71,7 @@ class TokenProbability : public Perplexity {
 
   double corpus(const double* totals, double segments, size_t output) const override {
     const double value = Perplexity::corpus(totals, segments, output);
-    return output == 0 ? std::fmin(1.0, 1 / value) : value;
+    return output == 1 ? value : std::fmin(1.0, 1 / value);
   }
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "engine/formula.hpp"
@@ -12,6 +14,7 @@
 #include "match/match_masks.hpp"
 #include "match/prefix_matches.hpp"
 #include "runtime/cancellation.hpp"
+#include "text/sentence_ends.hpp"
 
 namespace fastnlg {
 namespace {
@@ -51,7 +54,8 @@ class RougeKernel : public Kernel {
                                                            {"separate", References::separate}})),
         beta_(options.number("beta")),
         counts_(options.flag("counts")),
-        match_empty_(options.flag("match_empty")) {}
+        match_empty_(options.flag("match_empty")),
+        first_on_ties_(options.flag("first_on_ties")) {}
 
   void fill(const Task& task, int64_t* row) const override {
     const Span<const Sentence> references = task.segment().references;
@@ -73,7 +77,7 @@ class RougeKernel : public Kernel {
       } else if (references_ == References::separate) {
         if (next.precision() > kept.precision()) kept = next;
         if (next.recall() > for_recall.recall()) for_recall = next;
-      } else if (next.f(beta_) > kept.f(beta_)) {
+      } else if (is_better(next, kept)) {
         kept = next;
       }
     }
@@ -88,6 +92,14 @@ class RougeKernel : public Kernel {
  private:
   virtual Overlap overlap(const Task& task, const Sentence& reference) const = 0;
 
+  // Of references with equal F, the one with the higher recall wins, and then the shorter one.
+  bool is_better(const Overlap& one, const Overlap& other) const {
+    const double f = one.f(beta_), other_f = other.f(beta_);
+    if (f != other_f || first_on_ties_) return f > other_f;
+    return std::tuple(one.recall(), one.precision(), -one.in_reference, -one.in_hypothesis) >
+           std::tuple(other.recall(), other.precision(), -other.in_reference, -other.in_hypothesis);
+  }
+
   Overlap compare(const Task& task, const Sentence& reference) const {
     if (match_empty_ && reference.empty() && task.segment().hypothesis.empty()) return {1, 1, 1};
     return overlap(task, reference);
@@ -97,6 +109,7 @@ class RougeKernel : public Kernel {
   double beta_;
   bool counts_;
   bool match_empty_;
+  bool first_on_ties_;
 };
 
 class IncrementalRouge : public RougeKernel, public Incremental {
@@ -194,16 +207,17 @@ class RougeL : public IncrementalRouge {
 // subsequences counts, but no word more often than the hypothesis has it.
 class RougeLsum : public RougeKernel {
  public:
-  using RougeKernel::RougeKernel;
+  explicit RougeLsum(const Options& options)
+      : RougeKernel(options), split_summaries_(options.flag("split_summaries")) {}
 
   void fill(const Task& task, int64_t* row) const override {
     Buffers& buffers = task.scratch.get<Buffers>();
     const Segment& segment = task.segment();
     buffers.hypothesis_size = split_lines(segment.hypothesis, buffers.hypothesis);
     RougeKernel::fill(task, row);
-    if (runs_on(segment.hypothesis.text) ||
-        std::any_of(segment.references.begin(), segment.references.end(),
-                    [](const Sentence& reference) { return runs_on(reference.text); })) {
+    if (!split_summaries_ &&
+        (runs_on(segment.hypothesis) ||
+         std::any_of(segment.references.begin(), segment.references.end(), runs_on))) {
       task.notices.add("unsplit_sentences");
     }
   }
@@ -216,34 +230,57 @@ class RougeLsum : public RougeKernel {
     std::vector<uint32_t> unclaimed;  // By id; all zero between calls.
   };
 
-  // A newline ends a sentence: between two tokens, or as a token of its own in tokenised input.
-  // Returns the number of tokens in the sentences.
-  static size_t split_lines(const Sentence& text, std::vector<Ids>& lines) {
-    lines.clear();
-    size_t first = 0, tokens = 0;
-    const auto end_line = [&](size_t end) {
-      if (end > first) lines.push_back(text.ids.slice(first, end - first));
-      tokens += end - first;
-    };
+  // Calls visit(first, end) for the tokens of each line that has any. A newline ends a line:
+  // between two tokens, or as a token of its own in tokenised input.
+  template <class Visit>
+  static void for_each_line(const Sentence& text, Visit visit) {
+    size_t first = 0;
     for (size_t at = 0, index = 0; (at = text.text.find('\n', at)) != std::string_view::npos;
          ++at) {
       const char* newline = text.text.data() + at;
       while (index < text.size() && text.word(index).data() < newline) ++index;
       if (index > 0 && text.bytes + text.tokens[index - 1].end > newline) continue;
-      end_line(index);
+      if (index > first) visit(first, index);
       first = index += index < text.size() && text.word(index) == "\n";
     }
-    end_line(text.size());
-    return tokens;
+    if (text.size() > first) visit(first, text.size());
   }
 
-  // Whether it seems to have several sentences on one line.
-  static bool runs_on(std::string_view text) {
-    if (text.find('\n') != text.npos) return false;
-    for (size_t at = 0; (at = text.find_first_of(".!?", at)) != text.npos; ++at) {
-      if (at >= 10 && at + 10 < text.size() && text[at + 1] == ' ') return true;
+  // The same for the sentences of a line, which are told apart by their punctuation.
+  template <class Visit>
+  static void for_each_sentence(const Sentence& text, size_t first, size_t end, Visit visit) {
+    for (size_t at = 0, index = first; index < end;) {
+      at = std::min(find_sentence_end(text.text, at), text.text.size());
+      while (index < end && text.word(index).data() < text.text.data() + at) ++index;
+      if (at == text.text.size()) index = end;
+      if (index > first) visit(std::exchange(first, index), index);
     }
-    return false;
+  }
+
+  // Whether it has one line, with several sentences on it.
+  static bool runs_on(const Sentence& text) {
+    size_t lines = 0, sentences = 0;
+    for_each_line(text, [&](size_t, size_t) { ++lines; });
+    if (lines == 1) for_each_sentence(text, 0, text.size(), [&](size_t, size_t) { ++sentences; });
+    return sentences > 1;
+  }
+
+  // Returns the number of tokens in the lines. A text of one line may be split into its sentences.
+  size_t split_lines(const Sentence& text, std::vector<Ids>& lines) const {
+    const auto add = [&](size_t first, size_t end) {
+      lines.push_back(text.ids.slice(first, end - first));
+    };
+    size_t tokens = 0, start = 0;
+    lines.clear();
+    for_each_line(text, [&](size_t first, size_t end) {
+      add(start = first, end);
+      tokens += end - first;
+    });
+    if (split_summaries_ && lines.size() == 1) {
+      lines.clear();
+      for_each_sentence(text, start, start + tokens, add);
+    }
+    return tokens;
   }
 
   Overlap overlap(const Task& task, const Sentence& reference) const override {
@@ -269,6 +306,8 @@ class RougeLsum : public RougeKernel {
     for (const uint32_t id : segment.hypothesis.ids) unclaimed[id] = 0;
     return overlap_of(matches, buffers.hypothesis_size, reference_size);
   }
+
+  bool split_summaries_;
 };
 
 class MicroAverage : public Formula {

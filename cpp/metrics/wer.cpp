@@ -11,14 +11,18 @@ namespace {
 
 class ErrorCounts : public Kernel {
  public:
-  explicit ErrorCounts(const Options& options) : Kernel(4, {{options.tokenizer()}}) {}
+  explicit ErrorCounts(const Options& options)
+      : Kernel(4, {{options.tokenizer()}}), first_on_ties_(options.flag("first_on_ties")) {}
 
   void fill(const Task& task, int64_t* row) const override {
     const Segment& segment = task.segment();
-    const ClosestReference closest = closest_reference(segment.hypothesis.ids, segment.references,
-                                                       segment.id_limit, task.scratch);
+    const ClosestReference closest = closest_reference(
+        segment.hypothesis.ids, segment.references, segment.id_limit, first_on_ties_, task.scratch);
     std::copy(closest.counts.begin(), closest.counts.end(), row);
   }
+
+ private:
+  bool first_on_ties_;
 };
 
 class ErrorRate : public Formula {

@@ -55,7 +55,7 @@ TokenPool TokenPool::read(const Tokenizer& tokenizer, const Texts& texts, size_t
       part.add(sentence);
       if (sentence.traits.byte_order_mark) found.add("byte_order_mark");
       if (sentence.traits.dropped_letters) found.add("dropped_letters");
-      if (sentence.traits.unsplit_script) found.add("unsplit_script");
+      if (sentence.traits.unsplit_script && !tokenizer.is_automatic()) found.add("unsplit_script");
     }
     const std::lock_guard lock(merging);
     parts[begin / run] = std::move(part);

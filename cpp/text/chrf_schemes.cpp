@@ -45,6 +45,7 @@ void split_words_and_marks(TokenBuffer& buffer) {
 
 const RegisterScheme kCharacters("char+space", split_every_character);
 const RegisterScheme kWords("chrf++", split_words_and_marks);
+const RegisterAutomatic kAutomatic("chrf++", "unspaced");
 
 }  // namespace
 }  // namespace fastnlg

@@ -1,6 +1,7 @@
 // jiwer's default transforms, for words and for characters.
 
 #include <cstring>
+#include <string>
 #include <string_view>
 
 #include "text/spaces.hpp"
@@ -56,8 +57,25 @@ void split_characters(TokenBuffer& buffer) {
   buffer.commit_tokens(count);
 }
 
+// The same, but a tab, a line break (CRLF too) or a no-break space is a space like any other.
+void split_characters_and_spaces(TokenBuffer& buffer) {
+  if (may_hold_other_space(buffer.text())) {
+    const std::string_view text = buffer.text();
+    std::string plain;
+    for (size_t at = 0; at < text.size();) {
+      const auto [code, size] = utf8::decode(&text[at]);
+      if (text.substr(at, 2) != "\r\n")
+        plain += unicode::is_space(code) ? " " : text.substr(at, size);
+      at += size;
+    }
+    buffer.replace(plain);
+  }
+  split_characters(buffer);
+}
+
 const RegisterScheme kWords("jiwer", split_words);
 const RegisterScheme kCharacters("jiwer-char", split_characters);
+const RegisterScheme kSpacesAlike("characters", split_characters_and_spaces);
 
 }  // namespace
 }  // namespace fastnlg

@@ -178,6 +178,7 @@ void tokenize_as_meteor(TokenBuffer& buffer) {
 }
 
 const RegisterScheme kScheme("meteor", tokenize_as_meteor);
+const RegisterAutomatic kAutomatic("meteor", "unspaced-lower");
 
 }  // namespace
 }  // namespace fastnlg

@@ -5,9 +5,11 @@
 #include <string_view>
 #include <utility>
 
+#include "text/lowercase.hpp"
 #include "text/replace.hpp"
 #include "text/split.hpp"
 #include "text/tokenizer.hpp"
+#include "text/unspaced.hpp"
 
 namespace fastnlg {
 namespace {
@@ -67,6 +69,29 @@ struct Chinese : Western<false> {
   }
 };
 
+// The same as zh on Chinese. The other scripts without spaces go by character or by their word
+// mark.
+struct Unspaced : Chinese {
+  static constexpr char32_t kZeroWidthSpace = 0x200B;
+
+  static Role role(char32_t c) {
+    if (c < 0xE00) return Western::role(c);
+    if (c == kZeroWidthSpace) return Role::contextual;
+    if (is_word_mark(c)) return Role::space;
+    if (const Role role = Chinese::role(c); role != Role::word) return role;
+    return is_unspaced_letter(c) || unicode::properties(c) & unicode::kPunctuation ? Role::single
+                                                                                   : Role::word;
+  }
+
+  // A zero-width space marks the words of Khmer, Thai and Burmese, but is a token to zh.
+  static Role resolve(std::string_view text, const char* at) {
+    if (utf8::decode(at).code != kZeroWidthSpace) return Western::resolve(text, at);
+    const auto marks_words = [](char32_t c) { return c < 0x2000 && is_unspaced_letter(c); };
+    const bool after = at > text.data() && marks_words(utf8::decode(utf8::previous(at)).code);
+    return after || marks_words(utf8::decode(at + 3).code) ? Role::space : Role::single;
+  }
+};
+
 struct International : BasicRules {
   static constexpr bool kPaddedWithSpaces = false;
 
@@ -119,9 +144,15 @@ void split_13a_unstripped(TokenBuffer& buffer) {
   split<Western<true>>(buffer);
 }
 
-void split_zh(TokenBuffer& buffer) {
+template <class Rules>
+void strip_and_split(TokenBuffer& buffer) {
   strip(buffer);
-  split<Chinese>(buffer);
+  split<Rules>(buffer);
+}
+
+void split_unspaced_in_lower_case(TokenBuffer& buffer) {
+  lowercase(buffer);
+  strip_and_split<Unspaced>(buffer);
 }
 
 void split_intl(TokenBuffer& buffer) {
@@ -131,8 +162,11 @@ void split_intl(TokenBuffer& buffer) {
 
 const RegisterScheme k13a("13a", split_13a);
 const RegisterScheme k13aUnstripped("13a-unstripped", split_13a_unstripped);
-const RegisterScheme kZh("zh", split_zh);
+const RegisterScheme kZh("zh", strip_and_split<Chinese>);
+const RegisterScheme kUnspaced("unspaced", strip_and_split<Unspaced>);
+const RegisterScheme kUnspacedLower("unspaced-lower", split_unspaced_in_lower_case);
 const RegisterScheme kIntl("intl", split_intl);
+const RegisterAutomatic kAutomatic("13a", "unspaced");
 
 }  // namespace
 }  // namespace fastnlg

@@ -29,15 +29,6 @@ struct AsciiAlphanumerics : BasicRules {
   }
 };
 
-// The same on ASCII, but for every script.
-struct Alphanumerics : BasicRules {
-  static Role role(char32_t c) {
-    const uint8_t properties = unicode::properties(c);
-    if (!(properties & (unicode::kLetter | unicode::kNumber))) return Role::space;
-    return properties & unicode::kUnspaced ? Role::single : Role::word;
-  }
-};
-
 // Python's str.split(" "), as in COCO's ROUGE-L: a space too many makes an empty token.
 void split_at_each_space(TokenBuffer& buffer) {
   split<PlainSpaces>(buffer);
@@ -57,18 +48,17 @@ void split_at_each_space(TokenBuffer& buffer) {
   }
 }
 
-template <class Rules>
-void lowercase_and_split(TokenBuffer& buffer) {
+void split_ascii_words(TokenBuffer& buffer) {
   lowercase(buffer);
-  split<Rules>(buffer);
+  split<AsciiAlphanumerics>(buffer);
 }
 
 const RegisterScheme kNone("none", split<WhiteSpace>);
 const RegisterScheme kSpace("space", split<AsciiSpace>);
 const RegisterScheme kEachSpace("each-space", split_at_each_space);
 const RegisterScheme kChar("char", split<Characters>);
-const RegisterScheme kAscii("ascii", lowercase_and_split<AsciiAlphanumerics>);
-const RegisterScheme kUnicode("unicode", lowercase_and_split<Alphanumerics>);
+const RegisterScheme kAscii("ascii", split_ascii_words);
+const RegisterAutomatic kAutomatic[] = {{"none", "unspaced"}, {"space", "unspaced"}};
 
 }  // namespace
 }  // namespace fastnlg

@@ -32,6 +32,7 @@ enum class Role { word, space, single, contextual };
 struct BasicRules {
   static constexpr bool kWordsAboveAscii = false;
   static constexpr bool kPaddedWithSpaces = true;  // Then the end of the text is no special place.
+  static constexpr bool kReportsContextual = false;  // Whether the result of run() is wanted.
   static Role resolve(std::string_view, const char*) { return Role::word; }
 };
 
@@ -67,7 +68,8 @@ class Splitter {
  public:
   explicit Splitter(TokenBuffer& buffer) : buffer_(buffer), text_(buffer.text()) {}
 
-  void run() {
+  // Under kReportsContextual, returns whether the text has a character whose role is contextual.
+  bool run() {
     static const ByteClasses classes = byte_classes_of<Rules>();
     // The last block reaches into the padding, whose spaces end the last token.
     const size_t blocks = text_.size() / kBlockSize + 1;
@@ -78,6 +80,7 @@ class Splitter {
       split_window(masks, count, first * kBlockSize);
     }
     buffer_.traits().unsplit_script = 2 * unspaced_bytes_ > text_.size();
+    return contextual_ != 0;
   }
 
  private:
@@ -118,6 +121,7 @@ class Splitter {
     uint64_t doubtful = digits << 1 | (digits | leads) >> 1 | edges;
     if (!Rules::kPaddedWithSpaces) doubtful |= uint64_t{1} << (text_.size() - 1) % kBlockSize;
     doubtful &= masks[kMarkByte];
+    if (Rules::kReportsContextual) contextual_ |= masks[kMarkByte];
 
     const uint64_t singles = masks[kSingleByte] & ~doubtful;
     Marks space{space_carry_ | masks[kSpaceByte]};
@@ -144,12 +148,14 @@ class Splitter {
       if (role == Role::word && properties & unicode::kUnspaced) unspaced_bytes_ += character.size;
       if (unicode::is_combining(character.code)) buffer_.traits().combining_marks = true;
     }
-    return role == Role::contextual ? Rules::resolve(text_, at) : role;
+    if (role != Role::contextual) return role;
+    contextual_ = true;
+    return Rules::resolve(text_, at);
   }
 
   TokenBuffer& buffer_;
   std::string_view text_;
-  uint64_t space_carry_ = 0, cut_carry_ = 0, inside_carry_ = 0;
+  uint64_t space_carry_ = 0, cut_carry_ = 0, inside_carry_ = 0, contextual_ = 0;
   size_t unspaced_bytes_ = 0;
 };
 

@@ -10,11 +10,12 @@
 #include "text/spaces.hpp"
 #include "text/split.hpp"
 #include "text/tokenizer.hpp"
+#include "text/unspaced.hpp"
 
 namespace fastnlg {
 namespace {
 
-enum Step : unsigned { kNormalize = 1, kAsian = 2, kNoPunctuation = 4 };
+enum Step : unsigned { kNormalize = 1, kAsian = 2, kNoPunctuation = 4, kUnspaced = 8 };
 
 bool within(char32_t c, char32_t first, char32_t last) { return c >= first && c <= last; }
 
@@ -92,16 +93,17 @@ void normalize(std::string& text) {
 }
 
 // Leaves only plain spaces between the tokens. sacrebleu's rules for kana can never match, so kana
-// stays in runs.
+// stays in runs without kUnspaced.
 void take_steps(unsigned steps, std::string& text) {
   const bool asian = steps & kAsian;
   if (steps & kNormalize) normalize(text);
   if (steps & kNormalize && asian) {
     set_apart(text, [](char32_t c) { return is_ideograph(c) || is_asian_punctuation(c); });
   }
+  if (steps & kUnspaced) set_apart(text, is_unspaced_letter);
   rewrite(text, [&](char32_t c, std::string_view bytes, std::string& out) {
     if (steps & kNoPunctuation && (is_punctuation(c) || (asian && is_asian_punctuation(c)))) return;
-    out.append(unicode::is_space(c) ? " " : bytes);
+    out.append(unicode::is_space(c) || (steps & kUnspaced && is_word_mark(c)) ? " " : bytes);
   });
 }
 
@@ -146,6 +148,18 @@ const RegisterScheme kSchemes[] = {
     tercom<kNormalize | kNoPunctuation | kAsian>("tercom-nopunct-asian"),
     tercom<kNoPunctuation>("nopunct"),
     tercom<kNoPunctuation | kAsian>("nopunct-asian"),
+    tercom<kNormalize | kAsian | kUnspaced>("tercom-unspaced"),
+    tercom<kNormalize | kNoPunctuation | kAsian | kUnspaced>("tercom-nopunct-unspaced"),
+    tercom<kNoPunctuation | kAsian | kUnspaced>("nopunct-unspaced"),
+};
+const RegisterAutomatic kAutomatic[] = {
+    {"terp", "unspaced"},
+    {"tercom", "tercom-unspaced"},
+    {"tercom-asian", "tercom-unspaced"},
+    {"tercom-nopunct", "tercom-nopunct-unspaced"},
+    {"tercom-nopunct-asian", "tercom-nopunct-unspaced"},
+    {"nopunct", "nopunct-unspaced"},
+    {"nopunct-asian", "nopunct-unspaced"},
 };
 
 }  // namespace

@@ -16,6 +16,8 @@ namespace fastnlg {
 // Ends each token of a text that arrived tokenised. UTF-8 never holds this byte.
 constexpr char kTokenEnd = '\xFF';
 
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 // The most code units in one text.
 constexpr size_t kMaxTextSize = size_t{1} << 28;
 

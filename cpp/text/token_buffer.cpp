@@ -27,7 +27,7 @@ void TokenBuffer::append(const Text& text) {
   entry.first_token = static_cast<uint32_t>(token_count_);
   entry.ascii = text.encoding == Text::Encoding::ascii;
   end_text(utf8::transcode(text, byte_room(utf8::size_bound(text))));
-  traits().byte_order_mark = std::memcmp(data(), "\xEF\xBB\xBF", 3) == 0;
+  traits().byte_order_mark = std::memcmp(data(), kByteOrderMark.data(), 3) == 0;
 }
 
 void TokenBuffer::trim(size_t begin, size_t end) {

@@ -85,6 +85,7 @@ class TokenBuffer {
   // The same in bulk: write up to `count` tokens, with offset() added, then say how many there are.
   Token* token_room(size_t count) { return room_for(tokens_, token_count_ + count) + token_count_; }
   void commit_tokens(size_t count) { token_count_ += count; }
+  void drop_tokens() { token_count_ = current().first_token; }
 
  private:
   struct Entry {

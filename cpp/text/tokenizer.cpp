@@ -2,6 +2,7 @@
 
 #include <map>
 #include <stdexcept>
+#include <string_view>
 #include <tuple>
 #include <utility>
 
@@ -15,6 +16,13 @@ namespace {
 auto& schemes() {
   static std::map<std::string, std::pair<Scheme, Scheme>> by_name;
   return by_name;
+}
+
+constexpr std::string_view kAutomatic = "auto-";
+
+auto& automatic_schemes() {
+  static std::map<std::string, std::string> unspaced_by_name;
+  return unspaced_by_name;
 }
 
 // A bit for each of 64 bytes that is kTokenEnd.
@@ -45,6 +53,30 @@ void split_at_token_ends(TokenBuffer& buffer) {
   }
 }
 
+// A marker counts where it stands apart, and where it is joined to the start or the end of the
+// text.
+void drop_markers(TokenBuffer& buffer, bool tokenized) {
+  const std::string_view text = buffer.text();
+  const auto breaks = [&](size_t at) {
+    return at >= text.size() || (tokenized ? text[at] == kTokenEnd
+                                           : text[at] == ' ' || text[at] == '\t' ||
+                                                 text[at] == '\n' || text[at] == '\r');
+  };
+  std::string kept;
+  size_t copied = 0;
+  for (size_t at = 0; (at = text.find('<', at)) != text.npos; ++at) {
+    const size_t size = text.compare(at, 3, "<s>") == 0    ? 3
+                        : text.compare(at, 4, "</s>") == 0 ? 4
+                                                           : 0;
+    const bool joined = !tokenized && (size == 3 ? at == 0 : at + size == text.size());
+    if (size && (joined || (breaks(at - 1) && breaks(at + size)))) {
+      kept.append(text, copied, at - copied);
+      copied = at + size + tokenized;
+    }
+  }
+  if (copied) buffer.replace(kept.append(text, copied));
+}
+
 // As rouge-score, which leaves words of up to three letters alone.
 void stem_long_words(TokenBuffer& buffer) {
   for (Token& token : buffer.tokens()) {
@@ -60,33 +92,48 @@ RegisterScheme::RegisterScheme(const std::string& name, Scheme scheme, Scheme fo
   schemes()[name] = {scheme, for_references ? for_references : scheme};
 }
 
+RegisterAutomatic::RegisterAutomatic(const std::string& spaced, const std::string& unspaced) {
+  automatic_schemes()[std::string(kAutomatic) + spaced] = unspaced;
+}
+
 std::vector<std::string> scheme_names() {
   std::vector<std::string> names;
   for (const auto& entry : schemes()) names.push_back(entry.first);
+  for (const auto& entry : automatic_schemes()) names.push_back(entry.first);
   return names;
 }
 
-Tokenizer::Tokenizer(const std::string& scheme, bool lowercase, bool stem,
-                     std::shared_ptr<const Preparation> preparation)
-    : lowercase_(lowercase), stem_(stem), preparation_(std::move(preparation)) {
-  const auto found = schemes().find(scheme);
-  if (found == schemes().end()) throw std::invalid_argument("unknown tokeniser " + scheme);
-  std::tie(scheme_, reference_scheme_) = found->second;
+Tokenizer::Tokenizer(const std::string& scheme, Steps steps) : steps_(std::move(steps)) {
+  if (const auto both = automatic_schemes().find(scheme); both != automatic_schemes().end()) {
+    schemes_ = {schemes().at(scheme.substr(kAutomatic.size())), schemes().at(both->second)};
+  } else if (const auto one = schemes().find(scheme); one != schemes().end()) {
+    schemes_ = {one->second, one->second};
+  } else {
+    throw std::invalid_argument("unknown tokeniser " + scheme);
+  }
+}
+
+void Tokenizer::append_unsplit(const Text& text, TokenBuffer& buffer) const {
+  buffer.append(text);
+  if (!is_always_normal(steps_.form, text.encoding)) normalize(steps_.form, buffer);
+  if (steps_.drop_markers) drop_markers(buffer, text.encoding == Text::Encoding::tokens);
+  if (steps_.lowercase) lowercase(buffer);
 }
 
 void Tokenizer::run(Scheme scheme, const Text& text, TokenBuffer& buffer) const {
-  buffer.append(text);
-  if (lowercase_) lowercase(buffer);
+  append_unsplit(text, buffer);
   (text.encoding == Text::Encoding::tokens ? split_at_token_ends : scheme)(buffer);
-  if (stem_) stem_long_words(buffer);
+  if (steps_.stem) stem_long_words(buffer);
 }
 
 bool Tokenizer::operator==(const Tokenizer& other) const {
-  const bool same_preparation = preparation_ && other.preparation_
-                                    ? preparation_->same_as(*other.preparation_)
-                                    : preparation_ == other.preparation_;
-  return scheme_ == other.scheme_ && lowercase_ == other.lowercase_ && stem_ == other.stem_ &&
-         same_preparation;
+  const auto settings = [](const Tokenizer& of) {
+    const Steps& steps = of.steps_;
+    return std::tie(of.schemes_, steps.form, steps.drop_markers, steps.lowercase, steps.stem);
+  };
+  return settings(*this) == settings(other) &&
+         (preparation() && other.preparation() ? preparation()->same_as(*other.preparation())
+                                               : preparation() == other.preparation());
 }
 
 }  // namespace fastnlg

@@ -1,16 +1,22 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "runtime/span.hpp"
+#include "text/normal_form.hpp"
 #include "text/text.hpp"
 #include "text/token_buffer.hpp"
+#include "text/unspaced.hpp"
 
 namespace fastnlg {
 
-// A step that only the host language can take, such as a user's tokeniser or Unicode
-// normalisation. It runs over a whole column on the calling thread, before any worker starts.
+// A step that only the host language can take, such as a user's tokeniser or MeCab. It runs over a
+// whole column on the calling thread, before any worker starts.
 class Preparation {
  public:
   virtual ~Preparation() = default;
@@ -28,32 +34,60 @@ struct RegisterScheme {
   RegisterScheme(const std::string& name, Scheme scheme, Scheme for_references = nullptr);
 };
 
+// Defining one makes "auto-" + `spaced` a name too. That tokeniser splits a segment by the scheme
+// `unspaced` if one of its references is in a script without spaces, and else by `spaced`.
+struct RegisterAutomatic {
+  RegisterAutomatic(const std::string& spaced, const std::string& unspaced);
+};
+
 std::vector<std::string> scheme_names();
 
-// The steps from a text to its tokens: preparation, lower-casing, a scheme, stemming.
+// What a tokeniser does besides splitting, in the order in which it is done.
+struct Steps {
+  std::shared_ptr<const Preparation> preparation = nullptr;
+  NormalForm form = NormalForm::none;
+  bool drop_markers = false;  // The <s> and </s> that a language model adds itself.
+  bool lowercase = false;
+  bool stem = false;  // This comes after the scheme.
+};
+
+// Turns texts into tokens. A text that arrived tokenised skips the scheme.
 class Tokenizer {
  public:
-  explicit Tokenizer(const std::string& scheme, bool lowercase = false, bool stem = false,
-                     std::shared_ptr<const Preparation> preparation = nullptr);
+  explicit Tokenizer(const std::string& scheme, Steps steps = {});
 
-  // Appends a prepared text and its tokens. A text that arrived tokenised skips the scheme.
-  void tokenize(const Text& text, TokenBuffer& buffer) const { run(scheme_, text, buffer); }
-  void tokenize_reference(const Text& text, TokenBuffer& buffer) const {
-    run(reference_scheme_, text, buffer);
+  bool is_automatic() const { return schemes_[0] != schemes_[1]; }
+
+  // Whether a segment with these references is read as unspaced. All its texts are read alike.
+  bool reads_as_unspaced(Span<const Text> references) const {
+    return is_automatic() && std::any_of(references.begin(), references.end(), is_unspaced);
   }
 
-  const Preparation* preparation() const { return preparation_.get(); }
+  // Each appends a prepared text and its tokens. A text outside any segment decides for itself.
+  void tokenize(const Text& text, TokenBuffer& buffer) const {
+    tokenize(text, reads_as_unspaced({&text, 1}), buffer);
+  }
+  void tokenize(const Text& text, bool unspaced, TokenBuffer& buffer) const {
+    run(schemes_[unspaced].first, text, buffer);
+  }
+  void tokenize_reference(const Text& text, bool unspaced, TokenBuffer& buffer) const {
+    run(schemes_[unspaced].second, text, buffer);
+  }
+
+  // Appends the text after the steps that come before the scheme.
+  void append_unsplit(const Text& text, TokenBuffer& buffer) const;
+
+  const Steps& steps() const { return steps_; }
+  const Preparation* preparation() const { return steps_.preparation.get(); }
 
   bool operator==(const Tokenizer& other) const;
 
  private:
   void run(Scheme scheme, const Text& text, TokenBuffer& buffer) const;
 
-  Scheme scheme_;
-  Scheme reference_scheme_;
-  bool lowercase_;
-  bool stem_;
-  std::shared_ptr<const Preparation> preparation_;
+  // For spaced and for unspaced segments, the schemes of the hypothesis and of the references.
+  std::array<std::pair<Scheme, Scheme>, 2> schemes_;
+  Steps steps_;
 };
 
 // A column after a tokeniser's preparation. Without one it is the column itself, not a copy.

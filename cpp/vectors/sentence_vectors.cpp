@@ -21,11 +21,11 @@ void pool_rows(DenseRows matrix, Span<const uint32_t> rows, Pooling pooling, flo
   weighted_sum(matrix, rows, ones.data(), out);
 }
 
-size_t pairwise_cosines(const WordVectors& vectors, const Tokenizer& tokenizer, Pooling pooling,
-                        bool skip_unknown, const Texts& candidates, const Texts& others,
-                        double* scores, size_t threads) {
+Notices pairwise_cosines(const WordVectors& vectors, const Tokenizer& tokenizer, Pooling pooling,
+                         UnknownWords unknown, const Texts& candidates, const Texts& others,
+                         double* scores, size_t threads) {
   const size_t width = vectors.rows().width;
-  std::atomic<size_t> mostly_unknown{0};
+  std::atomic<size_t> mostly_unknown{0}, unreadable{0};
   const auto pool_column = [&](const Texts& texts) {
     const PreparedTexts prepared(tokenizer, texts);
     LargeVector<float> pooled(texts.size() * width);
@@ -36,7 +36,9 @@ size_t pairwise_cosines(const WordVectors& vectors, const Tokenizer& tokenizer, 
       for (size_t text = begin; text < end; ++text) {
         buffer.clear();
         tokenizer.tokenize(prepared[text], buffer);
-        if (2 * vectors.look_up(buffer[0], skip_unknown, rows) < buffer[0].size()) ++mostly_unknown;
+        if (2 * vectors.look_up(buffer[0], unknown, rows) < buffer[0].size()) ++mostly_unknown;
+        if (unknown == UnknownWords::mean_among_known && rows.empty() && !buffer[0].empty())
+          ++unreadable;
         pool_rows(vectors.rows(), rows, pooling, &pooled[text * width], scratch);
       }
     });
@@ -52,7 +54,10 @@ size_t pairwise_cosines(const WordVectors& vectors, const Tokenizer& tokenizer, 
       scores[pair] = static_cast<double>(to_fixed(value)) / kFixedOne;
     }
   });
-  return mostly_unknown;
+  Notices notices;
+  notices.add("without_vectors", static_cast<int64_t>(mostly_unknown));
+  notices.add("unknown_to_vectors", static_cast<int64_t>(unreadable));
+  return notices;
 }
 
 }  // namespace fastnlg

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "engine/notice.hpp"
 #include "runtime/scratch.hpp"
 #include "text/text.hpp"
 #include "text/tokenizer.hpp"
@@ -19,9 +20,9 @@ void pool_rows(DenseRows matrix, Span<const uint32_t> rows, Pooling pooling, flo
                Scratch& scratch);
 
 // The cosine of each candidate with each other text, pooling each text once, and rounded as in
-// rows. Returns how many texts have mostly words without a vector.
-size_t pairwise_cosines(const WordVectors& vectors, const Tokenizer& tokenizer, Pooling pooling,
-                        bool skip_unknown, const Texts& candidates, const Texts& others,
-                        double* scores, size_t threads);
+// rows. The notices count texts.
+Notices pairwise_cosines(const WordVectors& vectors, const Tokenizer& tokenizer, Pooling pooling,
+                         UnknownWords unknown, const Texts& candidates, const Texts& others,
+                         double* scores, size_t threads);
 
 }  // namespace fastnlg

@@ -26,7 +26,7 @@ WordVectors::WordVectors(Vocabulary vocabulary, size_t dimensions, LargeVector<f
   }
 }
 
-size_t WordVectors::look_up(const Sentence& sentence, bool skip_unknown,
+size_t WordVectors::look_up(const Sentence& sentence, UnknownWords unknown,
                             std::vector<uint32_t>& found) const {
   for (size_t at = 0; at < sentence.size(); ++at) vocabulary_.prefetch(sentence.key(at));
   found.clear();
@@ -37,10 +37,11 @@ size_t WordVectors::look_up(const Sentence& sentence, bool skip_unknown,
       prefetch(rows()[row]);
       found.push_back(row);
       ++known;
-    } else if (!skip_unknown) {
+    } else if (unknown != UnknownWords::skip) {
       found.push_back(static_cast<uint32_t>(vocabulary_.size()));
     }
   }
+  if (known == 0 && unknown == UnknownWords::mean_among_known) found.clear();
   return known;
 }
 

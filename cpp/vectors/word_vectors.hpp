@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "runtime/large_vector.hpp"
@@ -15,6 +16,15 @@ namespace fastnlg {
 constexpr size_t kMaxVectorDimensions = 1 << 16;
 // Sums of such values, and their squares, stay far inside float32.
 constexpr double kMaxVectorValue = 1e9;
+
+// What a word without a vector gets. Under mean_among_known, a text that has no other is empty.
+enum class UnknownWords { mean, skip, mean_among_known };
+
+inline UnknownWords unknown_words_named(const std::string& name) {
+  return name == "mean"   ? UnknownWords::mean
+         : name == "skip" ? UnknownWords::skip
+                          : UnknownWords::mean_among_known;
+}
 
 // A vector for each word, and after them their mean, which stands for unknown words.
 class WordVectors : public Model {
@@ -30,7 +40,8 @@ class WordVectors : public Model {
   float inverse_norm(uint32_t row) const { return inverse_norms_[row]; }
 
   // Sets `found` to the row of each token, and returns how many tokens were known.
-  size_t look_up(const Sentence& sentence, bool skip_unknown, std::vector<uint32_t>& found) const;
+  size_t look_up(const Sentence& sentence, UnknownWords unknown,
+                 std::vector<uint32_t>& found) const;
 
  private:
   Vocabulary vocabulary_;

@@ -45,7 +45,8 @@ void check_tokenizers() {
     Digest digest("tokenizer " + scheme);
     Samples samples;
     for (size_t round = 0; round < 400; ++round) {
-      const Tokenizer tokenizer(scheme, round & 1, round & 2);
+      const Tokenizer tokenizer(scheme, {nullptr, static_cast<NormalForm>(round % 5),
+                                         round % 3 == 0, (round & 1) != 0, (round & 2) != 0});
       const auto tokens = [&](const Text& text) {
         TokenBuffer buffer;
         tokenizer.tokenize(text, buffer);
@@ -152,6 +153,8 @@ Settings settings_for(const Corpus& corpus) {
           {"paraphrases", std::shared_ptr<Model>(paraphrases.finish())},
           {"wordnet", model(WordNet(synsets, {"geese goose\n", "running run\n", "", ""}))},
           {"words", model(MeteorWords("the\non\n", "car\n1\nautomobile\n1\n", "goose\ngeese\n"))},
+          {"first_on_ties", false},
+          {"split_summaries", true},
           {"order", int64_t{4}},
           {"char_order", int64_t{6}},
           {"word_order", int64_t{2}},
@@ -184,7 +187,7 @@ Settings settings_for(const Corpus& corpus) {
           {"effective_in_segment", true},
           {"effective_order", true},
           {"eps_smoothing", false},
-          {"skip_unknown", false},
+          {"unknown", std::string("auto")},
           {"mteval", false},
           {"counts", false},
           {"match_empty", false},

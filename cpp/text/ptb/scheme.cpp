@@ -224,6 +224,7 @@ void tokenize(TokenBuffer& buffer) {
 
 const RegisterScheme kPtb("ptb", tokenize<false>);
 const RegisterScheme kPtbSplit("ptb-split", tokenize<true>);
+const RegisterAutomatic kAutomatic[] = {{"ptb", "unicode"}, {"ptb-split", "unicode"}};
 
 }  // namespace
 }  // namespace fastnlg::ptb

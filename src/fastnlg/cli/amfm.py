@@ -9,9 +9,10 @@ from itertools import chain, zip_longest
 
 from fastnlg.batch.line_files import check_standard_input, read_side_by_side
 from fastnlg.batch.shards import is_stream
-from fastnlg.cli.arguments import Commands, add_reading_arguments
+from fastnlg.cli.arguments import Commands, add_language_argument, add_reading_arguments
 from fastnlg.cli.text_files import read_aligned
 from fastnlg.core.files import STANDARD_INPUT
+from fastnlg.core.languages import scheme_for
 from fastnlg.core.tokenizer import Tokenizer
 from fastnlg.metrics.amfm import AMFM, DEFAULT_ORDER
 from fastnlg.metrics.amfm_presets import FM_FORMS, PRESETS, RULES
@@ -53,10 +54,10 @@ def add_command(commands: Commands) -> None:
     group.add_argument("--weighting", choices=WEIGHTINGS, default="tfidf", help="default: tfidf")
     group.add_argument(
         "--tokenize",
-        default=AMFM_TOKENIZER.scheme,
         metavar="NAME",
         help="applied after NFKC (default: unicode, which lower-cases and drops punctuation)",
     )
+    add_language_argument(group)
     group.add_argument("--lowercase", action="store_true", help="ignore letter case")
     group.add_argument(
         "--discount-fallback", action="store_true", help="do not warn that the text is too small"
@@ -112,7 +113,11 @@ def run_fit(arguments: argparse.Namespace) -> None:
         arguments.dimensions,
         sources=sources,
         lexical_weight=arguments.lexical_weight,
-        tokenize=Tokenizer(arguments.tokenize, arguments.lowercase, AMFM_TOKENIZER.normalize),
+        tokenize=Tokenizer(
+            arguments.tokenize or scheme_for("unicode", arguments.language),
+            arguments.lowercase,
+            AMFM_TOKENIZER.normalize,
+        ),
         **{option: getattr(arguments, option) for option in options.split()},
     )
     metric.save(arguments.output)

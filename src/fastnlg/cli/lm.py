@@ -20,16 +20,19 @@ from fastnlg.batch.writers import Columns, Writer, form_of
 from fastnlg.cli.arguments import (
     Commands,
     add_format_argument,
+    add_language_argument,
     add_reading_arguments,
+    normal_form,
 )
 from fastnlg.cli.output import print_records
 from fastnlg.cli.table_options import add_table_arguments, labelled, report_skipped
 from fastnlg.core.files import STANDARD_INPUT, read_chunks, suffix_of
+from fastnlg.core.languages import scheme_for
 from fastnlg.core.opened_files import note_input
 from fastnlg.core.statistics import Statistics
 from fastnlg.core.tokenizer import Tokenizer
 from fastnlg.metrics.perplexity import Perplexity
-from fastnlg.models.ngram_model import NgramModel
+from fastnlg.models.ngram_model import TRAINING_SCHEME, NgramModel
 
 # Rows hold -ln p in fixed point.
 _LOG10_PER_UNIT = -1 / (_native.FIXED_ONE * math.log(10))
@@ -42,7 +45,7 @@ def add_command(commands: Commands) -> None:
 
     summary = "estimate a modified Kneser-Ney model"
     train = actions.add_parser("train", help=summary, description=summary)
-    _add_text_arguments(train, "space")
+    _add_text_arguments(train, "white space, and characters in unspaced scripts")
     train.add_argument(
         "-o",
         "--output",
@@ -67,7 +70,7 @@ def add_command(commands: Commands) -> None:
     summary = "give the perplexity of text"
     score = actions.add_parser("score", help=summary, description=summary)
     score.add_argument("model", metavar="MODEL", help="an ARPA file, or one that fastnlg saved")
-    _add_text_arguments(score, "the model's own, and space for ARPA")
+    _add_text_arguments(score, "the model's own, or space")
     add_format_argument(score)
     outputs = score.add_mutually_exclusive_group()
     outputs.add_argument(
@@ -98,7 +101,8 @@ def _add_text_arguments(parser: argparse.ArgumentParser, default_tokenizer: str)
     )
     parser.add_argument("--tokenize", metavar="NAME", help=f"default: {default_tokenizer}")
     parser.add_argument("--lowercase", action="store_true", help="ignore letter case")
-    parser.add_argument("--normalize", metavar="FORM", help="a Unicode form, such as NFC")
+    parser.add_argument("--normalize", metavar="FORM", help="a Unicode form such as NFC, or none")
+    add_language_argument(parser)
     add_reading_arguments(parser)
 
 
@@ -110,12 +114,13 @@ def run_train(arguments: argparse.Namespace) -> None:
         note_input(path, "text")
 
     chunks = chain.from_iterable(read_chunks(path, arguments.encoding) for path in arguments.texts)
+    scheme = arguments.tokenize or scheme_for(TRAINING_SCHEME, arguments.language)
     lm = NgramModel.train(
         chain.from_iterable(chunks) if len(arguments.texts) > 1 else arguments.texts[0],
         arguments.order,
         prune=arguments.prune,
         discount_fallback=arguments.discount_fallback,
-        tokenize=Tokenizer(arguments.tokenize or "space", arguments.lowercase, arguments.normalize),
+        tokenize=Tokenizer(scheme, arguments.lowercase, normal_form(arguments.normalize or "NFC")),
         threads=arguments.threads,
     )
     lm.save(arguments.output, threads=arguments.threads)
@@ -127,12 +132,7 @@ def run_score(arguments: argparse.Namespace) -> None:
     _check_output_options(arguments)
     shards = _shards(arguments)
     output = _chosen_output(arguments, shards)
-    metric = Perplexity(
-        lm=NgramModel.load(arguments.model, threads=arguments.threads),
-        tokenize=arguments.tokenize,
-        lowercase=arguments.lowercase,
-        normalize=arguments.normalize,
-    )
+    metric = _perplexity(arguments)
     options = {"skip_nulls": arguments.skip_nulls, "threads": arguments.threads, "statistics": True}
     results = Job(
         shards,
@@ -146,6 +146,19 @@ def run_score(arguments: argparse.Namespace) -> None:
     report_skipped(results)
     records = [labelled(result, "text", _summary(result[metric.name])) for result in results]
     print_records(records, arguments.format)
+
+
+def _perplexity(arguments: argparse.Namespace) -> Perplexity:
+    lm = NgramModel.load(arguments.model, threads=arguments.threads)
+    own = lm.tokenizer_for(arguments.language)
+    return Perplexity(
+        lm=lm,
+        # A corpus that is to be filtered may be mostly foreign, which a named tokeniser allows.
+        tokenize=arguments.tokenize or (own if arguments.output or arguments.segments else None),
+        lowercase=arguments.lowercase,
+        normalize=normal_form(arguments.normalize) if arguments.normalize else own.normalize,
+        language=arguments.language,
+    )
 
 
 def _shards(arguments: argparse.Namespace) -> Sequence[Shard]:
@@ -260,5 +273,6 @@ def _summary(statistics: Statistics) -> dict[str, object]:
         "unknown": counts["unknown"],
         "log10_prob": counts["nats"] * _LOG10_PER_UNIT,
         "perplexity": statistics.score,
+        "known_perplexity": statistics.parts["known_words"].score,
         "signature": statistics.signature,
     }

@@ -8,15 +8,27 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from fastnlg.cli.arguments import add_language_argument, normal_form
 from fastnlg.core.metric import Metric
 from fastnlg.core.registry import as_metrics, factory_of
 from fastnlg.core.scoring import DEFAULT_METRICS
 
 # Flags that set one option in every chosen metric that has it: option, flag, argparse's keywords.
 SHARED_OPTIONS: list[tuple[str, str, dict[str, Any]]] = [
-    ("tokenize", "--tokenize", {"metavar": "NAME", "help": "13a, intl, zh, char, none, ..."}),
-    ("lowercase", "--lowercase", {"action": "store_true", "help": "ignore letter case"}),
-    ("normalize", "--normalize", {"metavar": "FORM", "help": "a Unicode form, such as NFC"}),
+    (
+        "tokenize",
+        "--tokenize",
+        {
+            "metavar": "NAME",
+            "help": "The tokeniser, such as 13a, intl, zh, char, none, ja-mecab or spm:PATH.",
+        },
+    ),
+    ("lowercase", "--lowercase", {"action": "store_true", "help": "Ignore letter case."}),
+    (
+        "normalize",
+        "--normalize",
+        {"metavar": "FORM", "help": "The Unicode normal form (default: NFC), or none."},
+    ),
     ("use_stemmer", "--stem", {"action": "store_true", "help": "Porter stems, for ROUGE"}),
     ("model", "--amfm", {"metavar": "MODEL", "help": "for amfm, from 'fastnlg amfm fit'"}),
 ]
@@ -38,6 +50,7 @@ def add_metric_arguments(
         metavar="NAME[:OPTION=VALUE]...,...",
         help=f"see 'fastnlg metrics' (default: {','.join(default)})",
     )
+    add_language_argument(group)
     for option, flag, keywords in SHARED_OPTIONS:
         group.add_argument(flag, dest=option, default=None, **keywords)
 
@@ -65,14 +78,15 @@ def chosen_metrics(
         if not takers:
             raise ValueError(f"{flag} applies to none of the chosen metrics; drop it, or see -m")
         for options in takers:
-            options.setdefault(option, value)
-    return as_metrics([factory_of(name)(**options) for name, options in parsed])
+            options.setdefault(option, normal_form(value) if option == "normalize" else value)
+    metrics = [factory_of(name)(**options) for name, options in parsed]
+    return as_metrics(metrics, arguments.language)
 
 
 def _takes(name: str, option: str) -> bool:
-    """A tokeniser that is meant for the metrics on words would turn CER into WER."""
-    on_characters = getattr(factory_of(name), "takes_tokens", True) is False
-    return option in options_of(name) and not (option == "tokenize" and on_characters)
+    """A tokeniser that is meant for the metrics on words suits neither CER nor AM-FM's models."""
+    has_own = name.lower() in ("cer", "chrf", "chrf++", "amfm", "xamfm")
+    return option in options_of(name) and not (option == "tokenize" and has_own)
 
 
 def _parse(spec: str) -> tuple[str, dict[str, Any]]:
@@ -87,7 +101,8 @@ def _parse(spec: str) -> tuple[str, dict[str, Any]]:
         option = key.replace("-", "_")
         if option not in known:
             raise ValueError(f"{name} has no option {key!r}; choose from {', '.join(known)}")
-        options[option] = _convert(value, str(known[option].annotation))
+        annotation = str(known[option].annotation)
+        options[option] = normal_form(value) if key == "normalize" else _convert(value, annotation)
     return name, options
 
 

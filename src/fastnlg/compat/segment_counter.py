@@ -58,6 +58,7 @@ class SegmentCounter:
     ) -> tuple[Sequence[tuple[int, ...]], dict[str, int]]:
         if tokenized:
             hypothesis, references = Tokens(hypothesis), list(map(Tokens, references))
-        found = self._plan.measure(as_corpus([hypothesis], [references], None), 1, None)
+        corpus = as_corpus([hypothesis], [references], None).as_given()
+        found = self._plan.measure(corpus, 1, None)
         notices = {kind: 1 for _, _, counts in found for kind in counts}
         return [totals for _, totals, _ in found], notices

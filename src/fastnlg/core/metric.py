@@ -4,20 +4,23 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from fastnlg import _native
 from fastnlg.core.errors import warn
 from fastnlg.core.formula import Formula, describe_failures
 from fastnlg.core.inputs import Column, Corpus, Text, as_column, as_corpus, as_texts, hashable_texts
+from fastnlg.core.languages import language_code, scheme_for
 from fastnlg.core.notices import report_notices
 from fastnlg.core.result import Score
-from fastnlg.core.settings import thread_count
+from fastnlg.core.segmenters import SentencePiece
+from fastnlg.core.settings import check_flag, thread_count
 from fastnlg.core.shared_pass import evaluate
 from fastnlg.core.signature import Described, format_settings
 from fastnlg.core.statistics import Statistics
+from fastnlg.core.tokenizer import Tokenize, Tokenizer
 
 if TYPE_CHECKING:
     import numpy as np
@@ -34,6 +37,12 @@ class Metric(Described, ABC):
     A metric is an immutable, picklable dataclass whose fields are its settings. A subclass gives
     `range`, `_formula` and `_rows`, or derives from KernelMetric.
 
+    Args:
+        name: The key of its result.
+        raw_references: Read several references as the cited tools do: a blank one counts, and the
+            first of those that tie is taken. By default a blank one beside others is missing, and
+            their order does not matter.
+
     >>> from fastnlg import ROUGE
     >>> rouge = ROUGE(1)
     >>> rouge.corpus(["low tide", "high tide"], ["low tide", "high water"]).score
@@ -43,12 +52,14 @@ class Metric(Described, ABC):
     """
 
     name: str = ""
+    raw_references: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str):
             raise TypeError(f"name is {self.name!r}; pass a string")
         if not self.name:
             object.__setattr__(self, "name", self._default_name())
+        check_flag("raw_references", self.raw_references)
 
     @property
     @abstractmethod
@@ -164,7 +175,7 @@ class Metric(Described, ABC):
             raise ValueError("there are no references to fit on; pass at least one")
         corpus = as_corpus([""] * len(groups), groups, sources)
         self._check_columns(corpus)
-        return self._fit(corpus, thread_count(threads))
+        return self._fit(self._view(corpus), thread_count(threads))
 
     # What a subclass gives or overrides.
 
@@ -191,7 +202,9 @@ class Metric(Described, ABC):
 
     def _settings(self) -> dict[str, object]:
         """What the signature shows."""
-        return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "name"}
+        ordered = sorted(fields(self), key=lambda field: field.kw_only is True)
+        hidden = ("name", "raw_references", "language")
+        return {f.name: getattr(self, f.name) for f in ordered if f.name not in hidden}
 
     def _review(self, result: Score) -> None:
         """Refuse a whole corpus's result if it is no score, and warn of what is only odd in it."""
@@ -238,10 +251,24 @@ class Metric(Described, ABC):
         """`_score` of each corpus. They have the same references and sources."""
         raise NotImplementedError
 
+    @property
+    def _refuses_undecoded(self) -> bool:
+        """Whether a corpus that is full of subword pieces or special tokens is an error."""
+        return False
+
+    def _in_language(self, language: str) -> Metric:
+        """This metric for text in that language, unless it has a language already."""
+        return self
+
     # The steps that all metrics share.
 
+    def _view(self, corpus: Corpus) -> Corpus:
+        """The corpus with the references that this metric reads."""
+        return corpus.as_given() if self.raw_references else corpus
+
     def _signature(self) -> str:
-        return f"{type(self).__name__}|{format_settings(self._settings())}".rstrip("|")
+        settings = {**self._settings(), "raw_references": self.raw_references or None}
+        return f"{type(self).__name__}|{format_settings(settings)}".rstrip("|")
 
     @cached_property
     def _lasting_signature(self) -> str:
@@ -287,6 +314,9 @@ class Metric(Described, ABC):
         if self.needs_sources or not self.needs_references:
             raise ValueError(f"{self.name} does not compare two texts; use corpus() instead")
         self._check_texts(candidates, others)
+        if self._refuses_undecoded:
+            found = {"undecoded": candidates.estimate_undecoded()}
+            report_notices([(self.name, found)], len(candidates), "candidates")
 
     def _check_texts(self, *columns: _native.Texts) -> None:
         if not self.takes_tokens and any(column.count_tokenized() for column in columns):
@@ -321,8 +351,85 @@ class Metric(Described, ABC):
         return Score(self.name, statistics, rows)
 
 
+class _Unset(str):
+    """The default of `normalize`, which gives way to the form of a model's own tokeniser."""
+
+
 @dataclass(frozen=True, kw_only=True)
-class KernelMetric(Metric):
+class TokenMetric(Metric):
+    """A metric that splits its texts with a tokeniser. These options mean the same in all of them.
+
+    Args:
+        tokenize: A tokeniser's name, a function or a Tokenizer. By default it is that of the
+            metric's model or, without one, the cited tool's, except that scripts without spaces
+            are split into characters.
+        lowercase: Ignore letter case.
+        normalize: The Unicode normal form: by default the model's, or else "NFC". A byte-order mark
+            at the start is dropped too. With None, the text is read as it is.
+        language: The language of the text, such as "ja", or a pair such as "en-ja". It chooses the
+            field's tokeniser for that language, unless `tokenize` or a model has chosen one.
+    """
+
+    tokenize: Tokenize | None = None
+    lowercase: bool = False
+    normalize: str | None = _Unset("NFC")
+    language: str | None = None
+
+    default_scheme: ClassVar[str] = "auto-13a"
+    always_lowercase: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        """A subclass loads its model before it calls this."""
+        super().__post_init__()
+        check_flag("lowercase", self.lowercase)
+        if self.language is not None:
+            object.__setattr__(self, "language", language_code(self.language))
+        if isinstance(self.tokenize, str) and (pieces := SentencePiece.named(self.tokenize)):
+            object.__setattr__(self, "tokenize", pieces)
+        if isinstance(self.normalize, _Unset):
+            own = self.tokenize if isinstance(self.tokenize, Tokenizer) else self._model_tokenizer()
+            object.__setattr__(self, "normalize", own.normalize if own else "NFC")
+        self._tokenizer()
+
+    def _model_tokenizer(self) -> Tokenizer | None:
+        """The tokeniser that the metric's model or table was fitted with."""
+        return None
+
+    def _scheme(self) -> Tokenize:
+        """The tokeniser that was named, or else the model's, or else the language's."""
+        if self.tokenize is not None and not self._is_automatic:
+            return self.tokenize
+        if self.tokenize is None and (own := self._model_tokenizer()):
+            return own.scheme
+        return scheme_for(str(self.tokenize or self.default_scheme), self.language)
+
+    def _tokenizer(self) -> Tokenizer:
+        scheme, base = self._scheme(), self._model_tokenizer() or Tokenizer()
+        if isinstance(scheme, Tokenizer):
+            scheme, base = scheme.scheme, scheme
+        lowercase = base.lowercase or self.lowercase or self.always_lowercase
+        return Tokenizer(scheme, lowercase, self.normalize, base.stem)
+
+    @property
+    def _is_automatic(self) -> bool:
+        """Whether the choice of tokeniser was left to the metric."""
+        name = self.tokenize
+        return name is None or (isinstance(name, str) and name.startswith("auto-"))
+
+    @property
+    def _refuses_undecoded(self) -> bool:
+        return self._is_automatic
+
+    def _in_language(self, language: str) -> Metric:
+        return self if self.language else replace(self, language=language)
+
+    def _settings(self) -> dict[str, object]:
+        lowercase = None if self.always_lowercase else self.lowercase
+        return {**super()._settings(), "tokenize": self._scheme(), "lowercase": lowercase}
+
+
+@dataclass(frozen=True, kw_only=True)
+class KernelMetric(TokenMetric):
     """A metric whose rows come from a C++ kernel, and which shares tokens with others like it."""
 
     @abstractmethod
@@ -373,4 +480,5 @@ class KernelMetric(Metric):
         if not self._has_kernel:
             return None
         formula = self._formula()
-        return _native.SentenceScorer(self._kernel(), formula.native, formula.output)
+        guarded = self._refuses_undecoded
+        return _native.SentenceScorer(self._kernel(), formula.native, formula.output, guarded)

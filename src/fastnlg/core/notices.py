@@ -25,21 +25,38 @@ NOTICES = {
     ),
     "combining_marks": Notice(
         "have accents stored apart from their letters on one side only, so that words which look "
-        "equal may not match; pass normalize='NFC', or give a drop-in text that is already in NFC"
+        "equal may not match; leave normalize at 'NFC', or give a drop-in text that is in NFC"
     ),
     "dropped_letters": Notice(
         "have letters outside a-z, which rouge-score's 'ascii' tokeniser drops; "
         "fastnlg.ROUGE keeps them by default"
     ),
     "empty_reference": Notice(
-        "have an empty reference, which nothing can match and which switches off BLEU's brevity "
-        "penalty; leave it out, or pass None in its place in a list of references"
+        "have a blank reference, which nothing can match; drop them, unless they are silence"
     ),
     "unsplit_script": Notice(
         "are mostly in a script without spaces, and the tokeniser leaves whole clauses as single "
-        "words; use tokenize='zh' for Chinese, or 'char'; for TER, asian_support=True, which needs "
-        "normalized=True",
+        "words; leave tokenize unset to have them split, or name one such as 'zh' or 'char'",
         share=0.1,
+    ),
+    "undecoded": Notice(
+        "hold subword pieces such as 'ba@@ ker' or special tokens such as <pad> and </s>, which "
+        "would count as words; decode the text first (with skip_special_tokens=True), or name a "
+        "tokeniser with tokenize= or --tokenize to score it as it is",
+        share=0.5,
+        refuses=True,
+    ),
+    "unknown_to_space": Notice(
+        "are compared with a text of which the latent space knows no word; fit it on text of that "
+        "language, and note that a cross-language space compares with the sources",
+        share=0.5,
+        refuses=True,
+    ),
+    "unknown_to_vectors": Notice(
+        "are compared with a text in which no word has a vector; pass vectors of that language, "
+        "and lowercase=True if they are uncased",
+        share=0.5,
+        refuses=True,
     ),
 }
 
@@ -53,7 +70,8 @@ def report_notices(
         for kind, count in counts.items():
             if count > NOTICES[kind].share * total:
                 by_kind.setdefault(kind, {})[name] = count
-    for kind, by_name in by_kind.items():
+    for kind in sorted(by_kind, key=lambda kind: not NOTICES[kind].refuses):
+        by_name = by_kind[kind]
         names, count = ", ".join(by_name), max(by_name.values())
         message = f"{names}: {count} of {total} {unit} {NOTICES[kind].message}"
         if NOTICES[kind].refuses:

@@ -10,11 +10,10 @@ from typing import ClassVar, cast
 
 from fastnlg import _native
 from fastnlg.core.inputs import Column, Corpus, Text
-from fastnlg.core.metric import Metric
+from fastnlg.core.metric import TokenMetric
 from fastnlg.core.result import Score
 from fastnlg.core.settings import thread_count
 from fastnlg.core.statistics import Statistics
-from fastnlg.core.tokenizer import Tokenizer
 
 
 class PoolRule(ABC):
@@ -78,16 +77,12 @@ class PooledStatistics(Statistics):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PooledMetric(Metric):
+class PooledMetric(TokenMetric):
     """Scores the hypotheses as a whole. Its rows and its formula give only the segments' scores."""
 
     needs_references = False
     sums_rows = False
     compares_segments: ClassVar[bool] = False  # Whether a segment's score depends on the others.
-
-    @abstractmethod
-    def _tokenizer(self) -> Tokenizer:
-        """How the hypotheses are read."""
 
     @abstractmethod
     def _rule(self) -> PoolRule:

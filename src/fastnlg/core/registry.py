@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from importlib import import_module
 from typing import Any, cast
 
+from fastnlg.core.languages import language_code
 from fastnlg.core.metric import Metric
 
 _USUAL_MODULES = ("bleu", "chrf", "cider", "gleu", "meteor", "nist", "rouge", "ter", "wer")
@@ -49,9 +50,12 @@ def metric(name: str, /, **options: Any) -> Metric:
     return factory_of(name)(**options)
 
 
-def as_metrics(metrics: str | Metric | Iterable[str | Metric]) -> list[Metric]:
+def as_metrics(
+    metrics: str | Metric | Iterable[str | Metric], language: str | None = None
+) -> list[Metric]:
     """Metric objects from names and objects, checking that no two have one name."""
     by_name: dict[str, Metric] = {}
+    code = None if language is None else language_code(language)
     is_one = isinstance(metrics, str) or not isinstance(metrics, Iterable)
     for item in cast("Iterable[object]", [metrics] if is_one else metrics):
         found = metric(item) if isinstance(item, str) else item
@@ -59,7 +63,7 @@ def as_metrics(metrics: str | Metric | Iterable[str | Metric]) -> list[Metric]:
             raise TypeError(f"{item!r} is not a metric; pass a name, or an object such as BLEU()")
         if found.name.lower() in by_name:
             raise ValueError(f"two metrics are named {found.name!r}; give one another with name=")
-        by_name[found.name.lower()] = found
+        by_name[found.name.lower()] = found._in_language(code) if code else found
     if not by_name:
         raise ValueError("there are no metrics; pass at least one, such as metrics=['bleu']")
     return list(by_name.values())

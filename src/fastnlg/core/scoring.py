@@ -47,6 +47,7 @@ def score(
     metrics: str | Metric | Iterable[str | Metric] = DEFAULT_METRICS,
     *,
     sources: Column | None = None,
+    language: str | None = None,
     threads: int | None = None,
 ) -> Scores:
     """Score one system with several metrics, tokenising each text once per tokeniser.
@@ -56,13 +57,14 @@ def score(
         references: For each segment, one text or a list of texts. None in a list is skipped.
         metrics: Names, or metric objects for other than the default settings.
         sources: One text per segment, for the metrics that read the input.
+        language: The language of the text, such as "ja" or "en-ja", which chooses the tokenisers.
         threads: By default, as many as the process has CPUs.
 
     >>> score(["the ferry leaves at noon"], ["the ferry leaves at one"], ["bleu", "rougeL"])
     {'bleu': <Score bleu = 66.874>, 'rougeL': <Score rougeL = 0.8>}
     """
-    systems = score_systems({"": hypotheses}, references, metrics, sources=sources, threads=threads)
-    return systems[""]
+    corpora = as_corpora({"": hypotheses}, references, sources)
+    return score_corpora(corpora, as_metrics(metrics, language), threads)[""]
 
 
 def score_systems(
@@ -71,6 +73,7 @@ def score_systems(
     metrics: str | Metric | Iterable[str | Metric] = DEFAULT_METRICS,
     *,
     sources: Column | None = None,
+    language: str | None = None,
     threads: int | None = None,
 ) -> dict[str, Scores]:
     """`score` for each named system. What must be fitted on the references is fitted once.
@@ -78,7 +81,7 @@ def score_systems(
     >>> score_systems({"old": ["low tide"], "new": ["high tide"]}, ["high tide"], "rouge1")
     {'old': {'rouge1': <Score rouge1 = 0.5>}, 'new': {'rouge1': <Score rouge1 = 1>}}
     """
-    chosen = as_metrics(metrics)
+    chosen = as_metrics(metrics, language)
     return score_corpora(as_corpora(systems, references, sources), chosen, threads)
 
 

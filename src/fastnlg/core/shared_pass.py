@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import product, zip_longest
-from typing import TYPE_CHECKING, cast
+from itertools import count, product, zip_longest
+from typing import TYPE_CHECKING, Any, cast
 
 from fastnlg import _native
 from fastnlg.core.inputs import Corpus
@@ -28,13 +28,29 @@ class SharedPass:
         self, corpus: Corpus, threads: int, report: Callable[[int], object] | None = None
     ) -> Iterator[tuple[Score, dict[str, int]]]:
         """Each metric's result, and how many segments got each notice."""
-        measurements = iter(self._plan.measure(corpus, threads, report))
+        measured: dict[bool, list[Any]] = {}  # Without blank references, and with them.
+        places = count()
         for metric, in_hand in self._metrics:
+            view = metric._view(corpus)
             if metric._has_kernel:
-                rows, totals, counts = next(measurements)
-                yield metric._result(corpus, rows, totals, bool(in_hand)), counts
+                key = view is corpus
+                if key not in measured:
+                    measured[key] = self._plan.measure(view, threads, report)
+                rows, totals, notices = measured[key][next(places)]
+                result = metric._result(view, rows, totals, bool(in_hand))
             else:
-                yield metric._score(corpus, threads, bool(in_hand))
+                result, notices = metric._score(view, threads, bool(in_hand))
+            if metric._refuses_undecoded and (found := _count_undecoded(corpus, metric)):
+                notices = {**notices, "undecoded": found}
+            yield result, notices
+
+
+def _count_undecoded(corpus: Corpus, metric: Metric) -> int:
+    """About how many segments have subword pieces or special tokens, on the side that has more."""
+    found, references = corpus.hypotheses.estimate_undecoded(), corpus.references
+    if metric.needs_references and references:
+        return max(found, references.estimate_undecoded() * len(corpus) // len(references))
+    return found
 
 
 def evaluate(
@@ -43,12 +59,14 @@ def evaluate(
     """Each corpus's scores. The corpora share their references, so any fitting is done once."""
     for metric, corpus in product(metrics, corpora):
         metric._check_columns(corpus)
-    ready = [m._fit(corpora[0], threads) if m.needs_fitting else m for m in metrics]
+    ready = [m._fit(m._view(corpora[0]), threads) if m.needs_fitting else m for m in metrics]
     pairs = [(m, given.needs_fitting) for m, given in zip(ready, metrics, strict=True)]
     apart = [(m, in_hand) for m, in_hand in pairs if not m._shares_work]
     shared = SharedPass([m for m, _ in apart], [in_hand for _, in_hand in apart])
     together = [
-        iter(m._score_together(corpora, threads, in_hand)) if m._shares_work else None
+        iter(m._score_together([*map(m._view, corpora)], threads, in_hand))
+        if m._shares_work
+        else None
         for m, in_hand in pairs
     ]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,6 +11,8 @@ from typing import Any, TypeAlias
 from fastnlg import _native
 from fastnlg.core.errors import FormatError
 from fastnlg.core.inputs import Column, Text, as_texts
+from fastnlg.core.languages import scheme_for
+from fastnlg.core.segmenters import MECABS, SPM_URLS, SentencePiece
 from fastnlg.core.settings import check_choice, check_flag
 from fastnlg.core.signature import Described, describe
 
@@ -17,30 +20,46 @@ Tokenize: TypeAlias = "str | Callable[[str], str | Iterable[Any]]"
 
 NORMAL_FORMS = (None, "NFC", "NFD", "NFKC", "NFKD")
 
+# Tokenisers that run MeCab first, and the built-in one that then splits what it wrote.
+_AFTER_MECAB = {
+    **{name: (mecab, "none") for name, mecab in MECABS.items()},
+    **{f"{name}+words": (mecab, "words") for name, mecab in MECABS.items()},
+}
+
+# A file says which "unicode" it means, since that of release 0.1 split at invisible characters.
+_NAMES_IN_FILES = {"unicode": "unicode-v2", "unicode-v1": "unicode"}
+_NAMES_FROM_FILES = {stored: name for name, stored in _NAMES_IN_FILES.items()}
+
 
 @dataclass(frozen=True)
 class Tokenizer(Described):
     """Unicode normalisation, lower-casing, splitting and stemming, in that order.
 
     Args:
-        scheme: The name of a built-in tokeniser, or a function that returns a text's tokens,
-            either as a list or as one string with spaces between them.
+        scheme: The name of a tokeniser, or a function that returns a text's tokens, either as a
+            list or as one string with spaces between them. The default is "13a", except that it
+            splits Chinese, Thai and other scripts without spaces into characters. "ja-mecab" and
+            "ko-mecab" use MeCab, and "spm:PATH" uses a SentencePiece model.
         lowercase: Apply `str.lower` first.
-        normalize: A Unicode normal form, such as "NFC".
+        normalize: The Unicode normal form. A byte-order mark at the start is dropped too. With
+            None, the text is read as it is.
         stem: Apply the Porter stemmer to tokens of more than three bytes.
 
     >>> Tokenizer("13a")("It costs $3.50, I think.")
     ['It', 'costs', '$', '3.50', ',', 'I', 'think', '.']
     """
 
-    scheme: Tokenize = "13a"
+    scheme: Tokenize = "auto-13a"
     lowercase: bool = False
-    normalize: str | None = None
+    normalize: str | None = "NFC"
     stem: bool = False
 
     def __post_init__(self) -> None:
+        if isinstance(self.scheme, str) and (pieces := SentencePiece.named(self.scheme)):
+            object.__setattr__(self, "scheme", pieces)
         if not callable(self.scheme):
-            check_choice("tokenize", self.scheme, _native.scheme_names())
+            names = [*_native.scheme_names(), *_AFTER_MECAB, *SPM_URLS, "spm:PATH"]
+            check_choice("tokenize", self.scheme, names)
         check_flag("lowercase", self.lowercase)
         check_choice("normalize", self.normalize, NORMAL_FORMS)
         check_flag("stem", self.stem)
@@ -63,22 +82,21 @@ class Tokenizer(Described):
         ]
         return "+".join(step for step in steps if step)
 
-    def overridden(
-        self, scheme: Tokenize | None, lowercase: bool, normalize: str | None
-    ) -> Tokenizer:
-        """A model's tokeniser under a metric's options, where None and False change nothing."""
-        check_flag("lowercase", lowercase)
-        return replace(
-            self,
-            scheme=self.scheme if scheme is None else scheme,
-            lowercase=lowercase or self.lowercase,
-            normalize=normalize or self.normalize,
-        )
+    @property
+    def has_code(self) -> bool:
+        """Whether the scheme is a function of the user's, which no file can hold."""
+        return callable(self.scheme) and not isinstance(self.scheme, SentencePiece)
 
     def to_stored(self) -> dict[str, object]:
-        """The settings as a model's file holds them. Of a function, only the name."""
+        """The settings as a model's file holds them. Of a function, only the name is kept."""
+        if isinstance(self.scheme, SentencePiece):
+            scheme = {"sentencepiece": b64encode(self.scheme.model).decode()}
+        elif callable(self.scheme):
+            scheme = {"function": describe(self.scheme)}
+        else:
+            scheme = {"scheme": _NAMES_IN_FILES.get(self.scheme, self.scheme)}
         return {
-            "function" if callable(self.scheme) else "scheme": describe(self.scheme),
+            **scheme,
             "lowercase": self.lowercase,
             "normalize": self.normalize,
             "stem": self.stem,
@@ -90,27 +108,56 @@ class Tokenizer(Described):
 
         A function that stands in for a stored function keeps the steps that were stored with it.
         """
-        if "function" not in values:
-            return given or cls(**values)
+        steps = values["lowercase"], values["normalize"], values["stem"]
+        if "sentencepiece" in values:
+            return given or cls(SentencePiece(b64decode(values["sentencepiece"])), *steps)
+        if "scheme" in values:
+            name = _NAMES_FROM_FILES.get(values["scheme"], values["scheme"])
+            # A file may not name another file to read.
+            check_choice("tokenize", name, [*_native.scheme_names(), *_AFTER_MECAB])
+            return given or cls(name, *steps)
         if given is None:
             raise FormatError(
                 f"its tokeniser is the function {values['function']}, which a file cannot hold; "
                 "pass it again as load(path, tokenize=...)"
             )
-        if not callable(given.scheme):
+        if not given.has_code:
             return given
         return cls(
             given.scheme,
             given.lowercase or values["lowercase"],
-            given.normalize or values["normalize"],
+            values["normalize"] if given.normalize in (None, "NFC") else given.normalize,
             given.stem or values["stem"],
         )
 
     @cached_property
     def native(self) -> _native.Tokenizer:
-        name, function = ("none", self.scheme) if callable(self.scheme) else (self.scheme, None)
-        return _native.Tokenizer(name, self.lowercase, self.stem, self.normalize, function)
+        """The tokeniser as kernels take it."""
+        return self._compile(drop_markers=False)
+
+    @cached_property
+    def native_for_lm(self) -> _native.Tokenizer:
+        """The same, but it drops <s> and </s>, which a language model adds itself."""
+        return self._compile(drop_markers=True)
+
+    def _compile(self, drop_markers: bool) -> _native.Tokenizer:
+        function, name = (
+            (self.scheme, "none")
+            if callable(self.scheme)
+            else _AFTER_MECAB.get(self.scheme, (None, self.scheme))
+        )
+        steps = self.lowercase, self.stem, self.normalize
+        return _native.Tokenizer(name, *steps, function, drop_markers)
 
 
 def as_tokenizer(tokenize: Tokenize | Tokenizer) -> Tokenizer:
     return tokenize if isinstance(tokenize, Tokenizer) else Tokenizer(tokenize)
+
+
+def choose_tokenizer(
+    default: Tokenizer, tokenize: Tokenize | Tokenizer | None, language: str | None
+) -> Tokenizer:
+    """The tokeniser that was named, or else `default` as the language has it."""
+    assert isinstance(default.scheme, str)
+    scheme = scheme_for(default.scheme, language)
+    return replace(default, scheme=scheme) if tokenize is None else as_tokenizer(tokenize)

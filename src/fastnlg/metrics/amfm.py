@@ -19,7 +19,7 @@ from fastnlg.core.registry import register
 from fastnlg.core.result import Score
 from fastnlg.core.settings import check_flag, check_integer, check_number
 from fastnlg.core.storage import Stored
-from fastnlg.core.tokenizer import Tokenize, Tokenizer, as_tokenizer
+from fastnlg.core.tokenizer import Tokenize, Tokenizer, as_tokenizer, choose_tokenizer
 from fastnlg.metrics.amfm_presets import complete_settings
 from fastnlg.metrics.neural.amfm_rows import amfm_rows, fluency
 from fastnlg.models.latent_space import AMFM_TOKENIZER, DEFAULT_DIMENSIONS, LatentSpace
@@ -62,6 +62,7 @@ class AMFM(KernelMetric):
         cross_language: Use xAM. By default, as the space or the preset has it.
         dimensions: Of a space fitted in hand; 1,000 by default.
         order: Of a language model fitted in hand; 3 by default.
+        tokenize: For the models that are fitted on the references; "unicode" by default.
 
     >>> text = ["the tide is low", "the tide is high", "tickets are sold on board"]
     >>> amfm = AMFM.fit(text, discount_fallback=True)
@@ -80,8 +81,10 @@ class AMFM(KernelMetric):
     cross_language: bool | None = None
     dimensions: int | None = None
     order: int | None = None
+    normalize: str | None = AMFM_TOKENIZER.normalize
 
     range = (0.0, 1.0)
+    default_scheme = "unicode"
 
     def __post_init__(self) -> None:
         self._check_models()
@@ -114,7 +117,8 @@ class AMFM(KernelMetric):
         sources: Column | FilePath | None = None,
         order: int = DEFAULT_ORDER,
         weighting: str = "tfidf",
-        tokenize: Tokenize | Tokenizer = AMFM_TOKENIZER,
+        tokenize: Tokenize | Tokenizer | None = None,
+        language: str | None = None,
         seed: int = 0,
         discount_fallback: bool = False,
         encoding: str = "utf-8",
@@ -126,7 +130,8 @@ class AMFM(KernelMetric):
         With `sources`, of which the sentences are translations, the result is xAM-FM. `settings`
         go to the constructor; the rest are those of `LatentSpace.fit` and `NgramModel.train`.
         """
-        reading: dict[str, Any] = {"tokenize": tokenize, "encoding": encoding, "threads": threads}
+        tokenizer = choose_tokenizer(AMFM_TOKENIZER, tokenize, language)
+        reading: dict[str, Any] = {"tokenize": tokenizer, "encoding": encoding, "threads": threads}
         if isinstance(sentences, Iterator):
             sentences = list(sentences)
         elif isinstance(sentences, str | os.PathLike) and not os.path.isfile(sentences):
@@ -212,6 +217,11 @@ class AMFM(KernelMetric):
     def _has_kernel(self) -> bool:
         return not isinstance(self.lm, NeuralLM)
 
+    @property
+    def _refuses_undecoded(self) -> bool:
+        """Models that were passed in may have been fitted on subword pieces."""
+        return self.needs_fitting and self._is_automatic
+
     def _check_models(self) -> None:
         for name, kind, size, limit in (
             ("space", LatentSpace, "dimensions", _native.MAX_DIMENSIONS),
@@ -227,6 +237,11 @@ class AMFM(KernelMetric):
                 check_integer(size, getattr(self, size), 1, limit)
                 if model is not None:
                     raise ValueError(f"{size} is for fitting, and there is a model; drop it")
+        chosen = self.tokenize, self.lowercase, self.normalize
+        if not self.needs_fitting and chosen != (None, False, AMFM_TOKENIZER.normalize):
+            raise ValueError(
+                "the models read text with their own tokenisers; pass tokenize to AMFM.fit instead"
+            )
 
     def _default_name(self) -> str:
         return "xamfm" if self.cross_language else "amfm"
@@ -234,7 +249,8 @@ class AMFM(KernelMetric):
     def _settings(self) -> dict[str, object]:
         return {
             **super()._settings(),
-            "preset": None,
+            **dict.fromkeys(["preset", "lowercase", "normalize"]),
+            "tokenize": self._tokenizer() if self.needs_fitting else None,
             "lexical_weight": self.lexical_weight or None,
         }
 
@@ -245,11 +261,13 @@ class AMFM(KernelMetric):
             sorted(set(references), key=repr),
             self.order or DEFAULT_ORDER,
             discount_fallback=True,
-            tokenize=AMFM_TOKENIZER,
+            tokenize=self._tokenizer(),
             threads=threads,
         )
         space = self.space or self._fit_space(corpus, references, threads)
-        return replace(self, space=space, lm=lm, dimensions=None, order=None)
+        used_up: dict[str, Any] = {"dimensions": None, "order": None, "tokenize": None}
+        used_up |= {"lowercase": False, "normalize": AMFM_TOKENIZER.normalize}
+        return replace(self, space=space, lm=lm, **used_up)
 
     def _fit_space(self, corpus: Corpus, references: list[Any], threads: int) -> LatentSpace:
         import random
@@ -271,7 +289,8 @@ class AMFM(KernelMetric):
         if len(rows) > MOST_IN_HAND:
             rows = random.Random(0).sample(rows, MOST_IN_HAND)
         languages = dict(zip(columns, zip(*rows, strict=True), strict=True))
-        return LatentSpace._fit(languages, self.dimensions or DEFAULT_DIMENSIONS, threads=threads)
+        dimensions = self.dimensions or DEFAULT_DIMENSIONS
+        return LatentSpace._fit(languages, dimensions, tokenize=self._tokenizer(), threads=threads)
 
     def _kernel(self) -> _native.Kernel:
         assert self.space is not None
@@ -280,7 +299,7 @@ class AMFM(KernelMetric):
             "amfm",
             **self.space.kernel_options(),
             lm=self.lm.native,
-            lm_tokenizer=self.lm.tokenizer.native,
+            lm_tokenizer=self.lm.tokenizer.native_for_lm,
             vocabulary_size=float(self.lm.counts[0]),
             lexical_weight=self.lexical_weight,
             fm_form=self.fm_form,
@@ -321,6 +340,9 @@ def _by_name(
     lexical_weight: float | None = None,
     dimensions: int | None = None,
     order: int | None = None,
+    tokenize: str | None = None,
+    language: str | None = None,
+    raw_references: bool = False,
     name: str = "",
 ) -> AMFM:
     """The metric from options that a command line can give. `model` is a saved AMFM."""
@@ -333,6 +355,9 @@ def _by_name(
         "lexical_weight": lexical_weight,
         "dimensions": dimensions,
         "order": order,
+        "tokenize": tokenize,
+        "language": language,
+        "raw_references": raw_references,
         "name": name or ("xamfm" if cross_language else "amfm"),
     }
     given = {option: value for option, value in options.items() if value is not None}

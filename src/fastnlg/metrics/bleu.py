@@ -11,7 +11,6 @@ from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
 from fastnlg.core.result import Score
 from fastnlg.core.settings import check_choice, check_flag, check_integer, check_number
-from fastnlg.core.tokenizer import Tokenize, Tokenizer
 
 SMOOTH_VALUES = {"exp": None, "floor": 0.1, "add-k": 1.0, "none": None}
 REFERENCE_LENGTHS = ("closest", "shortest", "average")
@@ -26,15 +25,13 @@ class BLEU(KernelMetric):
     the summed length of the references closest to them.
 
     Args:
-        tokenize: "13a", "intl", "zh", "char", "none", or a function.
-        lowercase: Ignore letter case.
-        normalize: A Unicode normal form, such as "NFC".
+        tokenize: By default "13a", with scripts that have no spaces split as by "zh".
         max_ngram_order: The longest n-grams.
         smooth_method: What an order without matches gets. "exp" gives the first such order half a
             match, the next a quarter, and so on; "floor" gives it `smooth_value` matches; "add-k"
             adds `smooth_value` to the matches and total of every order above 1; "none" gives 0.
         smooth_value: By default 0.1 for "floor" and 1 for "add-k".
-        effective_order: Leave out the orders that a text is too short to have. By default this is
+        effective_order: Leave out the orders that a text is too short to have. With None, this is
             done for segments and not for the corpus, as in `sentence_bleu` and `corpus_bleu`.
         reference_length: Which length stands for a segment's references in r: the "closest", the
             "shortest" (as in Hugging Face's `bleu`), or their "average".
@@ -43,20 +40,16 @@ class BLEU(KernelMetric):
     55.03
     """
 
-    tokenize: Tokenize = "13a"
-    lowercase: bool = False
-    normalize: str | None = None
     max_ngram_order: int = 4
     smooth_method: str = "exp"
     smooth_value: float | None = None
-    effective_order: bool | None = None
+    effective_order: bool | None = True
     reference_length: str = "closest"
 
     range = (0.0, 100.0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._tokenizer()
         check_integer("max_ngram_order", self.max_ngram_order, 1, _native.MAX_ORDER)
         check_choice("smooth_method", self.smooth_method, SMOOTH_VALUES)
         check_choice("reference_length", self.reference_length, REFERENCE_LENGTHS)
@@ -64,9 +57,6 @@ class BLEU(KernelMetric):
             check_number("smooth_value", self.smooth_value, 0, 1e9)
         if self.effective_order is not None:
             check_flag("effective_order", self.effective_order)
-
-    def _tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.tokenize, self.lowercase, self.normalize)
 
     def _smooth_value(self) -> float | None:
         default = SMOOTH_VALUES[self.smooth_method]
@@ -108,7 +98,7 @@ class BLEU(KernelMetric):
         ):
             warn(
                 f"{self.name} is 0 because the hypotheses have no {self.max_ngram_order}-grams; "
-                "pass effective_order=True, or use the scores of the segments"
+                "leave effective_order at True, or use the scores of the segments"
             )
 
 

@@ -9,7 +9,7 @@ from fastnlg import _native
 from fastnlg.core.formula import Formula
 from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
-from fastnlg.core.settings import check_flag, check_integer, check_number
+from fastnlg.core.settings import check_choice, check_flag, check_integer, check_number
 from fastnlg.core.tokenizer import Tokenizer
 
 
@@ -25,11 +25,11 @@ class ChrF(KernelMetric):
         char_order: The longest character n-grams.
         word_order: The longest word n-grams: 0 for chrF, 2 for chrF++.
         beta: How many times more recall matters than precision.
-        lowercase: Ignore letter case.
         whitespace: Count white space as characters.
         eps_smoothing: Average each order's F-score instead, with 1e-16 for an order that is
             missing, as the original script and NLTK do.
-        normalize: A Unicode normal form, such as "NFC".
+        tokenize: "char" reads the text exactly as sacrebleu does. By default, the words of chrF++
+            are split in scripts that have no spaces, and undecoded output is refused.
 
     >>> round(ChrF().sentence("the ferries leave", "the ferry leaves"), 2)
     59.16
@@ -38,13 +38,12 @@ class ChrF(KernelMetric):
     char_order: int = 6
     word_order: int = 0
     beta: float = 2
-    lowercase: bool = False
     whitespace: bool = False
     eps_smoothing: bool = False
-    normalize: str | None = None
 
     range = (0.0, 100.0)
     takes_tokens = False
+    default_scheme = "char"
 
     def __post_init__(self) -> None:
         check_integer("word_order", self.word_order, 0, _native.MAX_ORDER)
@@ -52,21 +51,24 @@ class ChrF(KernelMetric):
         check_number("beta", self.beta, 0, 1e9)
         check_flag("whitespace", self.whitespace)
         check_flag("eps_smoothing", self.eps_smoothing)
-        self._tokenizer("char")
+        check_choice("tokenize", self.tokenize, (None, "char"))
         super().__post_init__()
 
     def _default_name(self) -> str:
         return "chrf" + "+" * self.word_order
 
-    def _tokenizer(self, scheme: str) -> _native.Tokenizer:
-        return Tokenizer(scheme, self.lowercase, self.normalize).native
+    def _settings(self) -> dict[str, object]:
+        splits_words = self.word_order and self._is_automatic
+        return {**super()._settings(), "tokenize": "auto-chrf++" if splits_words else None}
 
     def _kernel(self) -> _native.Kernel:
+        characters = "char+space" if self.whitespace else "char"
+        words = "auto-chrf++" if self._is_automatic else "chrf++"
         # The kernel needs the formula's settings too, to choose among references.
         return _native.Kernel(
             "chrf",
-            characters=self._tokenizer("char+space" if self.whitespace else "char"),
-            words=self._tokenizer("chrf++"),
+            characters=Tokenizer(characters, self.lowercase, self.normalize).native,
+            words=Tokenizer(words, self.lowercase, self.normalize).native,
             **self._settings(),
         )
 

@@ -6,17 +6,11 @@ from dataclasses import dataclass
 
 from fastnlg import _native
 from fastnlg.core.formula import Formula
-from fastnlg.core.notices import NOTICES, Notice
 from fastnlg.core.registry import register
 from fastnlg.core.settings import check_number
+from fastnlg.core.tokenizer import Tokenize
 from fastnlg.metrics.table_metric import TableMetric
-from fastnlg.models.reference_tables import CIDErTable
-
-NOTICES["weightless_references"] = Notice(
-    "score 0 whatever their hypothesis: the document frequencies are degenerate, since every "
-    "segment counted has these references' n-grams, as when there is only one; score the whole "
-    "corpus at once, or pass table=CIDErTable.fit(all_references)"
-)
+from fastnlg.models.reference_tables import CIDErTable, split_again
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,10 +24,8 @@ class CIDEr(TableMetric):
     Args:
         table: A CIDErTable, or the path of one. Without it, the references in hand are counted.
         n: The longest n-grams.
-        tokenize: By default the table's, or "none", which splits at white space as COCO's scorer
-            does. "ptb" is its tokeniser for raw captions. Or any other tokeniser, or a function.
-        lowercase: Ignore letter case.
-        normalize: A Unicode normal form, such as "NFC".
+        tokenize: By default the table's, or else "ptb", which is COCO's tokeniser for raw captions.
+            "none" splits at white space, as COCO's scorer does after it.
         sigma: The width of the length penalty, in words.
 
     >>> references = ["a dog runs on the beach", "a bus waits in the rain"]
@@ -45,11 +37,15 @@ class CIDEr(TableMetric):
     sigma: float = 6.0
 
     table_type = CIDErTable
+    default_scheme = CIDErTable.default_scheme
     range = (0.0, 10.0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_number("sigma", self.sigma, 1e-9)
+
+    def _scheme(self) -> Tokenize:
+        return split_again(super()._scheme())
 
     def _kernel(self) -> _native.Kernel:
         return self._table_kernel("cider", sigma=float(self.sigma))

@@ -9,8 +9,8 @@ from fastnlg import _native
 from fastnlg.core.formula import Formula
 from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
-from fastnlg.core.settings import check_choice, check_integer
-from fastnlg.core.tokenizer import Tokenize, Tokenizer
+from fastnlg.core.settings import check_choice, check_flag, check_integer
+from fastnlg.core.tokenizer import Tokenize
 from fastnlg.metrics.bleu import REFERENCE_LENGTHS
 from fastnlg.metrics.rouge import ROUGE
 from fastnlg.models.reference_tables import split_again
@@ -27,10 +27,9 @@ class CocoBLEU(KernelMetric):
 
     Args:
         order: The longest n-grams.
-        tokenize: "none" splits at white space, as COCO's scorer does. "ptb" is its tokeniser for
-            raw captions. Or any other tokeniser, or a function.
-        lowercase: Ignore letter case.
-        normalize: A Unicode normal form, such as "NFC".
+        tokenize: By default "ptb", which is COCO's tokeniser for raw captions. "none" splits at
+            white space, as COCO's scorer does after it.
+        effective_order: Leave out the orders that the whole corpus lacks.
         reference_length: "closest", "shortest" or "average", as for BLEU.
 
     >>> round(CocoBLEU(2).sentence("a dog runs home", "a dog walks home"), 2)
@@ -39,24 +38,23 @@ class CocoBLEU(KernelMetric):
 
     order: int = 4
     _: KW_ONLY
-    tokenize: Tokenize = "none"
-    lowercase: bool = False
-    normalize: str | None = None
     reference_length: str = "closest"
+    effective_order: bool = True
 
     range = (0.0, 1.0)
+    default_scheme = "auto-ptb-split"
 
     def __post_init__(self) -> None:
         check_integer("order", self.order, 1, MAX_ORDER)
         super().__post_init__()
-        self._tokenizer()
         check_choice("reference_length", self.reference_length, REFERENCE_LENGTHS)
+        check_flag("effective_order", self.effective_order)
 
     def _default_name(self) -> str:
         return f"coco_bleu{self.order}"
 
-    def _tokenizer(self) -> Tokenizer:
-        return Tokenizer(split_again(self.tokenize), self.lowercase, self.normalize)
+    def _scheme(self) -> Tokenize:
+        return split_again(super()._scheme())
 
     def _kernel(self) -> _native.Kernel:
         return _native.Kernel(
@@ -67,7 +65,12 @@ class CocoBLEU(KernelMetric):
         )
 
     def _formula(self) -> Formula:
-        return Formula("coco-bleu", order=self.order, reference_length=self.reference_length)
+        return Formula(
+            "coco-bleu",
+            order=self.order,
+            reference_length=self.reference_length,
+            effective_order=self.effective_order,
+        )
 
 
 for _order in range(1, 5):
@@ -78,7 +81,7 @@ register(
         ROUGE,
         "L",
         name="coco_rougeL",
-        tokenize="each-space",
+        tokenize="auto-ptb",
         multi_reference="separate",
         beta=1.2,
         match_empty=True,

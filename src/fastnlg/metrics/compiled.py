@@ -16,7 +16,6 @@ from fastnlg.core.extras import import_extra
 from fastnlg.core.formula import Formula
 from fastnlg.core.metric import KernelMetric
 from fastnlg.core.settings import check_choice, check_flag
-from fastnlg.core.tokenizer import Tokenize, Tokenizer
 
 MAX_VALUE = 8e6  # What a row's fixed point holds.
 ROUNDING = 1e-9  # How far a value may stray from the range.
@@ -30,25 +29,18 @@ class CompiledMetric(KernelMetric):
     _: KW_ONLY
     range: tuple[float, float] = (-math.inf, math.inf)
     higher_is_better: bool = True
-    tokenize: Tokenize = "13a"
-    lowercase: bool = False
-    normalize: str | None = None
     multi_reference: str = "best"
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "function", _jitted(self.function))
         object.__setattr__(self, "range", _read_range(self.range))
         super().__post_init__()
-        self._tokenizer()
         check_flag("higher_is_better", self.higher_is_better)
         check_choice("multi_reference", self.multi_reference, ("best", "mean"))
         self._kernel()
 
     def _default_name(self) -> str:
         return self.function.__name__.strip("<>")
-
-    def _tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.tokenize, self.lowercase, self.normalize)
 
     def _choice(self) -> str:
         best = "highest" if self.higher_is_better else "lowest"
@@ -98,9 +90,9 @@ def compiled_metric(
         name: By default the function's.
         range: The lowest and the highest value. One outside it is an error, as is NaN.
         higher_is_better: It also decides which reference is the best.
-        tokenize: A tokeniser's name or a function; "13a" by default.
+        tokenize: A tokeniser's name or a function; by default as for BLEU.
         lowercase: Ignore letter case.
-        normalize: A Unicode normal form, such as "NFC".
+        normalize: The Unicode normal form, "NFC" by default, or None.
         multi_reference: Take the "best" value over a segment's references, or the "mean".
 
     >>> @compiled_metric(range=(0, 1))

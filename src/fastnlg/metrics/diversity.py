@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import math
 from array import array
-from dataclasses import KW_ONLY, dataclass, fields
+from dataclasses import dataclass, fields
 from functools import partial
 
 from fastnlg import _native
-from fastnlg.core.errors import warn
 from fastnlg.core.formula import Formula
 from fastnlg.core.inputs import Column, Text
 from fastnlg.core.pooled import PooledMetric, PoolRule
 from fastnlg.core.registry import register
 from fastnlg.core.result import Score
 from fastnlg.core.settings import check_integer
-from fastnlg.core.tokenizer import Tokenize, Tokenizer
 from fastnlg.metrics.bleu import BLEU
 
 
@@ -46,21 +44,15 @@ class SelfBleuRule(PoolRule):
 @dataclass(frozen=True)
 class _Variety(PooledMetric):
     order: int = 1
-    _: KW_ONLY
-    tokenize: Tokenize = "none"
-    lowercase: bool = False
-    normalize: str | None = None
+
+    default_scheme = "auto-none"
 
     def __post_init__(self) -> None:
         check_integer("order", self.order, 1, _native.MAX_ORDER)
         super().__post_init__()
-        self._tokenizer()
 
     def _default_name(self) -> str:
         return f"{super()._default_name()}{self.order}"
-
-    def _tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.tokenize, self.lowercase, self.normalize)
 
     def _formula(self) -> Formula:
         return Formula("mean", columns=["within_segment"])
@@ -75,9 +67,7 @@ class Distinct(_Variety):
 
     Args:
         order: The length of the n-grams.
-        tokenize: A tokeniser's name or a function. "none" splits at white space.
-        lowercase: Ignore letter case.
-        normalize: A Unicode normal form, such as "NFC".
+        tokenize: By default, words are split at white space, and unspaced scripts into characters.
 
     >>> Distinct(2).corpus(["i do not know", "i do not care"]).score
     0.6666666666666666
@@ -120,9 +110,6 @@ class SelfBLEU(PooledMetric):
     array([100., 100.,   0.])
     """
 
-    tokenize: Tokenize = "13a"
-    lowercase: bool = False
-    normalize: str | None = None
     max_ngram_order: int = 4
     smooth_method: str = "exp"
     smooth_value: float | None = None
@@ -155,9 +142,6 @@ class SelfBLEU(PooledMetric):
     def _settings(self) -> dict[str, object]:
         return self._bleu()._settings()
 
-    def _tokenizer(self) -> Tokenizer:
-        return self._bleu()._tokenizer()
-
     def _formula(self) -> Formula:
         return self._bleu()._formula()
 
@@ -166,7 +150,7 @@ class SelfBLEU(PooledMetric):
 
     def _review(self, result: Score) -> None:
         if result.statistics.segments == 1:
-            warn(f"{self.name} is 0 because there is only one hypothesis; pass the whole corpus")
+            raise ValueError(f"{self.name} needs two hypotheses or more; pass the whole corpus")
 
 
 for _order in range(1, 5):

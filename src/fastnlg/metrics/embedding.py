@@ -13,7 +13,7 @@ from fastnlg.core.metric import KernelMetric
 from fastnlg.core.notices import NOTICES, Notice, report_notices
 from fastnlg.core.registry import register
 from fastnlg.core.settings import check_choice
-from fastnlg.core.tokenizer import Tokenize, Tokenizer
+from fastnlg.core.tokenizer import Tokenizer
 from fastnlg.models.latent_space import LatentSpace
 from fastnlg.models.word_vectors import DEFAULT_TOKENIZER, WordVectors
 
@@ -32,18 +32,13 @@ NOTICES["without_vectors"] = Notice(
 class _VectorMetric(KernelMetric):
     vectors: WordVectors | LatentSpace | FilePath | None = None
     _: KW_ONLY
-    tokenize: Tokenize | None = None
-    lowercase: bool = False
-    normalize: str | None = None
-    unknown: str = "mean"
+    unknown: str = "auto"
 
     range = (-1.0, 1.0)
     _kind: ClassVar[str]
 
     def __post_init__(self) -> None:
-        super().__post_init__()
-        check_choice("unknown", self.unknown, ("mean", "skip"))
-        self._tokenizer()
+        check_choice("unknown", self.unknown, ("auto", "mean", "skip"))
         if isinstance(self.vectors, str | os.PathLike):
             object.__setattr__(self, "vectors", WordVectors.load(self.vectors))
         elif isinstance(self.vectors, LatentSpace):
@@ -53,13 +48,15 @@ class _VectorMetric(KernelMetric):
                 f"vectors is of type {type(self.vectors).__name__}; pass a path, a LatentSpace or "
                 "WordVectors.from_array(words, vectors)"
             )
+        super().__post_init__()
 
     def _default_name(self) -> str:
         return self._kind
 
-    def _tokenizer(self) -> Tokenizer:
-        own = self.vectors.tokenizer if isinstance(self.vectors, WordVectors) else DEFAULT_TOKENIZER
-        return own.overridden(self.tokenize, self.lowercase, self.normalize)
+    def _model_tokenizer(self) -> Tokenizer | None:
+        """Vectors from a file come without a tokeniser, so the language may choose one."""
+        own = self.vectors.tokenizer if isinstance(self.vectors, WordVectors) else None
+        return None if own == DEFAULT_TOKENIZER else own
 
     def _settings(self) -> dict[str, object]:
         return {"vectors": self.vectors, "tokenize": self._tokenizer(), "unknown": self.unknown}
@@ -78,7 +75,7 @@ class _VectorMetric(KernelMetric):
             self._kind,
             vectors=self._native_vectors(),
             tokenizer=self._tokenizer().native,
-            skip_unknown=self.unknown == "skip",
+            unknown=self.unknown,
         )
 
     def _formula(self) -> Formula:
@@ -93,12 +90,12 @@ class _SentenceCosine(_VectorMetric):
         import numpy as np
 
         scores = np.empty((len(candidates), len(others)))
-        options = self._tokenizer().native, isinstance(self, VectorExtrema), self.unknown == "skip"
-        unknown = self._native_vectors().pairwise(
+        options = self._tokenizer().native, isinstance(self, VectorExtrema), self.unknown
+        notices = self._native_vectors().pairwise(
             *options, candidates, others, scores.data, threads
         )
         texts = len(candidates) + len(others)
-        report_notices([(self.name, {"without_vectors": unknown})], texts, "texts")
+        report_notices([(self.name, notices)], texts, "texts")
         return scores
 
 
@@ -112,8 +109,8 @@ class EmbeddingAverage(_SentenceCosine):
         vectors: WordVectors, the path of a GloVe, word2vec or fastText file, or a LatentSpace.
         tokenize: By default "13a", or a space's own. nlg-eval uses `nltk.word_tokenize`.
         lowercase: For vectors that are uncased, as GloVe's 6B and Twitter sets are.
-        normalize: A Unicode normal form, such as "NFC".
         unknown: A word without a vector takes the "mean" of all vectors, or is left out: "skip".
+            "auto" is "mean", except that a text in which no word has a vector gets 0.
 
     >>> vectors = WordVectors.from_array(["ebb", "flow", "tide"], [[1, 0], [0, 1], [3, 4]])
     >>> round(EmbeddingAverage(vectors).sentence("ebb flow", "tide"), 3)

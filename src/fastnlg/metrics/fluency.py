@@ -12,8 +12,7 @@ class Fluency(LMMetric):
     """Probability per token under a model of the language in general.
 
     It is the geometric mean over all words and end markers, which is 1 / perplexity. Give `lm` a
-    model of much varied text: without one, a model is trained on the references in hand, and the
-    score is the same as Style's. The options are those of Perplexity.
+    model of much varied text. The options are those of Perplexity.
 
     >>> from fastnlg import NgramModel
     >>> lm = NgramModel.train(["low tide", "high tide"], order=2, discount_fallback=True)
@@ -40,6 +39,9 @@ class Style(Fluency):
     >>> style.sentence("the tide is low") > style.sentence("tickets are sold here")
     True
     """
+
+    def _check_has_model(self) -> None:
+        """Likeness to the references is what this metric is for."""
 
 
 register("fluency", Fluency)

@@ -11,7 +11,6 @@ from functools import cached_property
 from heapq import nsmallest
 
 from fastnlg import _native
-from fastnlg.core.errors import warn
 from fastnlg.core.files import FilePath, read_lines
 from fastnlg.core.formula import Formula
 from fastnlg.core.inputs import Corpus, Tokens, as_texts
@@ -20,7 +19,7 @@ from fastnlg.core.notices import NOTICES, Notice
 from fastnlg.core.registry import register
 from fastnlg.core.settings import check_integer
 from fastnlg.core.storage import fingerprint
-from fastnlg.core.tokenizer import Tokenize, Tokenizer
+from fastnlg.core.tokenizer import Tokenizer
 from fastnlg.models.latent_space import LatentSpace
 
 NOTICES["empty_source"] = Notice("have a source without words; drop them, or check the alignment")
@@ -28,20 +27,11 @@ NOTICES["empty_source"] = Notice("have a source without words; drop them, or che
 
 @dataclass(frozen=True, kw_only=True)
 class _Focused(KernelMetric):
-    tokenize: Tokenize = "none"
-    lowercase: bool = False
-    normalize: str | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._tokenizer()
+    default_scheme = "auto-none"
 
     @property
     def needs_references(self) -> bool:
         return self.needs_fitting
-
-    def _tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.tokenize, self.lowercase, self.normalize)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +39,8 @@ class Length(_Focused):
     """The mean number of tokens in a hypothesis.
 
     Args:
-        tokenize: "none" splits at white space, and "char" counts all other characters.
+        tokenize: By default, words are split at white space, and unspaced scripts into characters.
+            "char" counts all characters but white space.
 
     >>> Length().corpus(["low tide", "the ferry leaves at noon"]).score
     3.5
@@ -132,11 +123,11 @@ class RareWords(_Focused):
     0.25
     """
 
-    tokenize: Tokenize = "unicode"
     common: Collection[str] | FilePath | None = field(default=None, repr=False)
     top: int = 2000
 
     range = (0.0, 1.0)
+    default_scheme = "unicode"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -168,7 +159,7 @@ class RareWords(_Focused):
 
     def _with_counts(self, counts: Counter[str]) -> Metric:
         if not counts:
-            warn(f"{self.name}: the references hold no words, so every word is rare; pass common=")
+            raise ValueError(f"{self.name} finds no words in the references; pass common=")
         common = nsmallest(self.top, counts, key=lambda word: (-counts[word], word))
         return replace(self, common=Tokens(sorted(common)))
 
@@ -180,7 +171,9 @@ class RareWords(_Focused):
 
     @cached_property
     def _common_pool(self) -> _native.TokenPool:
-        return _native.TokenPool.read(Tokenizer().native, as_texts([self.common], "common"), 1)[0]
+        return _native.TokenPool.read(
+            Tokenizer(normalize=None).native, as_texts([self.common], "common"), 1
+        )[0]
 
     def _kernel(self) -> _native.Kernel:
         return _native.Kernel(
@@ -200,37 +193,32 @@ class Relevance(KernelMetric):
             words count too, and with a cross-language space the source may be in another language.
         tokenize: By default the space's tokeniser, or else "unicode", which lower-cases.
         lowercase: Ignore letter case, even if the tokeniser does not.
-        normalize: A Unicode normal form, such as "NFC".
 
     >>> Relevance().sentence("The ferry is late.", source="Is it the tide?")
     0.5
     """
 
     space: LatentSpace | FilePath | None = None
-    tokenize: Tokenize | None = None
-    lowercase: bool = False
-    normalize: str | None = None
 
     needs_references = False
     needs_sources = True
+    default_scheme = "unicode"
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         if isinstance(self.space, str | os.PathLike):
             function = self.tokenize if callable(self.tokenize) else None
             object.__setattr__(self, "space", LatentSpace.load(self.space, tokenize=function))
         if not isinstance(self.space, LatentSpace | None):
             kind = type(self.space).__name__
             raise TypeError(f"space is of type {kind}; pass a LatentSpace or a path")
-        self._tokenizer()
+        super().__post_init__()
 
     @property
     def range(self) -> tuple[float, float]:
         return (0.0 if self.space is None else -1.0, 1.0)
 
-    def _tokenizer(self) -> Tokenizer:
-        own = self.space.tokenizer if isinstance(self.space, LatentSpace) else Tokenizer("unicode")
-        return own.overridden(self.tokenize, self.lowercase, self.normalize)
+    def _model_tokenizer(self) -> Tokenizer | None:
+        return self.space.tokenizer if isinstance(self.space, LatentSpace) else None
 
     def _settings(self) -> dict[str, object]:
         return {"space": self.space, "tokenize": self._tokenizer()}

@@ -9,7 +9,6 @@ from fastnlg.core.formula import Formula
 from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
 from fastnlg.core.settings import check_integer
-from fastnlg.core.tokenizer import Tokenize, Tokenizer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,9 +19,7 @@ class GLEU(KernelMetric):
     the GLEU of grammatical error correction, which also reads the source.
 
     Args:
-        tokenize: "13a", "intl", "zh", "char", "none", or a function.
-        lowercase: Ignore letter case.
-        normalize: A Unicode normal form, such as "NFC".
+        tokenize: By default "13a", with scripts that have no spaces split as by "zh".
         min_len: The shortest n-grams.
         max_len: The longest n-grams.
 
@@ -30,9 +27,6 @@ class GLEU(KernelMetric):
     0.5
     """
 
-    tokenize: Tokenize = "13a"
-    lowercase: bool = False
-    normalize: str | None = None
     min_len: int = 1
     max_len: int = 4
 
@@ -40,16 +34,16 @@ class GLEU(KernelMetric):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._tokenizer()
         check_integer("max_len", self.max_len, 1, _native.MAX_ORDER)
         check_integer("min_len", self.min_len, 1, self.max_len)
 
-    def _tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.tokenize, self.lowercase, self.normalize)
-
     def _kernel(self) -> _native.Kernel:
         return _native.Kernel(
-            "gleu", tokenizer=self._tokenizer().native, min_len=self.min_len, max_len=self.max_len
+            "gleu",
+            tokenizer=self._tokenizer().native,
+            min_len=self.min_len,
+            max_len=self.max_len,
+            first_on_ties=self.raw_references,
         )
 
     def _formula(self) -> Formula:

@@ -10,19 +10,20 @@ from fastnlg import _native
 from fastnlg.core.errors import warn
 from fastnlg.core.files import FilePath
 from fastnlg.core.fixed_point import fixed_rows
-from fastnlg.core.inputs import Corpus, hashable_texts
+from fastnlg.core.inputs import Column, Corpus, hashable_texts
 from fastnlg.core.metric import KernelMetric, Metric
 from fastnlg.core.registry import register
 from fastnlg.core.result import Score
 from fastnlg.core.settings import check_choice, check_integer
-from fastnlg.core.tokenizer import Tokenize, Tokenizer
+from fastnlg.core.tokenizer import Tokenizer
 from fastnlg.metrics.neural.base import strings
 from fastnlg.models.checkpoint import Pretrained
 from fastnlg.models.neural_lm import DEFAULT_LM, UNITS, NeuralLM
-from fastnlg.models.ngram_model import KENLM_TOKENIZER, NgramModel
+from fastnlg.models.ngram_model import TRAINING_SCHEME, NgramModel
 from fastnlg.models.token_batches import DEFAULT_BATCH_SIZE
 
 DEFAULT_ORDER = 3
+FROM_REFERENCES = "references"
 MOSTLY_UNKNOWN = 0.75
 
 
@@ -32,16 +33,13 @@ class LMMetric(KernelMetric):
 
     lm: NgramModel | NeuralLM | FilePath | None = None
     order: int | None = None
-    tokenize: Tokenize | None = None
-    lowercase: bool = False
-    normalize: str | None = None
     per: str = "token"
     model: Pretrained = field(default=None, compare=False, repr=False)  # Becomes `lm`.
 
     higher_is_better = False
+    default_scheme = TRAINING_SCHEME
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         check_choice("per", self.per, UNITS)
         inherited = self.__dataclass_fields__["model"] is LMMetric.__dataclass_fields__["model"]
         if self.model is not None and inherited:  # A subclass may have a `model` of its own.
@@ -53,18 +51,20 @@ class LMMetric(KernelMetric):
             object.__setattr__(self, "lm", NeuralLM(self.model))
             object.__setattr__(self, "model", None)
         if isinstance(self.lm, NeuralLM):
-            for option in ("order", "tokenize", "lowercase", "normalize"):
+            for option in ("order", "tokenize", "lowercase"):
                 if getattr(self, option):
                     raise ValueError(f"{option} is for n-gram models, and lm is neural; drop it")
         else:
             self._read_ngram_model()
-            self._tokenizer()
+        super().__post_init__()
 
     def _read_ngram_model(self) -> None:
         if self.per != "token":
             raise ValueError(f"per={self.per!r} is for a neural model; drop it, or pass model=")
         if self.order is not None:
             check_integer("order", self.order, 1, _native.MAX_LM_ORDER)
+        if self.needs_fitting:
+            return
         if isinstance(self.lm, str | os.PathLike):
             function = self.tokenize if callable(self.tokenize) else None
             try:
@@ -72,23 +72,23 @@ class LMMetric(KernelMetric):
             except (FileNotFoundError, IsADirectoryError) as error:
                 cure = "lm= is an n-gram model's file, and model= a neural model's name or folder"
                 raise OSError(error.errno, f"{error.strerror}; {cure}", error.filename) from None
-        if not isinstance(self.lm, NgramModel | None):
+        if not isinstance(self.lm, NgramModel):
             raise TypeError(
                 f"lm is of type {type(self.lm).__name__}; pass an NgramModel or a path, "
                 "or NeuralLM(model, tokenizer)"
             )
-        if self.lm is not None and self.order not in (None, self.lm.order):
+        if self.order not in (None, self.lm.order):
             raise ValueError(
                 f"order is {self.order} but the model's is {self.lm.order}; drop order"
             )
 
     @property
     def needs_fitting(self) -> bool:
-        return self.lm is None
+        return self.lm is None or self.lm == FROM_REFERENCES
 
     @property
     def needs_references(self) -> bool:
-        return self.lm is None
+        return self.needs_fitting
 
     @property
     def takes_tokens(self) -> bool:
@@ -98,9 +98,34 @@ class LMMetric(KernelMetric):
     def _has_kernel(self) -> bool:
         return not isinstance(self.lm, NeuralLM)
 
-    def _tokenizer(self) -> Tokenizer:
-        own = self.lm.tokenizer if isinstance(self.lm, NgramModel) else KENLM_TOKENIZER
-        return own.overridden(self.tokenize, self.lowercase, self.normalize)
+    @property
+    def _refuses_undecoded(self) -> bool:
+        """A model may well have been trained on subword pieces."""
+        return False
+
+    def fitted(
+        self, references: Column, *, sources: Column | None = None, threads: int | None = None
+    ) -> Metric:
+        """This metric with a model trained on `references`, unless it has one."""
+        metric = replace(self, lm=FROM_REFERENCES) if self.lm is None else self
+        return Metric.fitted(metric, references, sources=sources, threads=threads)
+
+    def _check_columns(self, corpus: Corpus) -> None:
+        self._check_has_model()
+        super()._check_columns(corpus)
+
+    def _check_has_model(self) -> None:
+        if self.lm is None:
+            raise ValueError(
+                f"{self.name} needs a language model; pass lm= with an n-gram model (see 'fastnlg "
+                "lm train') or model= with a neural one. lm='references' trains one on the "
+                "references, under which empty output scores best"
+            )
+
+    def _model_tokenizer(self) -> Tokenizer | None:
+        if not isinstance(self.lm, NgramModel):
+            return None
+        return self.lm.tokenizer_for(self.language)
 
     def _settings(self) -> dict[str, object]:
         if isinstance(self.lm, NeuralLM):
@@ -122,22 +147,28 @@ class LMMetric(KernelMetric):
 
     def _kernel(self) -> _native.Kernel:
         assert isinstance(self.lm, NgramModel)
-        return _native.Kernel("ngram_loss", lm=self.lm.native, tokenizer=self._tokenizer().native)
+        return _native.Kernel(
+            "ngram_loss", lm=self.lm.native, tokenizer=self._tokenizer().native_for_lm
+        )
 
     def _score(self, corpus: Corpus, threads: int, in_hand: bool) -> tuple[Score, dict[str, int]]:
         if not isinstance(self.lm, NeuralLM):
             return super()._score(corpus, threads, in_hand)
         nats, units, found, notices = self.lm._losses(strings(corpus.hypotheses), self.per, threads)
         unknown = found.unknown * units // found.tokens.clip(1)
-        rows = fixed_rows(self.name, [nats], [units, unknown])
+        rows = fixed_rows(self.name, [nats], [units, unknown, 0 * unknown])
         return self._result(corpus, rows, rows.totals(), in_hand), notices
 
     def _review(self, result: Score) -> None:
-        if (share := result.parts["unknown_rate"].score) > MOSTLY_UNKNOWN:
-            warn(
-                f"{self.name}: the language model does not know {share:.0%} of the tokens, and "
-                "scores all of those alike; check its language, letter case and tokeniser"
-            )
+        if (share := result.parts["unknown_rate"].score) <= MOSTLY_UNKNOWN:
+            return
+        message = (
+            f"{self.name}: the language model does not know {share:.0%} of the tokens, and scores "
+            "all of those alike; check its language, letter case and tokeniser"
+        )
+        if self.tokenize is None and isinstance(self.lm, NgramModel):
+            raise ValueError(f"{message}, or name the tokeniser to score the text regardless")
+        warn(message)
 
 
 def _neural(

@@ -10,7 +10,6 @@ from fastnlg.core.formula import Formula
 from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
 from fastnlg.core.settings import check_flag, check_number
-from fastnlg.core.tokenizer import Tokenize, Tokenizer
 from fastnlg.models.wordnet import WordNet
 
 
@@ -26,8 +25,6 @@ class METEOR(KernelMetric):
         alpha: The weight of recall against precision.
         beta: The shape of the penalty.
         gamma: The largest penalty.
-        tokenize: The name of a tokeniser, or a function.
-        normalize: A Unicode normal form, such as "NFC".
         use_stemmer: Match Porter stems, which are for English.
         use_synonyms: Match WordNet's synonyms, which are English too.
         wordnet: A WordNet, or the path of one. By default, NLTK's copy or the system's.
@@ -39,13 +36,12 @@ class METEOR(KernelMetric):
     alpha: float = 0.9
     beta: float = 3.0
     gamma: float = 0.5
-    tokenize: Tokenize = "13a"
-    normalize: str | None = None
     use_stemmer: bool = True
     use_synonyms: bool = True
     wordnet: WordNet | FilePath | None = None
 
     range = (0.0, 1.0)
+    always_lowercase = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -54,11 +50,7 @@ class METEOR(KernelMetric):
         check_number("gamma", self.gamma, 0, 1)
         check_flag("use_stemmer", self.use_stemmer)
         check_flag("use_synonyms", self.use_synonyms)
-        self._tokenizer()
         object.__setattr__(self, "wordnet", WordNet.of(self.wordnet))
-
-    def _tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.tokenize, lowercase=True, normalize=self.normalize)
 
     def _settings(self) -> dict[str, object]:
         return {**super()._settings(), "wordnet": self.wordnet if self.use_synonyms else None}
@@ -71,6 +63,7 @@ class METEOR(KernelMetric):
             beta=self.beta,
             gamma=self.gamma,
             stem=self.use_stemmer,
+            first_on_ties=self.raw_references,
             wordnet=WordNet.of(self.wordnet).native if self.use_synonyms else None,
         )
 

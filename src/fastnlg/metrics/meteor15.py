@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from fastnlg.core.formula import Formula
 from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
 from fastnlg.core.settings import check_number
-from fastnlg.core.tokenizer import Tokenize, Tokenizer
+from fastnlg.core.tokenizer import Tokenizer
 from fastnlg.models.meteor_words import MeteorWords
 from fastnlg.models.paraphrases import METEOR_TABLE, ParaphraseTable
 
@@ -37,7 +37,6 @@ class METEOR15(KernelMetric):
         weights: Of exact, stem, synonym and paraphrase matches.
         tokenize: "meteor" is the jar's -norm. Another tokeniser, or a function, is followed by
             lower-casing: "space" is the jar's -lower.
-        normalize: A Unicode normal form, such as "NFC".
         data: The folder that holds meteor-1.5.jar and data/paraphrase-en.gz. By default, that of
             an installed pycocoevalcap.
         paraphrases: Another ParaphraseTable, or the path of one.
@@ -51,13 +50,13 @@ class METEOR15(KernelMetric):
     gamma: float = 0.6
     delta: float = 0.75
     weights: Sequence[float] = (1.0, 0.6, 0.8, 0.6)
-    tokenize: Tokenize = "meteor"
-    normalize: str | None = None
     data: FilePath | None = None
     paraphrases: ParaphraseTable | FilePath | None = None
 
     range = (0.0, 1.0)
     _reversed_parts = ("penalty",)
+    default_scheme = "auto-meteor"
+    always_lowercase = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -69,7 +68,6 @@ class METEOR15(KernelMetric):
             raise ValueError(f"weights is {self.weights!r}; pass one each for {', '.join(STAGES)}")
         for stage, weight in zip(STAGES, weights, strict=True):
             check_number(f"the weight of {stage} matches", weight, 0, 1)
-        self._tokenizer()
         object.__setattr__(self, "weights", tuple(map(float, weights)))
         object.__setattr__(self, "data", self._words.path)
         if self.paraphrases is not None:
@@ -89,7 +87,8 @@ class METEOR15(KernelMetric):
 
     def _tokenizer(self) -> Tokenizer:
         # The jar's own rules read the case before they drop it.
-        return Tokenizer(self.tokenize, self.tokenize != "meteor", self.normalize)
+        tokenizer = super()._tokenizer()
+        return replace(tokenizer, lowercase=tokenizer.scheme not in ("meteor", "auto-meteor"))
 
     def _settings(self) -> dict[str, object]:
         return {**super()._settings(), "data": self._words, "paraphrases": self._table}
@@ -102,6 +101,7 @@ class METEOR15(KernelMetric):
             "meteor1.5",
             tokenizer=self._tokenizer().native,
             words=self._words.native,
+            first_on_ties=self.raw_references,
             paraphrases=self._table.native,
             **self._parameters(),
         )

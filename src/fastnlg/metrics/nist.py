@@ -24,9 +24,8 @@ class NIST(TableMetric):
     Args:
         table: A NISTTable, or the path of one. Without it, the references in hand are counted.
         n: The longest n-grams.
-        tokenize: "13a" by default, or the table's. Or "intl", "zh", "char", "none", a function.
+        tokenize: By default the table's, or else as for BLEU.
         lowercase: Ignore letter case, as mteval does unless told otherwise.
-        normalize: A Unicode normal form, such as "NFC".
         variant: With several references, "nltk" takes the best one for each order. "mteval", as
             mteval-v13a, matches against all of them and takes their mean length.
 

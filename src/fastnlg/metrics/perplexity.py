@@ -16,18 +16,19 @@ class Perplexity(LMMetric):
     """How surprising the hypotheses are to a language model.
 
     Perplexity = p(w_1 .. w_N) ^ (-1 / N), over all words and end markers of the corpus. Unknown
-    words count, and `parts["unknown_rate"]` is their share. Compare only scores from one model.
+    words count. `parts["unknown_rate"]` is their share, and `parts["known_words"]` is the
+    perplexity without them. Compare only scores from one model.
 
     Args:
-        lm: An NgramModel, the path of one, or a NeuralLM. Without it, a model is trained on the
-            distinct references in hand, and the score says how like them the hypotheses are.
+        lm: An NgramModel, the path of one, or a NeuralLM. With "references", a model is trained on
+            the distinct references. The score then says how like them the hypotheses are, and it
+            favours empty output.
         model: A causal model's name on the Hugging Face hub, or folder: short for
             `lm=NeuralLM(model)`.
         per: With a NeuralLM, N counts each "token", "word" or UTF-8 "byte", and no end markers.
-        order: Of the model that is trained in hand; 3 by default.
-        tokenize: Replaces the model's tokeniser. In hand and for ARPA files that is "space".
+        order: Of the model that is trained on the references; 3 by default.
+        tokenize: Replaces the model's tokeniser, which is "space" for other tools' models.
         lowercase: Lower-case the text, even if the model's tokeniser does not.
-        normalize: A Unicode normal form, such as "NFC".
 
     >>> from fastnlg import NgramModel
     >>> lm = NgramModel.train(["low tide", "high tide"], order=2, discount_fallback=True)

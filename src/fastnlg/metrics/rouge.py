@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -13,16 +13,19 @@ from fastnlg.core.metric import KernelMetric
 from fastnlg.core.notices import NOTICES, Notice
 from fastnlg.core.registry import register
 from fastnlg.core.settings import check_choice, check_flag, check_integer, check_number
-from fastnlg.core.tokenizer import Tokenize, Tokenizer
+from fastnlg.core.tokenizer import Tokenizer
 
 MEASURES = ("fmeasure", "precision", "recall")
 
 # The tokenisers that leave a newline between its tokens, where the kernel of ROUGE-Lsum finds it.
-KEEP_NEWLINES = ("unicode", "ascii", "13a", "intl", "zh", "char", "none", "space")
+KEEP_NEWLINES = (
+    *("unicode", "unicode-v1", "words", "ascii", "13a", "intl", "zh", "unspaced", "char", "none"),
+    *("space", "auto-13a", "auto-none", "auto-space", "ja-mecab+words", "ko-mecab+words"),
+)
 
 NOTICES["unsplit_sentences"] = Notice(
     "seem to have several sentences on one line, where rougeLsum equals rougeL; "
-    "put a newline between sentences",
+    "put a newline between sentences, or let ROUGE split them with split_summaries=True",
     share=0.1,
 )
 
@@ -36,11 +39,10 @@ class ROUGE(KernelMetric):
 
     Args:
         variant: The order of the n-grams; "L" for the longest common subsequence; or "Lsum" for
-            the union of those between sentences, each of which is on its own line.
+            the union of those between sentences.
         tokenize: "unicode" lower-cases and keeps the letters and digits of every script. "ascii"
             keeps only a-z and 0-9, as rouge-score does. Or any other tokeniser, or a function.
         lowercase: Ignore letter case under another tokeniser too, and in Tokens.
-        normalize: A Unicode normal form, such as "NFC".
         use_stemmer: Apply the Porter stemmer, which is for English.
         multi_reference: "best" takes the reference with the highest F. "pooled" sums the counts
             over all references, as ROUGE-N was first defined. "separate" takes the highest
@@ -49,6 +51,8 @@ class ROUGE(KernelMetric):
         measure: Which of "fmeasure", "precision" and "recall" is the score.
         average: "macro" is the mean over segments. "micro" sums their counts first.
         match_empty: Two texts without tokens match in full, as in COCO's scorer.
+        split_summaries: For "Lsum", split a text that has no line break into its sentences.
+            Otherwise only a line break ends a sentence, as in rouge-score.
         effective_order: For ROUGE-N, compare with a reference that is shorter than the order by
             n-grams of its own length, so that a short answer can match. Rewards do.
 
@@ -58,9 +62,6 @@ class ROUGE(KernelMetric):
 
     variant: int | str = "L"
     _: KW_ONLY
-    tokenize: Tokenize = "unicode"
-    lowercase: bool = False
-    normalize: str | None = None
     use_stemmer: bool = False
     multi_reference: str = "best"
     beta: float = 1.0
@@ -68,19 +69,21 @@ class ROUGE(KernelMetric):
     average: str = "macro"
     match_empty: bool = False
     effective_order: bool = False
+    split_summaries: bool = True
 
     range = (0.0, 1.0)
+    default_scheme = "unicode"
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "variant", _read_variant(self.variant))
         super().__post_init__()
-        self._tokenizer()
         check_choice("multi_reference", self.multi_reference, ("best", "pooled", "separate"))
         check_number("beta", self.beta, 0, 1e9)
         check_choice("measure", self.measure, MEASURES)
         check_choice("average", self.average, ("macro", "micro"))
         check_flag("match_empty", self.match_empty)
         check_flag("effective_order", self.effective_order)
+        check_flag("split_summaries", self.split_summaries)
         if self.multi_reference == "separate" and self.average == "micro":
             raise ValueError(
                 "multi_reference='separate' leaves no one count of matches to sum; "
@@ -97,13 +100,17 @@ class ROUGE(KernelMetric):
             "beta": None if self.beta == 1 else float(self.beta),
             "match_empty": self.match_empty or None,
             "effective_order": self.effective_order or None,
+            "split_summaries": (self.variant == "Lsum" and self.split_summaries) or None,
         }
 
     def _tokenizer(self) -> Tokenizer:
-        scheme = self.tokenize
+        tokenizer = super()._tokenizer()
+        scheme = tokenizer.scheme
         if self.variant == "Lsum" and scheme not in KEEP_NEWLINES:
-            scheme = partial(_tokenize_lines, scheme if callable(scheme) else Tokenizer(scheme))
-        return Tokenizer(scheme, self.lowercase, self.normalize, self.use_stemmer)
+            split = scheme if callable(scheme) else Tokenizer(scheme, normalize=None)
+            scheme = partial(_tokenize_lines, split)
+        check_flag("use_stemmer", self.use_stemmer)
+        return replace(tokenizer, scheme=scheme, stem=tokenizer.stem or self.use_stemmer)
 
     def _kernel(self) -> _native.Kernel:
         order = self.variant if isinstance(self.variant, int) else None
@@ -116,6 +123,8 @@ class ROUGE(KernelMetric):
             counts=self.average == "micro",
             match_empty=self.match_empty,
             effective_order=self.effective_order,
+            split_summaries=self.split_summaries,
+            first_on_ties=self.raw_references,
         )
 
     def _formula(self) -> Formula:

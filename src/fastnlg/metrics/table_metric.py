@@ -10,8 +10,8 @@ from fastnlg import _native
 from fastnlg.core.files import FilePath
 from fastnlg.core.inputs import Corpus
 from fastnlg.core.metric import KernelMetric, Metric
-from fastnlg.core.settings import check_flag, check_integer
-from fastnlg.core.tokenizer import Tokenize, Tokenizer
+from fastnlg.core.settings import check_integer
+from fastnlg.core.tokenizer import Tokenizer
 from fastnlg.models.reference_tables import ReferenceTable
 
 
@@ -21,28 +21,24 @@ class TableMetric(KernelMetric):
 
     table: ReferenceTable | FilePath | None = None
     n: int
-    tokenize: Tokenize | None = None
-    lowercase: bool = False
-    normalize: str | None = None
 
     table_type: ClassVar[type[ReferenceTable]]
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         check_integer("n", self.n, 1, _native.MAX_ORDER)
-        check_flag("lowercase", self.lowercase)
         if isinstance(self.table, str | os.PathLike):
             function = self.tokenize if callable(self.tokenize) else None
             object.__setattr__(self, "table", self.table_type.load(self.table, tokenize=function))
+        if not isinstance(self.table, self.table_type | None):
+            raise TypeError(
+                f"table is of type {type(self.table).__name__}; "
+                f"pass a {self.table_type.__name__} or a path"
+            )
+        super().__post_init__()
 
         table, tokenizer = self.table, self._tokenizer()
         if table is None:
             return
-        if not isinstance(table, self.table_type):
-            raise TypeError(
-                f"table is of type {type(table).__name__}; "
-                f"pass a {self.table_type.__name__} or a path"
-            )
         if table.order < self.n:
             raise ValueError(
                 f"n is {self.n} but the table's order is {table.order}; pass n={table.order}, "
@@ -58,13 +54,8 @@ class TableMetric(KernelMetric):
     def needs_fitting(self) -> bool:
         return self.table is None
 
-    def _tokenizer(self) -> Tokenizer:
-        """The table's, or else the default one, with the changes that were asked for."""
-        asked = self.table_type._as_tokenizer(self.tokenize)
-        own = self.table.tokenizer if isinstance(self.table, ReferenceTable) else asked
-        scheme = None if self.tokenize is None else asked.scheme
-        lowercase, normalize = self.lowercase or asked.lowercase, self.normalize or asked.normalize
-        return own.overridden(scheme, lowercase, normalize)
+    def _model_tokenizer(self) -> Tokenizer | None:
+        return self.table.tokenizer if isinstance(self.table, ReferenceTable) else None
 
     def _settings(self) -> dict[str, object]:
         tokenizer = self._tokenizer() if self.table is None else None
@@ -81,6 +72,12 @@ class TableMetric(KernelMetric):
 
     def _table_kernel(self, name: str, **options: object) -> _native.Kernel:
         assert isinstance(self.table, ReferenceTable)
+        if not self.raw_references and self.table.is_weightless:
+            raise ValueError(
+                f"{self.name} would be 0 for any hypothesis, since each n-gram of the references "
+                "has the weight 0, as when there is only one segment; score the whole corpus at "
+                f"once, or pass table={self.table_type.__name__}.fit(all_references)"
+            )
         tokenizer = self.table.tokenizer.native
         return _native.Kernel(
             name, table=self.table.native, tokenizer=tokenizer, order=self.n, **options

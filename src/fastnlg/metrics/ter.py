@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fastnlg import _native
 from fastnlg.core.formula import Formula
@@ -23,11 +23,11 @@ class TER(KernelMetric):
     Args:
         normalized: Split off punctuation and "'s", and decode XML escapes.
         no_punct: Remove punctuation.
-        asian_support: With `normalized`, split Chinese characters and kanji. With `no_punct`,
-            remove Asian punctuation too. It does nothing alone.
+        asian_support: With `normalized`, split Chinese characters and kanji in every segment. With
+            `no_punct`, remove Asian punctuation too. A segment that is mostly in a script without
+            spaces is read in this way regardless, and its kana or Thai letters are split too.
         case_sensitive: Keep letter case.
         tokenize: A tokeniser's name or a function, in place of the first three options.
-        normalize: A Unicode normal form, such as "NFC".
 
     >>> TER().sentence("at noon the ferry leaves", "the ferry leaves at noon")
     20.0
@@ -37,35 +37,46 @@ class TER(KernelMetric):
     no_punct: bool = False
     asian_support: bool = False
     case_sensitive: bool = False
-    tokenize: Tokenize | None = None
-    normalize: str | None = None
 
     range = (0.0, math.inf)
     higher_is_better = False
     _usual_range = (0.0, 100.0)
+    default_scheme = "auto-none"
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         for option in ("normalized", "no_punct", "asian_support", "case_sensitive"):
             check_flag(option, getattr(self, option))
-        if self.tokenize is not None and (self.normalized or self.no_punct or self.asian_support):
+        super().__post_init__()
+        own = tercom_scheme(self.normalized, self.no_punct, self.asian_support)
+        if self.tokenize not in (None, own) and own != "none":
             raise ValueError(
                 "tokenize replaces the tokeniser that normalized, no_punct and asian_support "
                 "set up; pass either it or them"
             )
-        self._tokenizer()
+
+    def _scheme(self) -> Tokenize:
+        if self.tokenize is not None or not (self.normalized or self.no_punct):
+            return super()._scheme()
+        return "auto-" + tercom_scheme(self.normalized, self.no_punct, self.asian_support)
 
     def _tokenizer(self) -> Tokenizer:
-        steps = ["tercom"] * self.normalized + ["nopunct"] * self.no_punct
-        scheme = "-".join(steps + ["asian"] * self.asian_support) if steps else "none"
-        chosen = scheme if self.tokenize is None else self.tokenize
-        return Tokenizer(chosen, not self.case_sensitive, self.normalize)
+        tokenizer = super()._tokenizer()
+        return replace(tokenizer, lowercase=tokenizer.lowercase or not self.case_sensitive)
+
+    def _settings(self) -> dict[str, object]:
+        return {**super()._settings(), "lowercase": self.lowercase or None}
 
     def _kernel(self) -> _native.Kernel:
         return _native.Kernel("ter", tokenizer=self._tokenizer().native)
 
     def _formula(self) -> Formula:
         return Formula("ter")
+
+
+def tercom_scheme(normalized: bool, no_punct: bool, asian_support: bool) -> str:
+    """The name of the tokeniser that sacrebleu's TER has under these options."""
+    steps = ["tercom"] * normalized + ["nopunct"] * no_punct
+    return "-".join(steps + ["asian"] * asian_support) if steps else "none"
 
 
 register("ter", TER)

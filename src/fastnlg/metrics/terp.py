@@ -15,7 +15,6 @@ from fastnlg.core.metric import KernelMetric
 from fastnlg.core.notices import NOTICES, Notice
 from fastnlg.core.registry import register
 from fastnlg.core.settings import check_flag, check_integer, check_number
-from fastnlg.core.tokenizer import Tokenize, Tokenizer
 from fastnlg.models.paraphrases import ParaphraseTable
 from fastnlg.models.wordnet import WordNet
 
@@ -49,8 +48,6 @@ class TERPlus(KernelMetric):
             reference more than twice as long as that, from WER's alignment.
         max_shift_candidates: How many shifts to try for one reference.
         cap: Give at most 1.
-        tokenize: A tokeniser's name, or a function.
-        normalize: A Unicode normal form, such as "NFC".
 
     >>> round(TERPlus().sentence("at noon the cars left", "the automobile leaves at noon"), 4)
     0.1124
@@ -76,15 +73,14 @@ class TERPlus(KernelMetric):
     beam_width: int = 35
     max_shift_candidates: int = 100_000
     cap: bool = True
-    tokenize: Tokenize = "terp"
-    normalize: str | None = None
 
     higher_is_better = False
     _usual_range = (0.0, 1.0)
+    default_scheme = "auto-terp"
+    always_lowercase = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._tokenizer()
         for edit in EDITS:
             check_number(f"{edit}_cost", getattr(self, f"{edit}_cost"), 0, MAX_COST)
         for flag in ("use_stems", "use_synonyms", "cap"):
@@ -116,9 +112,6 @@ class TERPlus(KernelMetric):
 
     def _default_name(self) -> str:
         return "terp"
-
-    def _tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.tokenize, True, self.normalize)
 
     def _settings(self) -> dict[str, object]:
         words = self.shift_stop_words

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from fastnlg import _native
@@ -13,12 +15,12 @@ from fastnlg.core.formula import Formula
 from fastnlg.core.inputs import Column, Text, as_corpus
 from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
-from fastnlg.core.tokenizer import Tokenize, Tokenizer
+from fastnlg.core.tokenizer import Tokenizer
 
 # In the order of Edit, in cpp/match/levenshtein.hpp.
 EDITS = ("equal", "substitute", "delete", "insert")
 
-CHARACTER_SCHEMES = ("jiwer-char", "char", "char+space")
+CHARACTER_SCHEMES = ("characters", "jiwer-char", "char", "char+space")
 
 
 class Chunk(NamedTuple):
@@ -68,27 +70,22 @@ class WER(KernelMetric):
     are in `result.statistics.counts`.
 
     Args:
-        tokenize: "jiwer" splits at spaces. Any other tokeniser's name, or a function.
-        lowercase: Ignore letter case.
-        normalize: A Unicode normal form, such as "NFC".
+        tokenize: By default any white space separates words, and scripts without spaces are split
+            into characters. "jiwer" splits only at spaces and at runs of white space.
 
     >>> result = WER().corpus(["the fairy leaves at at noon"], ["the ferry leaves at noon"])
     >>> result.score, result.statistics.counts
     (0.4, {'hits': 4, 'substitutions': 1, 'deletions': 0, 'insertions': 1})
     """
 
-    tokenize: Tokenize = "jiwer"
-    lowercase: bool = False
-    normalize: str | None = None
-
     range = (0.0, math.inf)
     higher_is_better = False
     _reversed_parts = ("wip",)
     _usual_range = (0.0, 1.0)
+    default_scheme = "auto-none"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._tokenizer()
 
     def align(self, hypothesis: Text, references: Text | Column) -> Alignment:
         """The alignment behind one segment's counts.
@@ -98,10 +95,10 @@ class WER(KernelMetric):
         HYP: the fairy leaves *  noon
                  S            D
         """
-        corpus = as_corpus([hypothesis], [references], None)
+        corpus = self._view(as_corpus([hypothesis], [references], None))
         self._check_columns(corpus)
         index, found, expected, script = _native.closest_edit_script(
-            self._tokenizer().native, corpus
+            self._tokenizer().native, corpus, self.raw_references
         )
         chunks, ref_end, hyp_end = [], 0, 0
         for run in re.findall(b"\0+|\1+|\2+|\3+", script):
@@ -111,11 +108,10 @@ class WER(KernelMetric):
             chunks.append(Chunk(edit, ref_start, ref_end, hyp_start, hyp_end))
         return Alignment(found, expected, index, tuple(chunks))
 
-    def _tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.tokenize, self.lowercase, self.normalize)
-
     def _kernel(self) -> _native.Kernel:
-        return _native.Kernel("wer", tokenizer=self._tokenizer().native)
+        return _native.Kernel(
+            "wer", tokenizer=self._tokenizer().native, first_on_ties=self.raw_references
+        )
 
     def _formula(self) -> Formula:
         return Formula("wer")
@@ -123,25 +119,42 @@ class WER(KernelMetric):
 
 @dataclass(frozen=True, kw_only=True)
 class CER(WER):
-    """WER over characters, as jiwer. Spaces count, but for those at either end.
+    """WER over characters, as jiwer. Spaces count, except those at either end.
 
-    Pass `tokenize="char"` to leave all white space out. For Tokens, use WER.
+    A tab, a line break or a no-break space equals a space; under `tokenize="jiwer-char"` each is a
+    character of its own. `tokenize="char"` leaves all white space out. A function must return a
+    string, whose characters are then compared. For Tokens, use WER.
 
     >>> CER().sentence("low tied", "low tide")
     0.25
     """
 
-    tokenize: Tokenize = "jiwer-char"
-
     takes_tokens = False
+    default_scheme = "characters"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not callable(self.tokenize) and self.tokenize not in CHARACTER_SCHEMES:
+        scheme = super()._tokenizer().scheme
+        if not (scheme in CHARACTER_SCHEMES or super()._tokenizer().has_code):
             raise ValueError(
                 f"tokenize is {self.tokenize!r}, which gives words; choose from "
                 f"{', '.join(CHARACTER_SCHEMES)}, or use WER"
             )
+
+    def _tokenizer(self) -> Tokenizer:
+        tokenizer = super()._tokenizer()
+        if not callable(tokenizer.scheme):
+            return tokenizer
+        return replace(tokenizer, scheme=partial(_characters_after, tokenizer.scheme))
+
+
+def _characters_after(function: Callable[[str], object], text: str) -> list[str]:
+    if not isinstance(result := function(text), str):
+        raise TypeError(
+            "CER compares characters, so its tokenize function must return a string; to compare "
+            "the tokens that it returns, pass it to WER"
+        )
+    return list(result.strip())
 
 
 register("wer", WER)

@@ -2,19 +2,54 @@
 
 from __future__ import annotations
 
+import json
 import os
-from collections.abc import Iterable
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from fastnlg import _native
-from fastnlg.core.errors import warn
+from fastnlg.core.errors import FormatError, warn
 from fastnlg.core.files import FilePath, name_of
 from fastnlg.core.outputs import writing
 from fastnlg.core.progress import progress
+from fastnlg.core.tokenizer import Tokenizer
 from fastnlg.models.model_files import checked_blocks, is_utf8, naming_faults
 
+# The first line of the files that we write. KenLM and SRILM skip it, as a comment.
+TOKENIZER_LINE = b"# fastnlg tokenizer: "
+MAX_LINE = 1 << 26  # As in the reader.
 
-def read_arpa(path: FilePath, blocks: Iterable[bytes], threads: int) -> _native.ProbingTable:
-    """The model in `blocks`, which are the bytes of the file at `path`."""
+
+def read_arpa(
+    path: FilePath, blocks: Iterator[bytes], tokenizer: Tokenizer | None, threads: int
+) -> tuple[_native.ProbingTable, Tokenizer | None]:
+    """The model in `blocks`, which are the bytes of the file at `path`, and its tokeniser.
+
+    That is `tokenizer` if it is given, or else the one that the file names, or else None.
+    """
+    name = name_of(path)
+    head = next(blocks, b"")
+    if head.removeprefix(BOM_UTF8).startswith(TOKENIZER_LINE):
+        while b"\n" not in head and len(head) < MAX_LINE and (more := next(blocks, b"")):
+            head += more
+        tokenizer = _stored_tokenizer(name, head.partition(b"\n")[0], tokenizer)
+    return _read_table(path, chain([head], blocks), threads), tokenizer
+
+
+def _stored_tokenizer(name: str, line: bytes, given: Tokenizer | None) -> Tokenizer:
+    try:
+        return Tokenizer.from_stored(json.loads(line.partition(TOKENIZER_LINE)[2]), given)
+    except FormatError as error:
+        raise FormatError(f"cannot load {name}: {error}") from None
+    except (ValueError, TypeError, LookupError, RecursionError) as error:
+        raise FormatError(
+            f"{name}, line 1: the tokeniser is damaged or from a later release ({error}); "
+            "upgrade fastnlg, or delete the line and pass tokenize="
+        ) from None
+
+
+def _read_table(path: FilePath, blocks: Iterable[bytes], threads: int) -> _native.ProbingTable:
     name = name_of(path)
     reader = _native.ArpaReader(os.path.getsize(path) if os.path.isfile(path) else 0, threads)
     with naming_faults(name):
@@ -33,9 +68,11 @@ def read_arpa(path: FilePath, blocks: Iterable[bytes], threads: int) -> _native.
     return table
 
 
-def write_arpa(table: _native.ProbingTable, path: FilePath, threads: int) -> None:
+def write_arpa(
+    table: _native.ProbingTable, tokenizer: Tokenizer, path: FilePath, threads: int
+) -> None:
     with writing(path) as file, progress("writing", unit="MB") as report:
-        done = 0
+        done = file.write(TOKENIZER_LINE + json.dumps(tokenizer.to_stored()).encode() + b"\n")
 
         def write(text: bytes) -> None:
             nonlocal done

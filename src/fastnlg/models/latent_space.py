@@ -15,7 +15,7 @@ from fastnlg.core.inputs import Column, as_corpus, as_texts
 from fastnlg.core.notices import NOTICES, Notice, report_notices
 from fastnlg.core.settings import check_choice, thread_count
 from fastnlg.core.storage import Stored
-from fastnlg.core.tokenizer import Tokenize, Tokenizer, as_tokenizer
+from fastnlg.core.tokenizer import Tokenize, Tokenizer, as_tokenizer, choose_tokenizer
 from fastnlg.models.space_fitting import WEIGHTINGS, fit_projections
 
 if TYPE_CHECKING:
@@ -65,7 +65,8 @@ class LatentSpace:
         dimensions: int = DEFAULT_DIMENSIONS,
         *,
         weighting: str = "tfidf",
-        tokenize: Tokenize | Tokenizer = AMFM_TOKENIZER,
+        tokenize: Tokenize | Tokenizer | None = None,
+        language: str | None = None,
         seed: int = 0,
         encoding: str = "utf-8",
         threads: int | None = None,
@@ -76,10 +77,13 @@ class LatentSpace:
             sentences: Texts, or the path of a file with one a line. They are read once, in chunks.
             dimensions: At most 4,096. A small corpus gives as many as its matrix's rank.
             weighting: "tfidf", as scikit-learn's TfidfVectorizer has it, or "counts".
-            tokenize: A tokeniser's name, a function or a Tokenizer, which the space keeps.
+            tokenize: A tokeniser's name, a function or a Tokenizer, which the space keeps. The
+                default is "unicode" after NFKC.
+            language: Chooses the tokeniser, as it does for a metric.
             seed: Of the randomised SVD, which large corpora get.
             encoding: That of the file.
         """
+        tokenize = choose_tokenizer(AMFM_TOKENIZER, tokenize, language)
         languages = {"sentences": sentences}
         space = cls._fit(languages, dimensions, weighting, tokenize, seed, encoding, threads)
         return space._refuse_empty("sentences")
@@ -92,7 +96,8 @@ class LatentSpace:
         dimensions: int = DEFAULT_DIMENSIONS,
         *,
         weighting: str = "tfidf",
-        tokenize: Tokenize | Tokenizer = AMFM_TOKENIZER,
+        tokenize: Tokenize | Tokenizer | None = None,
+        language: str | None = None,
         seed: int = 0,
         encoding: str = "utf-8",
         threads: int | None = None,
@@ -103,6 +108,7 @@ class LatentSpace:
         >>> space.similarity(["tide", "tide"], ["marée", "billet"]).round(2) + 0
         array([1., 0.])
         """
+        tokenize = choose_tokenizer(AMFM_TOKENIZER, tokenize, language)
         languages = {"sources": sources, "targets": targets}
         space = cls._fit(languages, dimensions, weighting, tokenize, seed, encoding, threads)
         space._halves()["source"]._refuse_empty("sources")

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from fastnlg import _native
 from fastnlg.core import storage
-from fastnlg.core.errors import FormatError, warn
+from fastnlg.core.errors import FormatError
 from fastnlg.core.files import FilePath, name_of, read_blocks, suffix_of
 from fastnlg.core.inputs import Column, as_texts
-from fastnlg.core.notices import NOTICES, Notice, report_notices
+from fastnlg.core.languages import scheme_for
+from fastnlg.core.notices import report_notices
 from fastnlg.core.settings import check_number, thread_count
 from fastnlg.core.storage import Stored
-from fastnlg.core.tokenizer import Tokenize, Tokenizer, as_tokenizer
+from fastnlg.core.tokenizer import Tokenize, Tokenizer, as_tokenizer, choose_tokenizer
 from fastnlg.models.arpa import read_arpa, write_arpa
 from fastnlg.models.ngram_training import estimate
 
@@ -30,10 +31,8 @@ KIND = "an n-gram model"
 FORMAT_VERSION = 1
 KENLM_MAGIC = b"mmap lm "
 KENLM_TOKENIZER = Tokenizer("space")
-
-NOTICES["sentence_markers"] = Notice(
-    "hold <s> or </s>, which the language model adds itself, so they count twice; remove them"
-)
+TRAINING_SCHEME = "auto-space"
+SAMPLE_BYTES = 1 << 16  # Of the vocabulary, from which its Unicode form is told.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,7 +64,8 @@ class NgramModel:
         *,
         prune: Sequence[int] = (),
         discount_fallback: bool = False,
-        tokenize: Tokenize | Tokenizer = "space",
+        tokenize: Tokenize | Tokenizer | None = None,
+        language: str | None = None,
         encoding: str = "utf-8",
         threads: int | None = None,
     ) -> NgramModel:
@@ -79,10 +79,12 @@ class NgramModel:
             discount_fallback: Give no warning when the text is too small to estimate discounts
                 from. Fixed ones are used either way.
             tokenize: A tokeniser's name, a function or a Tokenizer, which the model keeps for all
-                that it scores. "space" splits at ASCII white space.
+                that it scores. By default, words are split at ASCII white space, and scripts
+                without spaces into characters.
+            language: Chooses the tokeniser, as it does for a metric.
             encoding: That of the file.
         """
-        tokenizer = as_tokenizer(tokenize)
+        tokenizer = choose_tokenizer(Tokenizer(TRAINING_SCHEME), tokenize, language)
         workers = thread_count(threads)
         table = estimate(sentences, order, prune, discount_fallback, tokenizer, encoding, workers)
         return cls(table, tokenizer)
@@ -97,7 +99,7 @@ class NgramModel:
     ) -> NgramModel:
         """Read an ARPA file, or map a KenLM binary or a file of our own; any may be compressed.
 
-        `tokenize` replaces the tokeniser that our own format stores. The others get "space".
+        `tokenize` replaces the tokeniser that `save` stored. Other tools' models get "space".
         """
         tokenizer = None if tokenize is None else as_tokenizer(tokenize)
         blocks = read_blocks(path)
@@ -106,10 +108,14 @@ class NgramModel:
         if first.startswith(storage.MAGIC[:-1]):
             with storage.loading(path, blocks) as stored:
                 return cls.from_stored(stored, tokenizer)
-        tokenizer = tokenizer or KENLM_TOKENIZER
-        if not first.startswith(KENLM_MAGIC):
-            return cls(read_arpa(path, blocks, thread_count(threads)), tokenizer)
-        return cls(_kenlm_table(storage.map_file(path, blocks), name_of(path)), tokenizer)
+        if first.startswith(KENLM_MAGIC):
+            table = _kenlm_table(storage.map_file(path, blocks), name_of(path))
+            # The words come last, if the file has them at all, and <unk> is the first.
+            words = bytes(memoryview(table)[-SAMPLE_BYTES:]).rpartition(b"<unk>\0")[2]
+            return cls(table, tokenizer or _tokenizer_for(words.split(b"\0")[1:]))
+        arpa, tokenizer = read_arpa(path, blocks, tokenizer, thread_count(threads))
+        words = arpa.packed_vocabulary()[-SAMPLE_BYTES:]
+        return cls(arpa, tokenizer or _tokenizer_for(words.split(b"\xff")[1:]))
 
     def save(self, path: FilePath, *, threads: int | None = None) -> None:
         """Write ARPA if the name ends in .arpa, .arpa.gz or the like, and else our own format."""
@@ -121,12 +127,14 @@ class NgramModel:
                 "a model from a KenLM binary cannot be saved as ARPA; use the ARPA file that it "
                 "was built from, or save it under another suffix, such as .fastnlg"
             )
-        write_arpa(self.native, path, thread_count(threads))
-        if self.tokenizer != KENLM_TOKENIZER:
-            warn(
-                f"ARPA cannot store the tokeniser ({self.tokenizer.signature}); pass it again as "
-                "load(path, tokenize=...), and give other tools text that is already tokenised"
-            )
+        write_arpa(self.native, self.tokenizer, path, thread_count(threads))
+
+    def tokenizer_for(self, language: str | None) -> Tokenizer:
+        """The model's tokeniser, or the language's if the model only splits at white space."""
+        scheme = scheme_for(TRAINING_SCHEME, language)
+        if self.tokenizer.scheme != KENLM_TOKENIZER.scheme or scheme == TRAINING_SCHEME:
+            return self.tokenizer
+        return replace(self.tokenizer, scheme=scheme)
 
     @property
     def order(self) -> int:
@@ -242,9 +250,21 @@ class NgramModel:
         if isinstance(sentences, str):
             raise TypeError("sentences is a single string; pass a list, such as [sentence]")
         texts = as_texts(sentences, "sentences")
-        scores = self.native.score(self.tokenizer.native, texts, per_token, thread_count(threads))
+        scores = self.native.score(
+            self.tokenizer.native_for_lm, texts, per_token, thread_count(threads)
+        )
         report_notices([("NgramModel", scores.notices())], len(texts))
         return scores
+
+
+def _tokenizer_for(words: list[bytes]) -> Tokenizer:
+    """That of another tool's model. It applies NFC only if nearly all these words are in NFC."""
+    from unicodedata import is_normalized
+
+    text = b"\n".join(words).decode(errors="replace")
+    others = [*map(partial(is_normalized, "NFC"), text.split("\n"))].count(False)
+    others += text.count("\ufffd")  # Bytes that are not text say that the words are unknown.
+    return KENLM_TOKENIZER if 1000 * others < len(words) else Tokenizer("space", normalize=None)
 
 
 def _kenlm_table(data: Buffer, name: str) -> _native.KenlmTable:

@@ -30,13 +30,11 @@ def estimate(
     counter = _native.NgramCounter(order)
     count = 0
     for chunk in text_chunks(sentences, "sentences", encoding):
-        counter.add(tokenizer.native, chunk)
+        counter.add(tokenizer.native_for_lm, chunk)
         count += len(chunk)
     if count == 0:
         where = f" in {name_of(sentences)}" if isinstance(sentences, str | os.PathLike) else ""
         raise ValueError(f"there are no sentences{where} to train on; pass at least one")
-    if skipped := counter.skipped_markers:
-        warn(f"skipped {skipped} <s> and </s> in the training text, since the model adds its own")
 
     table, fallback_orders = counter.estimate(thresholds, threads)
     if fallback_orders and not discount_fallback:

@@ -11,7 +11,7 @@ from fastnlg.core.files import FilePath
 from fastnlg.core.inputs import Column, Corpus, as_column, as_corpus
 from fastnlg.core.settings import check_integer, thread_count
 from fastnlg.core.storage import Stored
-from fastnlg.core.tokenizer import Tokenize, Tokenizer
+from fastnlg.core.tokenizer import Tokenize, Tokenizer, choose_tokenizer
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -42,6 +42,7 @@ class ReferenceTable:
         order: int | None = None,
         *,
         tokenize: Tokenize | Tokenizer | None = None,
+        language: str | None = None,
         threads: int | None = None,
     ) -> Self:
         """Count the references, which come as for scoring: one text, or a list, per segment.
@@ -50,6 +51,7 @@ class ReferenceTable:
             order: The longest n-grams. By default, the metric's.
             tokenize: A tokeniser's name, a function or a Tokenizer; by default the metric's. A
                 metric that is given the table uses it for all that it scores.
+            language: Chooses the tokeniser, as it does for a metric.
         """
         order = cls.default_order if order is None else order
         check_integer("order", order, 1, _native.MAX_ORDER)
@@ -57,7 +59,9 @@ class ReferenceTable:
         if not groups:
             raise ValueError("there are no references to count; pass at least one")
         corpus = as_corpus([""] * len(groups), groups, None)
-        return cls._count(corpus, order, cls._as_tokenizer(tokenize), thread_count(threads))
+        return cls._count(
+            corpus, order, cls._as_tokenizer(tokenize, language), thread_count(threads)
+        )
 
     @classmethod
     def load(cls, path: FilePath, *, tokenize: Tokenize | Tokenizer | None = None) -> Self:
@@ -83,6 +87,11 @@ class ReferenceTable:
     def words(self) -> int:
         """How many tokens those references have."""
         return self.native.words
+
+    @property
+    def is_weightless(self) -> bool:
+        """Whether all its n-grams have the weight 0, so that every score would be 0."""
+        raise NotImplementedError
 
     @property
     def signature(self) -> str:
@@ -150,10 +159,8 @@ class ReferenceTable:
         return self.kind, self.order, self.fingerprint, self.tokenizer
 
     @classmethod
-    def _as_tokenizer(cls, tokenize: Tokenize | Tokenizer | None) -> Tokenizer:
-        if isinstance(tokenize, Tokenizer):
-            return tokenize
-        return Tokenizer(cls.default_scheme if tokenize is None else tokenize)
+    def _as_tokenizer(cls, tokenize: Tokenize | None, language: str | None = None) -> Tokenizer:
+        return choose_tokenizer(Tokenizer(cls.default_scheme), tokenize, language)
 
     @classmethod
     def _count(cls, corpus: Corpus, order: int, tokenizer: Tokenizer, threads: int) -> Self:
@@ -172,7 +179,11 @@ class NISTTable(ReferenceTable):
     kind = "a NIST table"
     by_segment = False
     default_order = 5
-    default_scheme = "13a"
+    default_scheme = "auto-13a"
+
+    @property
+    def is_weightless(self) -> bool:
+        return self.words > 0 and len(self.native) == 1
 
 
 class CIDErTable(ReferenceTable):
@@ -185,13 +196,18 @@ class CIDErTable(ReferenceTable):
     kind = "a CIDEr table"
     by_segment = True
     default_order = 4
-    default_scheme = "none"
+    default_scheme = "auto-ptb-split"
+
+    @property
+    def is_weightless(self) -> bool:
+        # If every segment has every n-gram, then there are no more n-grams than in one segment.
+        if not 0 < len(self.native) * self.segments <= self.words * self.order:
+            return False
+        return min(memoryview(self.native.packed_ngrams()).cast("I")[2::3]) == self.segments
 
     @classmethod
-    def _as_tokenizer(cls, tokenize: Tokenize | Tokenizer | None) -> Tokenizer:
-        return super()._as_tokenizer(
-            split_again(tokenize) if isinstance(tokenize, str) else tokenize
-        )
+    def _as_tokenizer(cls, tokenize: Tokenize | None, language: str | None = None) -> Tokenizer:
+        return super()._as_tokenizer(tokenize and split_again(tokenize), language)
 
 
 def split_again(tokenize: Tokenize) -> Tokenize:

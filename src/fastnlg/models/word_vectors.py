@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 KIND = "word vectors"
 FORMAT_VERSION = 1
-DEFAULT_TOKENIZER = Tokenizer("13a")
+DEFAULT_TOKENIZER = Tokenizer()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from fastnlg import _native
 from fastnlg.core.inputs import Column, as_texts
 from fastnlg.core.settings import check_number, thread_count
-from fastnlg.core.tokenizer import Tokenize, Tokenizer
+from fastnlg.core.tokenizer import Tokenize
+from fastnlg.metrics.rouge import ROUGE
 
 if TYPE_CHECKING:
     import numpy as np
@@ -18,8 +19,9 @@ def near_duplicates(
     texts: Column,
     threshold: float = 0.7,
     *,
-    tokenize: Tokenize = "unicode",
-    normalize: str | None = None,
+    tokenize: Tokenize | None = None,
+    normalize: str | None = "NFC",
+    language: str | None = None,
     use_stemmer: bool = False,
     threads: int | None = None,
 ) -> NDArray[np.int64]:
@@ -34,7 +36,9 @@ def near_duplicates(
     import numpy as np
 
     check_number("threshold", threshold, 1e-9, 1)
-    tokenizer = Tokenizer(tokenize, normalize=normalize, stem=use_stemmer)
+    tokenizer = ROUGE(
+        tokenize=tokenize, normalize=normalize, language=language, use_stemmer=use_stemmer
+    )._tokenizer()
     column = as_texts(texts, "texts")
     originals = np.empty(len(column), np.int64)
     _native.find_near_duplicates(

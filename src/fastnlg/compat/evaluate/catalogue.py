@@ -8,6 +8,7 @@ from functools import partial
 from itertools import repeat, zip_longest
 from typing import Any
 
+from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.originals import original
 from fastnlg.compat.rouge_score.rouge_scorer import native_rouge
 from fastnlg.compat.rouge_score.scoring import BootstrapAggregator
@@ -34,7 +35,9 @@ def bleu(
     smooth: bool = False,
 ) -> Result:
     """BLEU from 0 to 1 against the shortest references. `smooth` adds 1 to every count."""
-    metric = BLEU(tokenize=tokenizer, max_ngram_order=max_order, reference_length="shortest")
+    metric = BLEU(
+        tokenize=tokenizer, max_ngram_order=max_order, reference_length="shortest", **AS_CITED
+    )
     length, reference_length, *counts = metric.statistics(predictions, references).totals
     precisions = [
         (matches + bool(smooth)) / max(1, total + bool(smooth))
@@ -66,7 +69,7 @@ def sacrebleu(predictions: Texts, references: Texts, **options: Any) -> Result:
 
 def chrf(predictions: Texts, references: Texts, **options: Any) -> Result:
     """chrF: char_order, word_order, beta, lowercase, whitespace, eps_smoothing."""
-    metric = ChrF(**options)
+    metric = ChrF(tokenize="char", **AS_CITED, **options)
     settings = {key: getattr(metric, key) for key in ("char_order", "word_order", "beta")}
     return {"score": metric.corpus(predictions, references).score, **settings}
 
@@ -122,7 +125,11 @@ def meteor(
             "evaluate's METEOR splits sentences with NLTK's Punkt data, which is missing; "
             "run 'python -m nltk.downloader punkt_tab'"
         ) from error
-    return {"meteor": METEOR(alpha=alpha, beta=beta, gamma=gamma).corpus(*tokens).score}
+    return {
+        "meteor": METEOR(alpha=alpha, beta=beta, gamma=gamma, tokenize="none", **AS_CITED)
+        .corpus(*tokens)
+        .score
+    }
 
 
 def nist_mt(
@@ -144,7 +151,7 @@ def nist_mt(
         references,
     )
     scheme = "13a" if western_lang else "none"
-    metric = NIST(n=n, tokenize=scheme, lowercase=bool(lowercase and western_lang))
+    metric = NIST(n=n, tokenize=scheme, lowercase=bool(lowercase and western_lang), **AS_CITED)
     return {"nist_mt": metric.corpus(*texts).score}
 
 
@@ -156,18 +163,18 @@ def google_bleu(
     max_len: int = 4,
 ) -> Result:
     """GLEU, from 0 to 1."""
-    metric = GLEU(tokenize=tokenizer, min_len=min_len, max_len=max_len)
+    metric = GLEU(tokenize=tokenizer, min_len=min_len, max_len=max_len, **AS_CITED)
     return {"google_bleu": metric.corpus(predictions, references).score}
 
 
 def wer(predictions: Texts, references: Texts, concatenate_texts: bool = False) -> float:
     """Word error rate. With jiwer 4, `concatenate_texts` changes nothing."""
-    return WER().corpus(predictions, references).score
+    return WER(tokenize="jiwer", **AS_CITED).corpus(predictions, references).score
 
 
 def cer(predictions: Texts, references: Texts, concatenate_texts: bool = False) -> float:
     """Character error rate. With jiwer 4, `concatenate_texts` changes nothing."""
-    return CER().corpus(predictions, references).score
+    return CER(tokenize="jiwer-char", **AS_CITED).corpus(predictions, references).score
 
 
 CATALOGUE: dict[str, Callable[..., Any]] = {

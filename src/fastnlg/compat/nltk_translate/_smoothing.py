@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.nltk_translate._arguments import Words, count_segment
 from fastnlg.compat.segment_counter import SegmentCounter
 from fastnlg.core.errors import warn
@@ -45,7 +46,7 @@ class Fraction(fractions.Fraction):
 
 @cache
 def bleu_counter(order: int) -> SegmentCounter:
-    return SegmentCounter([BLEU(max_ngram_order=order)], warn_once=False)
+    return SegmentCounter([BLEU(max_ngram_order=order, **AS_CITED)], warn_once=False)
 
 
 def modified_precision(references: Sequence[Words], hypothesis: Words, n: int) -> Fraction:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from operator import mul, truediv
 from typing import Any
 
+from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.nltk_translate._arguments import Words, as_column, as_tokens, count_segment
 from fastnlg.compat.nltk_translate._smoothing import (
     Fraction,
@@ -74,7 +75,7 @@ def corpus_bleu(
         as_column(hypotheses, "hypotheses"),
     )
     texts, references = as_tokens(groups, hypotheses)
-    row = BLEU(max_ngram_order=order).statistics(texts, references).totals
+    row = BLEU(max_ngram_order=order, **AS_CITED).statistics(texts, references).totals
     # NLTK gives a hypothesis one n-gram of each order that it is too short to have.
     lengths = Counter(map(len, texts))
     totals = [row[2 + order + n] + sum(lengths[k] for k in range(n + 1)) for n in range(order)]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import compress
 
+from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.nltk_translate._arguments import Words, as_tokens, count_segment
 from fastnlg.compat.originals import fall_through
 from fastnlg.compat.segment_counter import SegmentCounter
@@ -43,12 +44,12 @@ def corpus_gleu(
             return 0.0
     if max_len == -1:
         max_len = max(min_len, *(max(map(len, group)) for group in (texts, *groups)))
-    return GLEU(min_len=min_len, max_len=max_len).corpus(texts, groups).score
+    return GLEU(min_len=min_len, max_len=max_len, **AS_CITED).corpus(texts, groups).score
 
 
 @cache
 def _counter(min_len: int, max_len: int) -> SegmentCounter:
-    return SegmentCounter([GLEU(min_len=min_len, max_len=max_len)], warn_once=False)
+    return SegmentCounter([GLEU(min_len=min_len, max_len=max_len, **AS_CITED)], warn_once=False)
 
 
 __getattr__ = fall_through(__name__)

@@ -9,6 +9,7 @@ from itertools import chain
 from typing import Any
 
 from fastnlg._native import FIXED_ONE
+from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.originals import fall_through, original
 from fastnlg.compat.segment_counter import SegmentCounter
 from fastnlg.metrics.meteor import METEOR
@@ -88,7 +89,9 @@ def _is_english(wordnet: Any) -> bool:
 
 @lru_cache(maxsize=16)
 def _counter(alpha: float, beta: float, gamma: float) -> SegmentCounter:
-    return SegmentCounter([METEOR(alpha=alpha, beta=beta, gamma=gamma)], warn_once=False)
+    return SegmentCounter(
+        [METEOR(alpha=alpha, beta=beta, gamma=gamma, **AS_CITED)], warn_once=False
+    )
 
 
 __getattr__ = fall_through(__name__)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from fastnlg._native import FIXED_ONE
+from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.nltk_translate._arguments import Words, as_tokens
 from fastnlg.compat.originals import fall_through
 from fastnlg.core.formula import Formula
@@ -35,7 +36,7 @@ def nist_length_penalty(ref_len: float, hyp_len: float) -> float:
 
 @cache
 def _metric(n: int) -> NIST:
-    return NIST(n=n)
+    return NIST(n=n, **AS_CITED)
 
 
 __getattr__ = fall_through(__name__)

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from itertools import chain
 from typing import Any
 
+from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.originals import fall_through, original
 from fastnlg.compat.rouge_score import scoring, tokenizers
 from fastnlg.compat.rouge_score.scoring import Score, fmeasure
@@ -103,7 +104,14 @@ def native_rouge(name: str, stem: bool = False, tokenize: Tokenize = "ascii") ->
     """The metric whose rows are the counts behind one of rouge-score's types."""
     if not re.fullmatch("rouge([1-9]|L|Lsum)", name):
         raise ValueError(f"Invalid rouge type: {name}; use rouge1 to rouge9, rougeL or rougeLsum")
-    return ROUGE(name, tokenize=tokenize, use_stemmer=stem, average="micro")
+    return ROUGE(
+        name,
+        tokenize=tokenize,
+        use_stemmer=stem,
+        average="micro",
+        split_summaries=False,
+        **AS_CITED,
+    )
 
 
 @cache

@@ -5,7 +5,7 @@ from typing import Any
 from fastnlg.compat.originals import fall_through
 from fastnlg.core.tokenizer import Tokenizer
 
-_WORDS = Tokenizer("ascii")
+_WORDS = Tokenizer("ascii", normalize=None)
 
 
 def tokenize(text: str | bytes, stemmer: Any) -> list[str]:

@@ -16,7 +16,7 @@ class DefaultTokenizer(Tokenizer):
     """Lower-case runs of a-z and 0-9, stemmed if asked."""
 
     def __init__(self, use_stemmer: bool = False) -> None:
-        self._words = tokenizer.Tokenizer("ascii", stem=bool(use_stemmer))
+        self._words = tokenizer.Tokenizer("ascii", normalize=None, stem=bool(use_stemmer))
 
     def tokenize(self, text: str | bytes) -> list[str]:
         return self._words(text.decode() if isinstance(text, bytes) else text)

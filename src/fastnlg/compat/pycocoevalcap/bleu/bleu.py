@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.originals import fall_through
 from fastnlg.compat.pycocoevalcap._captions import Captions, as_columns
 from fastnlg.metrics.coco import CocoBLEU
@@ -27,7 +28,9 @@ class Bleu:
     ) -> tuple[list[float], list[list[float]]]:
         """By order, the corpus's score and the images'. `verbose=2` prints each image's counts."""
         hypotheses, references = as_columns(gts, res)
-        result = CocoBLEU(self._n).corpus(hypotheses, references)
+        result = CocoBLEU(self._n, tokenize="none", effective_order=False, **AS_CITED).corpus(
+            hypotheses, references
+        )
         if verbose > 1:
             rows: list[list[int]] = memoryview(result.rows).tolist()  # type: ignore[assignment]
             for row, group in zip(rows, references, strict=True):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.originals import fall_through
 from fastnlg.compat.pycocoevalcap._captions import Captions, as_columns
 from fastnlg.core.files import FilePath
@@ -36,7 +37,8 @@ class Cider:
         *,
         table: CIDErTable | FilePath | None = None,
     ) -> None:
-        self._metric = CIDEr(n=n, sigma=sigma, table=table)
+        reading = {"tokenize": "none", **AS_CITED} if table is None else {"raw_references": True}
+        self._metric = CIDEr(n=n, sigma=sigma, table=table, **reading)
 
     def compute_score(self, gts: Captions, res: Captions) -> tuple[np.float64, NDArray[np.float64]]:
         """The mean and each image's score."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from itertools import chain
 
+from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.originals import fall_through
 from fastnlg.compat.pycocoevalcap._captions import Captions, as_columns
 from fastnlg.metrics.meteor15 import METEOR15
@@ -19,7 +20,7 @@ class Meteor:
     """
 
     def __init__(self) -> None:
-        self._metric = METEOR15()
+        self._metric = METEOR15(tokenize="meteor", **AS_CITED)
 
     def compute_score(self, gts: Captions, res: Captions) -> tuple[float, list[float]]:
         """The score of the pooled counts, and each image's."""

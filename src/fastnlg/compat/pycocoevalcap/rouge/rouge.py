@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.originals import fall_through
 from fastnlg.compat.pycocoevalcap._captions import Captions, as_columns
 from fastnlg.core.inputs import Tokens
@@ -44,13 +45,15 @@ def my_lcs(string: Sequence[str], sub: Sequence[str]) -> int:
     """The length of the longest common subsequence."""
     if len(string) == 0 or len(sub) == 0:
         return 0
-    counts = ROUGE("L", average="micro").statistics([Tokens(list(string))], [Tokens(list(sub))])
+    counts = ROUGE("L", average="micro", **AS_CITED).statistics(
+        [Tokens(list(string))], [Tokens(list(sub))]
+    )
     return counts.counts["matches"]
 
 
 @lru_cache(maxsize=4)
 def _metric(beta: float) -> Metric:
-    return metric("coco_rougeL", beta=beta)
+    return metric("coco_rougeL", beta=beta, tokenize="each-space", **AS_CITED)
 
 
 __getattr__ = fall_through(__name__)

@@ -29,7 +29,7 @@ class PTBTokenizer:
             raise TypeError(
                 "pass captions in the form {image: [{'caption': text}, ...]}"
             ) from error
-        texts = map(" ".join, Tokenizer("ptb").batch(captions))
+        texts = map(" ".join, Tokenizer("ptb", normalize=None).batch(captions))
         return {
             image: list(islice(texts, len(group)))
             for image, group in captions_for_image.items()

@@ -10,6 +10,7 @@ from operator import or_
 from typing import Any, ClassVar
 
 from fastnlg import _native
+from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.originals import fall_through
 from fastnlg.compat.sacrebleu.metrics._compiled import CompiledMetric, Kernel
 from fastnlg.compat.sacrebleu.metrics._shapes import Streams
@@ -272,7 +273,9 @@ class BLEU(CompiledMetric[BLEUScore], steps=["_get_closest_ref_len"]):
 
 @lru_cache(maxsize=32)
 def _kernel(tokenize: Tokenize, lowercase: bool, order: int) -> Kernel:
-    return Kernel(native.BLEU(tokenize=tokenize, lowercase=bool(lowercase), max_ngram_order=order))
+    return Kernel(
+        native.BLEU(tokenize=tokenize, lowercase=bool(lowercase), max_ngram_order=order, **AS_CITED)
+    )
 
 
 def _unknown_smoothing(name: str) -> AssertionError:

@@ -10,6 +10,7 @@ from itertools import chain
 from typing import Any, ClassVar
 
 from fastnlg import _native
+from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.originals import fall_through
 from fastnlg.compat.sacrebleu.metrics._compiled import CompiledMetric, Kernel
 from fastnlg.compat.sacrebleu.metrics._shapes import Streams
@@ -171,6 +172,8 @@ def _kernel(
             lowercase=bool(lowercase),
             whitespace=bool(whitespace),
             eps_smoothing=bool(eps_smoothing),
+            tokenize="char",
+            **AS_CITED,
         )
     )
 

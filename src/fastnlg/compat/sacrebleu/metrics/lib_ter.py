@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.originals import fall_through
 from fastnlg.compat.segment_counter import SegmentCounter
 from fastnlg.metrics.ter import TER
 
-_EDITS = SegmentCounter([TER(case_sensitive=True)], warn_once=False)
+_EDITS = SegmentCounter([TER(case_sensitive=True, **AS_CITED)], warn_once=False)
 
 
 def translation_edit_rate(words_hyp: Sequence[str], words_ref: Sequence[str]) -> tuple[int, int]:

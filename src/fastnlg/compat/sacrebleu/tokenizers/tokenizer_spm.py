@@ -6,17 +6,11 @@ from fastnlg.compat.originals import fall_through
 from fastnlg.compat.sacrebleu.tokenizers.tokenizer_base import BaseTokenizer
 from fastnlg.compat.sacrebleu.utils import SACREBLEU_DIR, download_file
 from fastnlg.core.extras import import_extra
-
-_FLORES101 = "https://dl.fbaipublicfiles.com/fairseq/models/flores/sacrebleu_tokenizer_spm.model"
+from fastnlg.core.segmenters import SPM_URLS
 
 SPM_MODELS = {
-    "spm": {"url": _FLORES101, "signature": "flores101"},
-    "flores101": {"url": _FLORES101, "signature": "flores101"},
-    "flores200": {"url": "https://tinyurl.com/flores200sacrebleuspm", "signature": "flores200"},
-    "spBLEU-1K": {
-        "url": "https://www.dlnlp.ai/spBLEU-1K/spbleu-1k_tokenizer_spm.model",
-        "signature": "spBLEU-1K",
-    },
+    name: {"url": url, "signature": "flores101" if name == "spm" else name}
+    for name, url in SPM_URLS.items()
 }
 
 

@@ -1,8 +1,9 @@
 """In place of `sacrebleu.tokenizers.tokenizer_ter`."""
 
+from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.originals import fall_through
 from fastnlg.compat.sacrebleu.tokenizers.tokenizer_base import BaseTokenizer, _unstripped
-from fastnlg.metrics.ter import TER
+from fastnlg.metrics.ter import TER, tercom_scheme
 
 
 class TercomTokenizer(BaseTokenizer):
@@ -15,12 +16,8 @@ class TercomTokenizer(BaseTokenizer):
         asian_support: bool = False,
         case_sensitive: bool = False,
     ) -> None:
-        self._metric = TER(
-            normalized=bool(normalized),
-            no_punct=bool(no_punct),
-            asian_support=bool(asian_support),
-            case_sensitive=bool(case_sensitive),
-        )
+        scheme = tercom_scheme(bool(normalized), bool(no_punct), bool(asian_support))
+        self._metric = TER(tokenize=scheme, case_sensitive=bool(case_sensitive), **AS_CITED)
         self._words = self._metric._tokenizer()
 
     def signature(self) -> str:

@@ -1,0 +1,21 @@
+#pragma once
+
+// Tests on a text as it was given, before any tokeniser has read it.
+
+#include <cstddef>
+
+#include "text/text.hpp"
+
+namespace fastnlg {
+
+// Whether it is empty or only white space.
+bool is_blank_text(const Text& text);
+
+// Whether it still has subword pieces ("ba@@ ker", "ba ##ker", "▁ba ker"), or a special token such
+// as "</s>" or "<pad>" at either end.
+bool is_undecoded(const Text& text);
+
+// An estimate of how many texts are undecoded, from a few dozen that are evenly spread.
+size_t estimate_undecoded(const Texts& texts);
+
+}  // namespace fastnlg
