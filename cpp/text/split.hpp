@@ -79,7 +79,9 @@ class Splitter {
       classes.classify(text_.data() + first * kBlockSize, count, masks);
       split_window(masks, count, first * kBlockSize);
     }
-    buffer_.traits().unsplit_script = 2 * unspaced_bytes_ > text_.size();
+    // Text that has been split into words has fewer than four such characters to a token.
+    buffer_.traits().unsplit_script =
+        2 * unspaced_bytes_ > text_.size() && unspaced_bytes_ > 12 * buffer_.tokens().size();
     return contextual_ != 0;
   }
 

@@ -9,15 +9,18 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from fastnlg import _native
+from fastnlg.analysis.first_release import means_the_same, metric_then
 from fastnlg.analysis.pairing import resampled_units
 from fastnlg.analysis.regression import CheckResult, Tolerance, tolerances_of, verdict_of
 from fastnlg.analysis.resampling import PairedTest, number_groups
 from fastnlg.analysis.significance import compare_scores, resamplable
+from fastnlg.analysis.stored_metrics import from_plain_settings, plain_settings
 from fastnlg.core import storage
+from fastnlg.core.errors import FormatError
 from fastnlg.core.files import FilePath
 from fastnlg.core.inputs import Column, Corpus, as_corpus
 from fastnlg.core.metric import Metric
-from fastnlg.core.registry import factory_of
+from fastnlg.core.registry import as_metrics, factory_of
 from fastnlg.core.result import Score
 from fastnlg.core.scoring import DEFAULT_METRICS, ByName, score_corpora
 from fastnlg.core.signature import format_settings
@@ -25,7 +28,7 @@ from fastnlg.core.storage import Stored
 from fastnlg.core.version import __version__
 
 KIND, ROWS_KIND = "a baseline", "a metric's rows"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Version 1 has no "metric", and relied on the defaults of release 0.1.
 MOST_LOST = 0.1  # Of a baseline's scored segments, the share that may fail in a check.
 
 
@@ -52,10 +55,14 @@ class Baseline:
         metrics: str | Metric | Iterable[str | Metric] = DEFAULT_METRICS,
         *,
         sources: Column | None = None,
+        language: str | None = None,
         threads: int | None = None,
     ) -> Baseline:
         """Score a system, with the arguments of `score`."""
-        chosen, corpus = resamplable(metrics), as_corpus(hypotheses, references, sources)
+        chosen, corpus = (
+            resamplable(as_metrics(metrics, language)),
+            as_corpus(hypotheses, references, sources),
+        )
         scores = score_corpora({"": corpus}, chosen, threads)[""]
         children = {}
         for metric, score in zip(chosen, scores.values(), strict=True):
@@ -63,6 +70,7 @@ class Baseline:
                 "name": score.name,
                 "score": score.score,
                 "settings": score.statistics.settings,
+                "metric": plain_settings(metric),
                 "options": [field.name for field in fields(metric)],
                 "columns": score.statistics.formula.columns,
             }
@@ -118,8 +126,8 @@ class Baseline:
         """Find the metrics that are now significantly worse, and by more than the tolerance.
 
         Args:
-            metrics: By default those that the saved names stand for. Pass again any that had
-                other settings.
+            metrics: By default all those of the baseline. A name stands for the metric with its
+                saved settings. Pass again any that had a model, a table or a function.
             tolerance: The loss to accept, on the metric's own scale: one for all, or by name.
             test: As for `compare`; so are the arguments after it.
 
@@ -129,7 +137,7 @@ class Baseline:
         paired = PairedTest(
             test=test, resamples=resamples, seed=seed, confidence=confidence, correction=correction
         )
-        chosen = resamplable(self._known_names() if metrics is None else metrics)
+        chosen = resamplable(self._metrics(metrics))
         tolerances = tolerances_of(chosen, tolerance)
         corpus = as_corpus(hypotheses, references, sources)
         self._check_test_set(corpus)
@@ -155,17 +163,25 @@ class Baseline:
                 paired.refuse_if_powerless(resampled_units(verdict.now, numbers), len(chosen))
         return CheckResult(verdicts)
 
-    def _known_names(self) -> list[str]:
-        """The saved names, provided that each stands for a metric."""
-        for name in self.scores:
-            try:
-                factory_of(name)
-            except ValueError:
-                raise ValueError(
-                    f"the baseline's {name} is not a built-in name; pass the metrics again as they "
-                    "were saved, with metrics= or -m"
-                ) from None
-        return list(self.scores)
+    def _metrics(self, asked: str | Metric | Iterable[str | Metric] | None) -> list[Metric]:
+        """The metrics that were asked for, or all, with the settings that they were saved with."""
+        is_one = isinstance(asked, str) or not isinstance(asked, Iterable | None)
+        items = list(self.scores) if asked is None else [asked] if is_one else asked
+        found = as_metrics([self._named(m) if isinstance(m, str) else m for m in items])  # type: ignore[union-attr, misc]
+        saved = [self._saved(metric.name) for metric in found]
+        return [
+            metric_then(metric, rows.values["settings"]) if rows.version == 1 else metric
+            for metric, rows in zip(found, saved, strict=True)
+        ]
+
+    def _named(self, name: str) -> str | Metric:
+        saved = self._saved(name).values
+        if not saved.get("metric"):
+            return _known(name)
+        try:
+            return from_plain_settings(saved["metric"])
+        except (LookupError, TypeError, AttributeError) as error:
+            raise FormatError(f"the baseline's {name} is damaged; save a new baseline") from error
 
     def _check_test_set(self, corpus: Corpus) -> None:
         values = self._stored.values
@@ -191,6 +207,17 @@ class Baseline:
         return self._stored.children[name.lower()]
 
 
+def _known(name: str) -> str:
+    try:
+        factory_of(name)
+    except ValueError:
+        raise ValueError(
+            f"the baseline's {name} is not a built-in name; pass the metrics again as they were "
+            "saved, with metrics= or -m"
+        ) from None
+    return name
+
+
 def _refuse_if_many_lost(before: Score, compared: Score) -> None:
     """A system that got worse may be the very reason why its judge now fails."""
     had = before.statistics.scored
@@ -205,6 +232,7 @@ def _fingerprints(corpus: Corpus) -> dict[str, str | None]:
     def of(*values: object) -> str | None:
         return storage.fingerprint(json.dumps(values).encode()) if values[0] else None
 
+    corpus = corpus.as_given()
     return {
         "references": of(corpus.references.to_list(), corpus.reference_starts()),
         "sources": of(corpus.sources.to_list()),
@@ -218,7 +246,8 @@ def _rows(saved: Stored) -> _native.Rows:
 def _as_score(saved: Stored, metric: Metric, now: Score) -> Score:
     """The saved rows under today's formula, once they are known to mean the same."""
     was, settings = saved.values["settings"], now.statistics.settings
-    if was != settings and was != _without_new_options(settings, metric, saved.values):
+    same = was in (settings, _without_new_options(settings, metric, saved.values))
+    if not (same or (saved.version == 1 and means_the_same(was, metric, settings))):
         old, new = was.split("|"), settings.split("|")
         gone, come = ([s for s in a if s not in b] for a, b in ((old, new), (new, old)))
         raise ValueError(
@@ -226,13 +255,22 @@ def _as_score(saved: Stored, metric: Metric, now: Score) -> Score:
             f"then, {'|'.join(come) or 'the defaults'} now; pass the metric as it was, or save a "
             "new baseline"
         )
-    if saved.values["columns"] != now.statistics.formula.columns:
-        raise ValueError(f"{metric.name} no longer keeps the same statistics; save a new baseline")
-    rows = _rows(saved)
+    rows = _with_columns(saved, now.statistics.formula.columns)
     before = Score(now.name, replace(now.statistics, totals=rows.totals()), rows)
     if math.isnan(before.score):
         raise ValueError(f"the baseline's rows of {metric.name} are damaged; save a new baseline")
     return before
+
+
+def _with_columns(saved: Stored, columns: list[str]) -> _native.Rows:
+    """The saved rows. A later release may add columns at the end, for parts alone; they get 0."""
+    import numpy as np
+
+    had = saved.values["columns"]
+    if had != columns[: len(had)]:
+        raise ValueError(f"{saved.values['name']} now keeps other statistics; save a new baseline")
+    table = np.pad(np.asarray(_rows(saved)), [(0, 0), (0, len(columns) - len(had))])
+    return _native.Rows(table.tobytes(), len(columns))
 
 
 def _without_new_options(settings: str, metric: Metric, saved: Mapping[str, list[str]]) -> str:

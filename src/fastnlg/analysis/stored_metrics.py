@@ -13,17 +13,23 @@ from importlib import import_module
 from numbers import Integral, Real
 from typing import Any
 
+from fastnlg.analysis.first_release import means_the_same, metric_then, settings_today
 from fastnlg.core.errors import FormatError
 from fastnlg.core.inputs import Tokens
-from fastnlg.core.metric import Metric
+from fastnlg.core.metric import Metric, TokenMetric
+from fastnlg.core.segmenters import SentencePiece
 from fastnlg.core.storage import Stored
+from fastnlg.core.tokenizer import Tokenizer
 from fastnlg.metrics.judge.endpoint import NO_SERVER
 from fastnlg.models.lexicon import Lexicon
 from fastnlg.models.neural_lm import NeuralLM
 from fastnlg.models.weights import StoredName
 
 KIND = "a list of metrics"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Version 1 relied on the defaults of release 0.1.
+
+_MODELS = ("lm", "space", "table", "vectors", "common", "paraphrases")
+_LEXICONS = ("wordnet", "data")
 
 
 class _HoldsCode(Exception):
@@ -48,10 +54,16 @@ def store_metrics(metrics: Sequence[Metric]) -> Stored:
             return encode_metric(value)
         if isinstance(value, Lexicon | NeuralLM):
             return {"class": _public_name(value), "settings": settings(value)}
-        name = _public_name(value)
-        scheme = value.tokenizer.scheme if hasattr(value, "tokenizer") else None
-        if not hasattr(value, "to_stored") or callable(scheme):
+        if isinstance(value, SentencePiece):
+            return {"scheme": Tokenizer(value).to_stored()}
+        tokenizer = getattr(value, "tokenizer", value)
+        if not hasattr(value, "to_stored") or (
+            isinstance(tokenizer, Tokenizer) and tokenizer.has_code
+        ):
             raise _HoldsCode
+        if isinstance(value, Tokenizer):
+            return {"tokenizer": value.to_stored()}
+        name = _public_name(value)
         if value not in models:
             models.append(value)
         return {"class": name, "model": str(models.index(value))}
@@ -86,8 +98,12 @@ def load_metrics(stored: Stored, own: Iterable[Metric]) -> tuple[Metric, ...]:
             return float(value["float"])
         if "tokens" in value:
             return Tokens(value["tokens"])
+        if "tokenizer" in value:
+            return Tokenizer.from_stored(value["tokenizer"])
+        if "scheme" in value:
+            return Tokenizer.from_stored(value["scheme"]).scheme
         if "own" in value:
-            return _own_metric(given, value["own"], value["signature"])
+            return own_metric(value["own"], value["signature"])
         kind = public_class(value["class"])
         if "model" in value and hasattr(kind, "from_stored"):
             if (key := value["model"]) not in models:
@@ -96,13 +112,43 @@ def load_metrics(stored: Stored, own: Iterable[Metric]) -> tuple[Metric, ...]:
         if not (isinstance(kind, type) and issubclass(kind, Metric | Lexicon | NeuralLM)):
             raise FormatError(f"it needs {value['class']}, which is unknown here; upgrade fastnlg")
         settings = {name: decode(setting) for name, setting in value["settings"].items()}
+        if stored.version == 1 and issubclass(kind, Metric):
+            settings = settings_today(kind, settings)
         found = kind(**_from_file(kind, settings))
         if "base_url" in settings and settings["name"] in given:
-            return _own_metric(given, settings["name"], found.signature)
+            return own_metric(settings["name"], found.signature)
         return found
+
+    def own_metric(name: str, signature: str) -> Metric:
+        if stored.version == 1 and name in given:
+            former = metric_then(given[name], signature)
+            if means_the_same(signature, former, former.signature):
+                return former
+        return _own_metric(given, name, signature)
 
     metrics: tuple[Metric, ...] = decode(stored.values["metrics"])
     return metrics
+
+
+def plain_settings(metric: Metric) -> dict[str, Any] | None:
+    """The class and the settings of a built-in metric on tokens, if that is all there is to it.
+
+    A lexicon is left out, since it lies elsewhere on another machine. The signature has its hash.
+    """
+    if not isinstance(metric, TokenMetric) or public_class(type(metric).__name__) is not type(
+        metric
+    ):
+        return None
+    lexicons = {name: None for name in _LEXICONS if hasattr(metric, name)}
+    if any(getattr(metric, name, None) not in (None, "references") for name in _MODELS):
+        return None
+    stored = store_metrics([metric]).values["metrics"][0]
+    return None if "own" in stored else {**stored, "settings": {**stored["settings"], **lexicons}}
+
+
+def from_plain_settings(saved: dict[str, Any]) -> Metric:
+    """The inverse of `plain_settings`."""
+    return load_metrics(Stored(KIND, FORMAT_VERSION, {"metrics": [saved]}), ())[0]
 
 
 def _stored_fields(kind: Any) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from fastnlg.analysis.baseline import Baseline
 from fastnlg.analysis.regression import CheckResult
 from fastnlg.cli.arguments import Commands, add_format_argument
 from fastnlg.cli.compare import record_of
-from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
+from fastnlg.cli.metric_options import add_metric_arguments, chooses_metrics, chosen_metrics
 from fastnlg.cli.output import print_records
 from fastnlg.cli.paired_options import add_paired_arguments, paired_keywords
 from fastnlg.cli.text_files import add_test_set_arguments, read_test_set
@@ -26,7 +26,9 @@ def add_command(commands: Commands) -> None:
     action = parser.add_mutually_exclusive_group(required=True)
     action.add_argument("--save", metavar="FILE", help="make this system the baseline")
     action.add_argument(
-        "--baseline", metavar="FILE", help="test against it; without -m, on all its metrics"
+        "--baseline",
+        metavar="FILE",
+        help="test against it; by default with its saved metrics and settings",
     )
     parser.add_argument(
         "--tolerance",
@@ -51,7 +53,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise ValueError(f"there is no baseline {arguments.baseline}; make it with --save")
 
     baseline = Baseline.load(arguments.baseline)
-    metrics = chosen_metrics(arguments, [] if arguments.metrics else baseline._known_names())
+    asked = chosen_metrics(arguments, list(baseline.scores)) if chooses_metrics(arguments) else None
+    metrics = baseline._metrics(asked)
     tolerance = _tolerances(arguments.tolerance, [metric.name for metric in metrics])
     test_set = read_test_set(arguments, metrics)
     (hypotheses,) = test_set.systems.values()

@@ -59,6 +59,12 @@ def options_of(name: str) -> dict[str, inspect.Parameter]:
     return dict(inspect.signature(factory_of(name)).parameters)
 
 
+def chooses_metrics(arguments: argparse.Namespace) -> bool:
+    """Whether any flag about the metrics was given."""
+    names = ["metrics", "language", *(option for option, _, _ in SHARED_OPTIONS)]
+    return any(getattr(arguments, name) is not None for name in names)
+
+
 def chosen_metrics(
     arguments: argparse.Namespace, default: Sequence[str] = DEFAULT_METRICS
 ) -> list[Metric]:

@@ -1,0 +1,108 @@
+"""The migration of what release 0.1 saved, whose metrics had other defaults.
+
+Its baselines and blends must give the numbers that they gave, so their metrics get the settings
+that mean today what those defaults meant then. CHANGELOG.md lists the same settings for users.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import fields, replace
+from typing import Any
+
+from fastnlg.core.metric import Metric, TokenMetric
+from fastnlg.core.signature import format_settings
+from fastnlg.core.tokenizer import Tokenizer
+from fastnlg.metrics.ter import tercom_scheme
+from fastnlg.models.neural_lm import NeuralLM
+
+# By class, the options that were added since or whose default changed. Subclasses inherit them.
+_DEFAULTS: dict[str, dict[str, object]] = {
+    "Metric": {"raw_references": True},
+    "BLEU": {"effective_order": None},
+    "CocoBLEU": {"effective_order": False},
+    "ROUGE": {"split_summaries": False},
+    "LMMetric": {"lm": "references"},
+    "_VectorMetric": {"unknown": "mean"},
+}
+
+# By class, the default tokeniser, where it is not today's without the prefix "auto-".
+_SCHEMES = {"WER": "jiwer", "CER": "jiwer-char", "CIDEr": "none", "CocoBLEU": "none"}
+_RENAMED = {"unicode": "unicode-v1", "auto-ptb": "each-space"}
+
+_MODELS = ("lm", "space", "table", "vectors")
+
+
+def settings_today(kind: type, saved: dict[str, Any]) -> dict[str, Any]:
+    """The settings of a metric in a blend, which saved all those that existed."""
+    settings = {**_defaults_of(kind), **saved}
+    names = {field.name for field in fields(kind)}
+    has_model = any(saved.get(option) is not None for option in _MODELS)
+    if "normalize" in names and saved.get("normalize") is None:
+        settings["normalize"] = None
+        if (
+            has_model
+            and issubclass(kind, TokenMetric)
+            and not isinstance(saved.get("lm"), NeuralLM)
+        ):
+            del settings["normalize"]  # None then left the choice to the model.
+    if issubclass(kind, TokenMetric) and (saved.get("tokenize") or not has_model):
+        settings["tokenize"] = _scheme_then(kind, saved)
+    return settings
+
+
+def metric_then(metric: Metric, signature: str) -> Metric:
+    """The metric as the same call made it in release 0.1, where it had that signature."""
+    values = {field.name: getattr(metric, field.name) for field in fields(metric)}
+    today = {field.name: field.default for field in fields(metric)}
+    changes = {k: v for k, v in _defaults_of(type(metric)).items() if values[k] == today[k]}
+    if values.get("normalize") == "NFC" and "NFC" not in signature:
+        changes["normalize"] = None
+    if isinstance(given := values.get("tokenize"), Tokenizer):
+        form = given.normalize if str(given.normalize) in signature else None
+        scheme = _scheme_then(type(metric), {"tokenize": given.scheme})
+        changes["tokenize"] = replace(given, scheme=scheme, normalize=form)
+    elif isinstance(metric, TokenMetric) and (given or not _has_own_tokenizer(metric)):
+        changes["tokenize"] = _scheme_then(type(metric), values)
+    return replace(metric, **changes)
+
+
+def means_the_same(saved: str, metric: Metric, signature: str) -> bool:
+    """Whether a signature of release 0.1 is today's `signature` of a metric from `metric_then`."""
+    then, now = (set(re.split(r"[|()]+,?", text)) for text in (saved, signature))
+    now = {item.replace("unicode-v1", "unicode") for item in now}
+    return then <= now and now - then <= _unshown_items(metric)
+
+
+def _has_own_tokenizer(metric: TokenMetric) -> bool:
+    """Whether a model decides how the text is read."""
+    if type(metric).__name__ == "AMFM":
+        return not metric.needs_fitting
+    return bool(metric._model_tokenizer()) or isinstance(getattr(metric, "lm", None), NeuralLM)
+
+
+def _unshown_items(metric: Metric) -> set[str]:
+    """What today's signature may show that release 0.1 left unsaid."""
+    settings = _defaults_of(type(metric))
+    if type(metric).__name__ == "TER":
+        settings["tokenize"] = _scheme_then(type(metric), {**vars(metric), "tokenize": None})
+    items = set(format_settings(settings).split("|"))
+    return items.union(*map(_unshown_items, getattr(metric, "metrics", ())))
+
+
+def _defaults_of(kind: type) -> dict[str, object]:
+    bases = (_DEFAULTS.get(base.__name__, {}) for base in reversed(kind.__mro__))
+    return {name: value for defaults in bases for name, value in defaults.items()}
+
+
+def _scheme_then(kind: Any, settings: dict[str, Any]) -> Any:
+    """Today's name for the tokeniser that these settings chose then."""
+    names = [base.__name__ for base in kind.__mro__]
+    scheme = settings.get("tokenize")
+    if scheme is None and "TER" in names:
+        return tercom_scheme(
+            *map(settings.__getitem__, ("normalized", "no_punct", "asian_support"))
+        )
+    if scheme is None:
+        scheme = next((_SCHEMES[name] for name in names if name in _SCHEMES), kind.default_scheme)
+    return _RENAMED.get(scheme, scheme).removeprefix("auto-") if isinstance(scheme, str) else scheme
