@@ -24,17 +24,27 @@ _DEFAULTS: dict[str, dict[str, object]] = {
     "ROUGE": {"split_summaries": False},
     "LMMetric": {"lm": "references"},
     "_VectorMetric": {"unknown": "mean"},
+    "ReadingMetric": {"strict": False},
+    "ContextMetric": {"long_text": "truncate"},
+    "EncoderMetric": {"long_text": "truncate"},
+    "NeuralLM": {"strict": False},
 }
 
 # By class, the default tokeniser, where it is not today's without the prefix "auto-".
 _SCHEMES = {"WER": "jiwer", "CER": "jiwer-char", "CIDEr": "none", "CocoBLEU": "none"}
 _RENAMED = {"unicode": "unicode-v1", "auto-ptb": "each-space"}
 
+# The models for which BERTScore knew the authors' layer. For all others it took the last.
+_KNOWN_LAYERS = re.compile(
+    r"(\S+/)?((xlm-|distil)?roberta-(base|large|large-mnli)|bart-large(-cnn|-mnli)?|bert-base-chinese"
+    r"|(distil)?bert-(base|large)-(uncased|multilingual-cased)|deberta-(base|x?large)-mnli)(@.*)?"
+)
+
 _MODELS = ("lm", "space", "table", "vectors")
 
 
 def settings_today(kind: type, saved: dict[str, Any]) -> dict[str, Any]:
-    """The settings of a metric in a blend, which saved all those that existed."""
+    """The settings of a metric or a NeuralLM in a blend, which saved all those that existed."""
     settings = {**_defaults_of(kind), **saved}
     names = {field.name for field in fields(kind)}
     has_model = any(saved.get(option) is not None for option in _MODELS)
@@ -48,6 +58,8 @@ def settings_today(kind: type, saved: dict[str, Any]) -> dict[str, Any]:
             del settings["normalize"]  # None then left the choice to the model.
     if issubclass(kind, TokenMetric) and (saved.get("tokenize") or not has_model):
         settings["tokenize"] = _scheme_then(kind, saved)
+    if kind.__name__ == "BERTScore":
+        settings |= _layer_then(settings)
     return settings
 
 
@@ -55,7 +67,15 @@ def metric_then(metric: Metric, signature: str) -> Metric:
     """The metric as the same call made it in release 0.1, where it had that signature."""
     values = {field.name: getattr(metric, field.name) for field in fields(metric)}
     today = {field.name: field.default for field in fields(metric)}
-    changes = {k: v for k, v in _defaults_of(type(metric)).items() if values[k] == today[k]}
+    changes: dict[str, Any] = {
+        k: v for k, v in _defaults_of(type(metric)).items() if values[k] == today[k]
+    }
+    if "long_text:split" in signature:
+        changes.pop("long_text", None)
+    if type(metric).__name__ == "BERTScore":
+        changes |= _layer_then(values)
+    if isinstance(lm := values.get("lm"), NeuralLM):
+        changes["lm"] = replace(lm, normalize=None, strict=False)
     if values.get("normalize") == "NFC" and "NFC" not in signature:
         changes["normalize"] = None
     if isinstance(given := values.get("tokenize"), Tokenizer):
@@ -74,11 +94,16 @@ def means_the_same(saved: str, metric: Metric, signature: str) -> bool:
     return then <= now and now - then <= _unshown_items(metric)
 
 
+def _layer_then(settings: dict[str, Any]) -> dict[str, object]:
+    known = isinstance(model := settings["model"], str) and _KNOWN_LAYERS.fullmatch(model)
+    return {"layer": -1} if settings["layer"] is None and not known else {}
+
+
 def _has_own_tokenizer(metric: TokenMetric) -> bool:
     """Whether a model decides how the text is read."""
     if type(metric).__name__ == "AMFM":
         return not metric.needs_fitting
-    return bool(metric._model_tokenizer()) or isinstance(getattr(metric, "lm", None), NeuralLM)
+    return metric._model_tokenizer() is not None
 
 
 def _unshown_items(metric: Metric) -> set[str]:

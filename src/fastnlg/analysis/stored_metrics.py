@@ -112,7 +112,7 @@ def load_metrics(stored: Stored, own: Iterable[Metric]) -> tuple[Metric, ...]:
         if not (isinstance(kind, type) and issubclass(kind, Metric | Lexicon | NeuralLM)):
             raise FormatError(f"it needs {value['class']}, which is unknown here; upgrade fastnlg")
         settings = {name: decode(setting) for name, setting in value["settings"].items()}
-        if stored.version == 1 and issubclass(kind, Metric):
+        if stored.version == 1 and issubclass(kind, Metric | NeuralLM):
             settings = settings_today(kind, settings)
         found = kind(**_from_file(kind, settings))
         if "base_url" in settings and settings["name"] in given:

@@ -10,6 +10,7 @@ from typing import Any
 
 from fastnlg.core.errors import FormatError
 from fastnlg.core.extras import import_extra
+from fastnlg.core.files import read_blocks
 from fastnlg.core.storage import fingerprint
 
 _FLORES101 = "https://dl.fbaipublicfiles.com/fairseq/models/flores/sacrebleu_tokenizer_spm.model"
@@ -89,8 +90,7 @@ class SentencePiece:
             path = os.path.expanduser(name.removeprefix("spm:"))
         else:
             return None
-        with open(path, "rb") as file:
-            pieces = cls(file.read())
+        pieces = cls(b"".join(read_blocks(path)))
         try:
             pieces("")
         except FormatError:

@@ -22,6 +22,7 @@ from fastnlg.core.storage import Stored
 from fastnlg.core.tokenizer import Tokenize, Tokenizer, as_tokenizer, choose_tokenizer
 from fastnlg.metrics.amfm_presets import complete_settings
 from fastnlg.metrics.neural.amfm_rows import amfm_rows, fluency
+from fastnlg.metrics.neural.base import strings
 from fastnlg.models.latent_space import AMFM_TOKENIZER, DEFAULT_DIMENSIONS, LatentSpace
 from fastnlg.models.neural_lm import NeuralLM
 from fastnlg.models.ngram_model import NgramModel
@@ -315,6 +316,7 @@ class AMFM(KernelMetric):
         [(cosines, _, notices)] = plan.measure(corpus, threads, None)
         am = Formula("mean", columns=["am"]).segments(cosines)
         [fm] = fluency(self.lm, self.fm_form, [corpus], threads)
+        notices["unreadable_by_lm"] = self.lm._readable(strings(corpus.hypotheses))[1]
         rows = amfm_rows(self.name, am, fm, self.combine, self.fm_weight or 0)
         return self._result(corpus, rows, rows.totals(), in_hand), notices
 

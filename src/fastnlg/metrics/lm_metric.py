@@ -24,7 +24,8 @@ from fastnlg.models.token_batches import DEFAULT_BATCH_SIZE
 
 DEFAULT_ORDER = 3
 FROM_REFERENCES = "references"
-MOSTLY_UNKNOWN = 0.75
+MOSTLY_UNKNOWN = 0.75  # Of the tokens, which is worth a warning.
+NEARLY_ALL = 0.95  # Of the words, which leaves no score.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +58,8 @@ class LMMetric(KernelMetric):
         else:
             self._read_ngram_model()
         super().__post_init__()
+        if isinstance(self.lm, NeuralLM) and self.lm.normalize != self.normalize:
+            object.__setattr__(self, "lm", replace(self.lm, normalize=self.normalize))
 
     def _read_ngram_model(self) -> None:
         if self.per != "token":
@@ -123,9 +126,9 @@ class LMMetric(KernelMetric):
             )
 
     def _model_tokenizer(self) -> Tokenizer | None:
-        if not isinstance(self.lm, NgramModel):
-            return None
-        return self.lm.tokenizer_for(self.language)
+        if isinstance(self.lm, NeuralLM):
+            return Tokenizer(normalize=self.lm.normalize)  # Only its form is ever used.
+        return self.lm.tokenizer_for(self.language) if isinstance(self.lm, NgramModel) else None
 
     def _settings(self) -> dict[str, object]:
         if isinstance(self.lm, NeuralLM):
@@ -166,7 +169,14 @@ class LMMetric(KernelMetric):
             f"{self.name}: the language model does not know {share:.0%} of the tokens, and scores "
             "all of those alike; check its language, letter case and tokeniser"
         )
-        if self.tokenize is None and isinstance(self.lm, NgramModel):
+        words = result.statistics.counts["tokens"] - result.statistics.segments
+        hopeless = result.statistics.counts["unknown"] > NEARLY_ALL * words
+        if (
+            hopeless
+            and self.tokenize is None
+            and isinstance(self.lm, NgramModel)
+            and not result.statistics.fitted_in_hand
+        ):
             raise ValueError(f"{message}, or name the tokeniser to score the text regardless")
         warn(message)
 
@@ -181,6 +191,8 @@ def _neural(
     max_length: int | None = None,
     stride: int | None = None,
     add_start_token: bool = True,
+    normalize: str | None = "NFC",
+    strict: bool = True,
     device: str | None = None,
     batch_size: int = DEFAULT_BATCH_SIZE,
 ) -> LMMetric:
@@ -190,6 +202,8 @@ def _neural(
         max_length=max_length,
         stride=stride,
         add_start_token=add_start_token,
+        normalize=normalize,
+        strict=strict,
         device=device,
         batch_size=batch_size,
     )
