@@ -52,7 +52,7 @@ def fitted_metrics(data: Path, language: str) -> list[fastnlg.Metric]:
     sentences = training_sentences(data, language)
     if not sentences:
         print(f"{language}: no training text, so fitting on the references", file=sys.stderr)
-        return [fastnlg.Perplexity(tokenize="unicode"), fastnlg.AMFM()]
+        return [fastnlg.Perplexity(lm="references", tokenize="unicode"), fastnlg.AMFM()]
     print(f"{language}: fitting on {len(sentences):,} sentences", file=sys.stderr)
     amfm = fastnlg.AMFM.fit(sentences)
     return [fastnlg.Perplexity(lm=amfm.lm), amfm]

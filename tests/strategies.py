@@ -4,6 +4,9 @@ import random
 
 from hypothesis import strategies as st
 
+# The settings under which a metric reads text as its peer does, given the peer's tokeniser.
+AS_CITED = {"normalize": None, "raw_references": True}
+
 # Around the 64 positions of a mask, and around two masks.
 LENGTHS = [0, 1, 2, 3, 5, 9, 20, 40, 63, 64, 65, 127, 128, 129, 200]
 

@@ -20,7 +20,7 @@ def test_pairwise_tokenises_each_text_once():
 
 def test_pairwise_warns_once():
     with pytest.warns(InputWarning, match="9 of 9 pairs") as caught:
-        BLEU().pairwise(["渡轮中午从北码头出发"] * 3)
+        BLEU(tokenize="13a").pairwise(["渡轮中午从北码头出发"] * 3)
     assert len(caught) == 1
 
 

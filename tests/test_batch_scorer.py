@@ -109,8 +109,8 @@ def test_accumulators_merge_across_pickles_and_do_not_grow():
 def test_warnings_come_once_per_job():
     accumulator = Accumulator(["bleu", "rouge1"], skip_nulls=True)
     for _ in range(20):
-        accumulator.update(["\ufeff" + H[0], H[1], float("nan")], R)
-    with pytest.warns(InputWarning, match="bleu, rouge1: 20 of 40 .*byte-order mark") as caught:
+        accumulator.update([*H[:2], float("nan")], ["", *R[1:]])
+    with pytest.warns(InputWarning, match="bleu, rouge1: 20 of 40 .*empty reference") as caught:
         accumulator.compute()
     assert [warning.filename for warning in caught] == [__file__]
     accumulator.compute()

@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 import sacrebleu
-from strategies import H, R, awkward_texts, word_segments
+from strategies import AS_CITED, H, R, awkward_texts, word_segments
 
 from fastnlg import BLEU, InputWarning
 
@@ -46,7 +46,7 @@ def test_smoothing_equals_sacrebleu(method, value, effective_order):
     settings = {"smooth_method": method, "smooth_value": value, "effective_order": effective_order}
     hypotheses, references = word_segments(200, lengths=range(9))
     peer = sacrebleu.BLEU(**settings)
-    result = BLEU(**settings).corpus(hypotheses, references)
+    result = BLEU(**settings, **AS_CITED).corpus(hypotheses, references)
     expected = [
         peer.corpus_score([h], list(zip(r))).score
         for h, r in zip(hypotheses, references, strict=True)
@@ -64,7 +64,7 @@ def test_counts_and_parts_equal_sacrebleu(tokenize, lowercase):
     references = [[text[3:], text.upper()[::2]] for text in hypotheses]
     settings = {"tokenize": tokenize, "lowercase": lowercase}
     expected = sacrebleu.corpus_bleu(hypotheses, as_streams(references), **settings)
-    result = BLEU(**settings).corpus(hypotheses, references)
+    result = BLEU(**settings, **AS_CITED).corpus(hypotheses, references)
     counts = (expected.sys_len, expected.ref_len, *expected.counts, *expected.totals)
     assert result.statistics.totals == counts
     assert result.score == pytest.approx(expected.score, abs=1e-9)
@@ -72,10 +72,12 @@ def test_counts_and_parts_equal_sacrebleu(tokenize, lowercase):
     assert parts == pytest.approx([expected.bp, *expected.precisions], abs=1e-9)
 
 
-def test_segments_are_sentence_bleu_by_default():
+def test_segments_are_sentence_bleu():
     hypotheses, references = word_segments(200, lengths=range(6))
     expected = [score.score for score in map(sacrebleu.sentence_bleu, hypotheses, references)]
-    assert BLEU().corpus(hypotheses, references).segments == pytest.approx(expected, abs=1e-9)
+    assert BLEU(**AS_CITED).corpus(hypotheses, references).segments == pytest.approx(
+        expected, abs=1e-9
+    )
 
 
 def test_long_tokens_that_differ_anywhere_do_not_match():
@@ -104,9 +106,9 @@ def test_none_is_no_reference():
     assert "nrefs:var" in result.signature
 
 
-def test_a_corpus_without_4_grams_warns():
+def test_sacrebleus_corpus_without_4_grams_warns():
     with pytest.warns(InputWarning, match="no 4-grams"):
-        result = BLEU().corpus(["low tide"], ["low tide"])
+        result = BLEU(effective_order=None).corpus(["low tide"], ["low tide"])
     assert result.score == 0
     assert result.segments[0] == pytest.approx(100)
 
@@ -114,7 +116,7 @@ def test_a_corpus_without_4_grams_warns():
 def test_chinese_under_13a_warns_and_points_to_zh():
     pair = "渡轮中午从北码头出发", "渡轮中午从南码头出发"
     with pytest.warns(InputWarning, match="tokenize='zh'"):
-        assert BLEU().sentence(*pair) == 0
+        assert BLEU(tokenize="13a").sentence(*pair) == 0
     assert BLEU(tokenize="zh").sentence(*pair) == pytest.approx(65.80, abs=0.01)
 
 

@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 import sacrebleu
-from strategies import awkward_texts
+from strategies import AS_CITED, awkward_texts
 
 from fastnlg import ChrF, InputWarning, Tokens
 
@@ -13,7 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
 def assert_equals_sacrebleu(settings, hypotheses, references):
     peer = sacrebleu.CHRF(**settings)
     rows = peer._extract_corpus_statistics(hypotheses, list(zip(*references, strict=True)))
-    result = ChrF(**settings).corpus(hypotheses, references)
+    result = ChrF(**settings, tokenize="char", **AS_CITED).corpus(hypotheses, references)
     assert np.asarray(result.rows).tolist() == rows
     assert result.segments.tolist() == list(map(peer._compute_f_score, rows))
     assert result.score == peer._aggregate_and_compute(rows).score
@@ -52,12 +52,12 @@ def test_parts_are_the_mean_precision_and_recall():
 
 
 @pytest.mark.parametrize("whitespace", [False, True])
-def test_decomposed_accents_warn_and_nfc_mends_them(whitespace):
+def test_decomposed_accents_warn_without_nfc(whitespace):
     pair = "cafe\u0301 ferme\u0301", "café fermé"
     with pytest.warns(InputWarning, match="NFC"):
-        value = ChrF(whitespace=whitespace).sentence(*pair)
+        value = ChrF(whitespace=whitespace, normalize=None).sentence(*pair)
     assert whitespace or value == pytest.approx(31.70, abs=0.01)
-    assert ChrF(whitespace=whitespace, normalize="NFC").sentence(*pair) == 100
+    assert ChrF(whitespace=whitespace).sentence(*pair) == 100
 
 
 def test_tokens_are_refused():

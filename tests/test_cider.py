@@ -2,16 +2,16 @@ import random
 
 import pytest
 from pycocoevalcap.cider.cider import Cider
-from strategies import H, R, awkward_texts, word_segments
+from strategies import AS_CITED, H, R, awkward_texts, word_segments
 
-from fastnlg import CIDEr, CIDErTable, InputWarning
+from fastnlg import CIDEr, CIDErTable
 
 
 def assert_equals_pycocoevalcap(hypotheses, references, **options):
     mean, segments = Cider(**options).compute_score(
         dict(enumerate(references)), {index: [text] for index, text in enumerate(hypotheses)}
     )
-    result = CIDEr(**options).corpus(hypotheses, references)
+    result = CIDEr(**options, tokenize="none", **AS_CITED).corpus(hypotheses, references)
     assert result.score == pytest.approx(mean, abs=1e-11)
     assert result.segments.tolist() == pytest.approx(segments.tolist(), abs=1e-11)
     assert mean > 0.01
@@ -39,10 +39,8 @@ class TestAgainstPycocoevalcap:
 
 
 @pytest.mark.parametrize("copies", [1, 3])
-def test_degenerate_document_frequencies_warn(copies):
-    with pytest.warns(InputWarning, match="degenerate.*CIDErTable") as caught:
-        assert CIDEr().corpus(H[:1] * copies, R[:1] * copies).score == 0
-    assert len(caught) == 1
+def test_raw_references_without_weights_score_0(copies):
+    assert CIDEr(raw_references=True).corpus(H[:1] * copies, R[:1] * copies).score == 0
 
 
 def test_one_item_scores_with_a_fixed_table():

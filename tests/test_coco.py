@@ -5,7 +5,7 @@ import math
 import pytest
 from pycocoevalcap.bleu.bleu_scorer import BleuScorer
 from pycocoevalcap.rouge.rouge import Rouge
-from strategies import awkward_texts, word_segments
+from strategies import AS_CITED, awkward_texts, word_segments
 
 import fastnlg
 from fastnlg import BLEU, ROUGE, CocoBLEU, Tokenizer
@@ -22,9 +22,9 @@ def test_bleu_equals_pycocoevalcap_to_the_tiniest_score(rule):
     corpus, segments = scorer.compute_score(option=rule)
     assert any(0 < value < 1e-12 for value in segments[3])
 
-    parts = CocoBLEU(reference_length=rule).corpus(hypotheses, references).parts
+    parts = CocoBLEU(reference_length=rule, **AS_CITED).corpus(hypotheses, references).parts
     for n in range(4):
-        metric = fastnlg.metric(f"coco_bleu{n + 1}", reference_length=rule)
+        metric = fastnlg.metric(f"coco_bleu{n + 1}", reference_length=rule, **AS_CITED)
         for result in (metric.corpus(hypotheses, references), parts[f"bleu_{n + 1}"]):
             assert result.score == pytest.approx(corpus[n], rel=1e-11, abs=0)
             assert result.segments.tolist() == pytest.approx(segments[n], rel=1e-11, abs=0)
@@ -42,14 +42,18 @@ def test_rouge_l_equals_pycocoevalcap():
     hypotheses += ["", "a  b", " a", "a\tb c "]
     references += [[""], ["a b", "c  d"], ["b "], ["a b c"]]
     expected = [Rouge().calc_score([h], r) for h, r in zip(hypotheses, references, strict=True)]
-    result = fastnlg.metric("coco_rougeL").corpus(hypotheses, references)
+    result = fastnlg.metric("coco_rougeL", tokenize="each-space", **AS_CITED).corpus(
+        hypotheses, references
+    )
     assert result.segments.tolist() == pytest.approx(expected, abs=1e-12)
     assert result.score == pytest.approx(sum(expected) / len(expected), abs=1e-12)
 
 
 def test_each_space_is_pythons_split_at_a_space():
     texts = awkward_texts(2000)
-    assert Tokenizer("each-space").batch(texts) == [text.split(" ") for text in texts]
+    assert Tokenizer("each-space", normalize=None).batch(texts) == [
+        text.split(" ") for text in texts
+    ]
 
 
 @pytest.mark.parametrize("average", ["macro", "micro"])

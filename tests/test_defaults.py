@@ -53,14 +53,14 @@ def test_a_blank_reference_beside_others_is_missing(name):
 def test_raw_references_keep_a_blank_one():
     hypothesis, references = "the ferry leaves the", [R[0], ""]
     metrics = [BLEU(), BLEU(name="raw", raw_references=True)]
-    with pytest.warns(fastnlg.InputWarning, match="raw: 1 of 1 segments have a blank reference"):
+    with pytest.warns(fastnlg.InputWarning, match="raw: 1 of 1 segments have an empty reference"):
         scores = fastnlg.score([hypothesis], [references], metrics)
     assert [round(score.score, 2) for score in scores.values()] == [36.79, 100]
     assert BLEU().sentence(hypothesis, references) == scores["bleu"].score
 
 
 def test_a_blank_only_reference_stays():
-    with pytest.warns(fastnlg.InputWarning, match="blank reference"):
+    with pytest.warns(fastnlg.InputWarning, match="empty reference"):
         assert WER().corpus(["um", "low tide"], [["", " "], "low tide"]).score == 0.5
 
 

@@ -102,7 +102,8 @@ def test_pairwise_is_every_sentence(metric):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_default_scores_a_small_corpus(name):
-    result = fastnlg.score(H, R, [default(name)], sources=R)[name]
+    hypotheses, references = ([f"{text} w1" for text in side] for side in (H, R))
+    result = fastnlg.score(hypotheses, references, [default(name)], sources=references)[name]
     assert result.segments.dtype == np.float64
     assert result.higher_is_better == fastnlg.metric(name).higher_is_better
     assert_in_range(fastnlg.metric(name), [result.score, *result.segments])
@@ -115,11 +116,11 @@ def test_a_missing_model_is_asked_for_by_its_option(name):
 
 
 def test_empty_short_and_awkward_text_is_in_range(metric):
-    short = ["", " ", "w1", ".", "w1 w2"]
+    short = ["", " ", "w1", ".", "w1 w2 w1 w2 w1 w2"]
     hypotheses = [text for text in short for _ in short] + awkward_texts(100)
-    references = short * len(short) + awkward_texts(100, seed=1)
+    references = short * len(short) + [f"w1 {text}" for text in awkward_texts(100, seed=1)]
     result = metric.corpus(hypotheses, references, sources=references)
-    empty = metric.corpus([""], [""], sources=[""])
+    empty = metric.corpus([""] * 2, [""] * 2, sources=[""] * 2)
     assert_in_range(metric, [result.score, empty.score, *result.segments])
     assert all(math.isfinite(part.score) for part in empty.parts.values())
 
@@ -128,16 +129,18 @@ def test_long_documents_are_in_range(metric):
     generator = random.Random(0)
     words = [f"w{generator.randrange(2000)}" for _ in range(10_000)]
     edited = [word if generator.random() < 0.8 else "w0" for word in words]
-    reference = [" ".join(words)]
-    assert_in_range(metric, [metric.corpus([" ".join(edited)], reference, sources=reference).score])
+    hypotheses, references = [" ".join(edited), "w1"], [" ".join(words), "w1"]
+    assert_in_range(metric, [metric.corpus(hypotheses, references, sources=references).score])
 
 
 def score_within(megabytes, metric, hypothesis, reference):
     """Past a stated limit on the length of a pair, a metric may refuse it."""
-    metric.corpus(["w1"], ["w1"], sources=["w1"])  # Its data and its imports are not the point.
+    known = ["w1", "w2"]  # A model refuses a corpus in which it knows no word.
+    metric.corpus(known, known, sources=known)  # Its data and its imports are not the point.
+    hypotheses, references = [hypothesis, *known], [reference, *known]
     with memory_cap(megabytes):
         try:
-            result = metric.corpus([hypothesis], [reference], sources=[reference], threads=1)
+            result = metric.corpus(hypotheses, references, sources=references, threads=1)
         except ValueError as error:
             if "split" not in str(error):
                 raise

@@ -32,6 +32,7 @@ from fastnlg.cli.main import main
 
 lenient = pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
 
+AT_SPACES = {"tokenize": "none", "normalize": None}
 TEXTS = word_segments(300)[0] + awkward_texts(100)
 POOLED = [Distinct(1), Distinct(3), Entropy(2), SelfBLEU()]
 
@@ -54,7 +55,7 @@ def entropy(counts):
 @pytest.mark.parametrize("order", [1, 2, 4, 64])
 @pytest.mark.parametrize(("kind", "twin"), [(Distinct, distinct), (Entropy, entropy)])
 def test_variety_equals_counting(kind, twin, order):
-    result = kind(order).corpus(TEXTS)
+    result = kind(order, **AT_SPACES).corpus(TEXTS)
     assert result.score == pytest.approx(twin(ngrams(TEXTS, order)), abs=1e-10)
     assert result.segments == pytest.approx([twin(ngrams([t], order)) for t in TEXTS], abs=1e-10)
     assert kind(order).sentence(TEXTS[3]) == pytest.approx(result.segments[3], abs=1e-10)
@@ -68,8 +69,9 @@ def test_self_bleu_is_bleu_against_all_the_others(options):
     corpora = [word_segments(2 + seed % 9, seed)[0] for seed in range(60)]
     for texts in [*corpora, awkward_texts(60), word_segments(40, lengths=range(30))[0]]:
         others = [texts[:index] + texts[index + 1 :] for index in range(len(texts))]
-        expected = BLEU(**options).corpus(texts, others).segments
-        result = SelfBLEU(**options).corpus(texts)
+        settings = {"tokenize": "13a", **options}
+        expected = BLEU(**settings, raw_references=True).corpus(texts, others).segments
+        result = SelfBLEU(**settings).corpus(texts)
         assert result.segments.tolist() == expected.tolist()
         assert result.score == math.fsum(expected) / len(texts)
 
@@ -87,8 +89,8 @@ def test_self_bleu_has_texygens_form():
 
 
 def test_self_bleu_needs_company():
-    with pytest.warns(InputWarning, match="only one hypothesis"):
-        assert SelfBLEU().corpus(["low tide"]).score == 0
+    with pytest.raises(ValueError, match="needs two hypotheses"):
+        SelfBLEU().corpus(["low tide"])
     with pytest.raises(ValueError, match="with each other"):
         SelfBLEU().sentence("low tide")
 
@@ -128,21 +130,25 @@ def test_unlike_statistics_do_not_add(other):
 def test_pooled_metrics_take_tokens_and_give_notices():
     assert Distinct(1).corpus(Tokens([[7, 8], [8, 9]])).score == 0.75
     with pytest.warns(InputWarning, match="distinct1, self_bleu: 2 of 2 .* without spaces"):
-        fastnlg.score(["渡轮中午从北码头出发"] * 2, metrics=["distinct1", "self_bleu"])
+        fastnlg.score(
+            ["渡轮中午从北码头出发"] * 2, metrics=[Distinct(**AT_SPACES), SelfBLEU(**AT_SPACES)]
+        )
 
 
 @lenient
 def test_length_repetition_and_compression_equal_counting():
     sources = TEXTS[::-1]
     lengths = np.array([len(text.split()) for text in TEXTS])
-    assert Length().corpus(TEXTS).segments.tolist() == lengths.tolist()
-    assert Length().corpus(TEXTS).score == lengths.mean()
+    assert Length(**AT_SPACES).corpus(TEXTS).segments.tolist() == lengths.tolist()
+    assert Length(**AT_SPACES).corpus(TEXTS).score == lengths.mean()
 
     counts = [ngrams([text], 3) for text in TEXTS]
     expected = [1 - distinct(each) if each else 0 for each in counts]
-    assert Repetition(order=3).corpus(TEXTS).segments == pytest.approx(expected, abs=1e-10)
+    assert Repetition(order=3, **AT_SPACES).corpus(TEXTS).segments == pytest.approx(
+        expected, abs=1e-10
+    )
 
-    result = Compression().corpus(TEXTS[:50], sources=sources[:50])
+    result = Compression(**AT_SPACES).corpus(TEXTS[:50], sources=sources[:50])
     ours, theirs = lengths[:50], lengths[::-1][:50]
     assert result.score == ours.sum() / theirs.sum()
     assert result.segments.tolist() == (ours / theirs.clip(1)).tolist()
@@ -202,7 +208,7 @@ def test_fluency_is_the_probability_per_token(kind):
     tokens = np.array([len(text.split()) + 1 for text in H])
     assert result.segments == pytest.approx(10 ** (lm.log10_probs(H) / tokens))
     assert result.score == pytest.approx(1 / lm.perplexity(H))
-    assert kind().corpus(H, R).score == result.score
+    assert kind(lm="references").corpus(H, R).score == result.score
 
 
 def test_the_command_line_needs_no_references(tmp_path, capsys):
@@ -214,9 +220,9 @@ def test_the_command_line_needs_no_references(tmp_path, capsys):
     assert found == [score.score for score in fastnlg.score(H + R, metrics=names).values()]
 
 
-def test_rare_words_warns_of_references_without_words():
-    with pytest.warns(fastnlg.InputWarning, match="references hold no words"):
-        assert fastnlg.RareWords().corpus(["low tide"], ["..."]).score == 1
+def test_rare_words_refuses_references_without_words():
+    with pytest.raises(ValueError, match="no words in the references"):
+        fastnlg.RareWords().corpus(["low tide"], ["..."])
 
 
 @pytest.mark.parametrize("name", ["fluency", "style"])

@@ -1,6 +1,6 @@
 import pytest
 from nltk.translate.gleu_score import corpus_gleu, sentence_gleu
-from strategies import word_segments
+from strategies import AS_CITED, word_segments
 
 from fastnlg import GLEU
 
@@ -10,7 +10,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*empty reference")
 @pytest.mark.parametrize(("min_len", "max_len"), [(1, 4), (1, 1), (3, 6)])
 def test_it_equals_nltk(min_len, max_len):
     hypotheses, references = word_segments(150, seed=max_len)
-    result = GLEU(min_len=min_len, max_len=max_len).corpus(hypotheses, references)
+    result = GLEU(min_len=min_len, max_len=max_len, **AS_CITED).corpus(hypotheses, references)
     words = [text.split() for text in hypotheses]
     groups = [[text.split() for text in group] for group in references]
     assert result.score == corpus_gleu(groups, words, min_len, max_len)

@@ -5,7 +5,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from strategies import H, R
+from strategies import AS_CITED, H, R
 
 import fastnlg
 from fastnlg import BLEU, ROUGE, InputWarning, Tokens
@@ -103,12 +103,13 @@ def test_wrong_arguments_are_named(keywords, message):
         ("the ferry leaves at", [R[0], ""], "empty reference"),
         ("the ferry leaves at", [R[0], " \t"], "empty reference"),
         ("\ufeff" + H[0], R[0], "byte-order mark"),
-        ("le cafe\u0301 est ferme\u0301", "le café est fermé", "normalize='NFC'"),
+        ("le cafe\u0301 est ferme\u0301", "le café est fermé", "normalize at 'NFC'"),
     ],
 )
 def test_suspicious_input_gets_one_warning_at_the_callers_line(hypothesis, reference, message):
+    metrics = [fastnlg.metric(name, **AS_CITED) for name in ("bleu", "rouge1")]
     with pytest.warns(InputWarning, match=f"bleu, rouge1: 50 of 50 .*{message}") as caught:
-        fastnlg.score([hypothesis] * 50, [reference] * 50, ["bleu", "rouge1"])
+        fastnlg.score([hypothesis] * 50, [reference] * 50, metrics)
     assert [warning.filename for warning in caught] == [__file__]
 
 

@@ -65,7 +65,8 @@ def test_copies_score_the_same(name, tmp_path):
 
 
 def test_a_binary_saved_by_the_first_release_loads():
-    assert NgramModel.load(FOLDER / "trie-2-v1.fastnlg") == load("trie-2")
+    saved = NgramModel.load(FOLDER / "trie-2-v1.fastnlg")
+    assert saved == NgramModel(load("trie-2").native, Tokenizer("space", normalize=None))
 
 
 def test_a_binary_comes_through_a_pipe():

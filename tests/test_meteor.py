@@ -45,7 +45,7 @@ def related_segments(reader):
 
 
 def assert_equals_nltk(metric, hypotheses, references, **keywords):
-    split = fastnlg.Tokenizer(metric.tokenize)
+    split = fastnlg.Tokenizer(metric.tokenize or "13a")
     expected = [
         meteor_score(split.batch(group), split(text), **keywords)
         for text, group in zip(hypotheses, references, strict=True)

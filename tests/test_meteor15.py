@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from meteor_peers import as_rows, jar_scores, jar_statistics, needs_java
-from strategies import H, R, awkward_texts, word_segments
+from strategies import AS_CITED, H, R, awkward_texts, word_segments
 
 import fastnlg
 from fastnlg import METEOR15, ParaphraseTable
@@ -77,7 +77,9 @@ def test_counts_and_scores_equal_the_jar(small_table):
     ]
     hypotheses, references = zip(*segments, strict=True)
     statistics = jar_statistics(hypotheses, references, "-norm", "-a", small_table)
-    result = METEOR15(paraphrases=small_table).corpus(hypotheses, references)
+    result = METEOR15(paraphrases=small_table, tokenize="meteor", **AS_CITED).corpus(
+        hypotheses, references
+    )
     np.testing.assert_array_equal(result.rows, as_rows(statistics))
     scores = [*result.segments, result.score]
     np.testing.assert_allclose(scores, jar_scores(statistics), rtol=0, atol=1e-12)
@@ -91,7 +93,11 @@ def test_other_settings_equal_the_jar(small_table):
     statistics = jar_statistics(hypotheses, references, "-lower", "-a", small_table, *options)
     settings = {"alpha": 0.5, "beta": 1.4, "gamma": 0.3, "delta": 0.6}
     metric = METEOR15(
-        tokenize="space", paraphrases=small_table, weights=[0.9, 0.2, 0.4, 0.7], **settings
+        tokenize="space",
+        paraphrases=small_table,
+        weights=[0.9, 0.2, 0.4, 0.7],
+        **settings,
+        **AS_CITED,
     )
     result = metric.corpus(hypotheses, references)
     scores = [*result.segments, result.score]

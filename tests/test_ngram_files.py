@@ -86,7 +86,7 @@ def test_dialects_of_arpa(load, text):
 def test_chunks_of_any_size(load, size):
     data = ARPA.encode()
     blocks = [data[at : at + size] for at in range(0, len(data), size)]
-    assert NgramModel(read_arpa("lm.arpa", blocks, 1)) == load(ARPA)
+    assert NgramModel(read_arpa("lm.arpa", iter(blocks), None, 1)[0]) == load(ARPA)
 
 
 @pytest.mark.parametrize(
@@ -212,11 +212,10 @@ def test_damaged_arpa_loads_or_is_refused(load, recwarn):
 
 
 @pytest.mark.parametrize("name", ["lm.arpa", "lm.ARPA.gz", "lm.arpa.xz"])
-def test_arpa_cannot_hold_the_tokeniser(lm, tmp_path, name):
-    with pytest.warns(InputWarning, match=r"cannot store the tokeniser \(lc\+13a\)"):
-        lm.save(tmp_path / name)
-    assert NgramModel.load(tmp_path / name).tokenizer == Tokenizer("space")
-    assert NgramModel.load(tmp_path / name, tokenize=lm.tokenizer) == lm
+def test_arpa_holds_the_tokeniser(lm, tmp_path, name):
+    lm.save(tmp_path / name)
+    assert NgramModel.load(tmp_path / name) == lm
+    assert NgramModel.load(tmp_path / name, tokenize="none").tokenizer == Tokenizer("none")
 
 
 def test_arpa_cannot_hold_a_word_with_a_space(tmp_path):
@@ -245,7 +244,7 @@ def test_a_function_must_be_passed_again(tmp_path):
 
 def test_version_1_still_opens(lm):
     saved = NgramModel.load(Path(__file__).parent / "fixtures/ngram_model_v1.fastnlg")
-    assert saved.tokenizer == lm.tokenizer
+    assert saved.tokenizer == Tokenizer("13a", lowercase=True, normalize=None)
     np.testing.assert_allclose(saved.log10_probs(H + R), lm.log10_probs(H + R), rtol=1e-6)
 
 

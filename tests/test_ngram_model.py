@@ -84,7 +84,7 @@ def test_every_word_scores_as_in_kenlm_bit_for_bit(lm, tmp_path):
 def test_words_of_every_script_split_and_score_as_in_kenlm(tmp_path):
     # kenlm takes neither a lone surrogate nor what follows a NUL.
     texts = [text.replace("\ud800", "\v").replace("\0", "\f") for text in awkward_texts(600)]
-    lm = train(texts[:400])
+    lm = train(texts[:400], tokenize=Tokenizer("space", normalize=None))
     lm.save(tmp_path / "lm.arpa")
     peer = kenlm.Model(str(tmp_path / "lm.arpa"))
     np.testing.assert_allclose(lm.log10_probs(texts), list(map(peer.score, texts)), rtol=1e-6)
@@ -143,12 +143,10 @@ def test_a_small_corpus_falls_back_with_one_warning():
     assert NgramModel.train(TRAIN, 2).order == 2
 
 
-def test_markers_in_the_text_give_one_warning(lm):
-    with pytest.warns(InputWarning, match="2 of 3 segments hold <s> or </s>") as caught:
-        lm.log10_probs(["<s> w0 w1 </s>", "w0 </s>", "w0"])
-    assert len(caught) == 1
-    with pytest.warns(InputWarning, match="skipped 6 <s> and </s>"):
-        assert train([f"<s> {text} </s>" for text in H]) == train(H)
+def test_markers_in_the_text_count_once(lm):
+    marked = lm.log10_probs(["<s> w0 w1 </s>", "w0 </s>", "w0 </s> <s> w1"])
+    assert marked.tolist() == lm.log10_probs(["w0 w1", "w0", "w0 w1"]).tolist()
+    assert train([f"<s> {text} </s>" for text in H]) == train(H)
 
 
 @pytest.mark.parametrize(

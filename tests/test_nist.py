@@ -6,7 +6,7 @@ from operator import or_
 
 import pytest
 from nltk.translate.nist_score import corpus_nist, nist_length_penalty
-from strategies import LENGTHS, word_segments
+from strategies import AS_CITED, LENGTHS, word_segments
 
 from fastnlg import NIST, NISTTable
 
@@ -51,7 +51,7 @@ def test_it_equals_nltk(n, seed):
     hypotheses, references = word_segments(40, seed, most)
     hypotheses = [text[: len(text) * 2 // (2 + seed)] for text in hypotheses]
     words, groups = split(hypotheses, references)
-    assert NIST(n=n).corpus(hypotheses, references).score == pytest.approx(
+    assert NIST(n=n, **AS_CITED).corpus(hypotheses, references).score == pytest.approx(
         corpus_nist(groups, words, n), abs=1e-10
     )
 
@@ -69,7 +69,7 @@ def test_mteval_equals_its_plain_twin():
     hypotheses = [text.replace("w0", "0") for text in hypotheses]
     references = [[text.replace("w0", "0") for text in group] for group in references]
     words, groups = split(hypotheses, references)
-    result = NIST(variant="mteval").corpus(hypotheses, references)
+    result = NIST(variant="mteval", **AS_CITED).corpus(hypotheses, references)
     assert result.score == pytest.approx(plain_mteval(words, groups, groups), abs=1e-10)
     assert result.segments.tolist() == pytest.approx(
         [plain_mteval([h], [r], groups) for h, r in zip(words, groups, strict=True)], abs=1e-10

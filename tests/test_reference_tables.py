@@ -64,7 +64,8 @@ def test_it_survives_files_and_pickling(metric, kind, tmp_path, name):
 
 def test_files_of_the_first_release_load(metric, kind):
     path = Path(__file__).parent / "fixtures" / f"{metric().name}-table-v1.fastnlg"
-    assert kind.load(path) == kind.fit(R)
+    tokenizer = Tokenizer("13a" if metric is NIST else "none", normalize=None)
+    assert kind.load(path) == kind.fit(R, tokenize=tokenizer)
 
 
 def test_a_function_must_be_passed_again(metric, kind, tmp_path):
@@ -125,5 +126,5 @@ def test_without_a_table_there_is_no_common_scale(metric):
 
 
 def test_a_tokenizers_steps_must_be_the_tables_too():
-    with pytest.raises(ValueError, match="counted under the tokeniser 13a, not lc"):
+    with pytest.raises(ValueError, match="counted under the tokeniser NFC.auto-13a, not NFC.lc"):
         NIST(table=NISTTable.fit(["Low tide"]), tokenize=Tokenizer("13a", lowercase=True))

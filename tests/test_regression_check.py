@@ -76,8 +76,8 @@ def test_one_assertion(baseline):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"metrics": fastnlg.BLEU(tokenize="intl")}, "tokenize:13a then, tokenize:intl now"),
-        ({"metrics": fastnlg.BLEU(normalize="NFC")}, "the defaults then, normalize:NFC now"),
+        ({"metrics": fastnlg.BLEU(tokenize="intl")}, "tokenize:auto-13a then, tokenize:intl now"),
+        ({"metrics": fastnlg.BLEU(normalize=None)}, "normalize:NFC then, the defaults now"),
         ({"metrics": fastnlg.ChrF(name="bleu")}, "other settings"),
         ({"metrics": "chrf"}, "has no chrf, only bleu, rougeL, ter"),
         ({"references": REFERENCES[::-1]}, "the references are not"),
@@ -126,7 +126,7 @@ def test_an_earlier_release_with_fewer_options_is_accepted(tmp_path):
         storage.save(older, tmp_path / "older")
     baseline = Baseline.load(tmp_path / "older")
     assert baseline.check(GOOD, REFERENCES).passed
-    with pytest.raises(ValueError, match="lowercase:yes now"):
+    with pytest.raises(ValueError, match="lowercase:yes.* now"):
         baseline.check(GOOD, REFERENCES, fastnlg.BLEU(lowercase=True))
 
 
@@ -171,9 +171,9 @@ def test_bad_input_exits_2(run, command, message):
     assert message in run(command, 2)
 
 
-def test_a_metric_with_a_name_of_its_own_is_asked_for_again(run):
+def test_a_metric_with_a_name_of_its_own_is_remembered(run):
     run("good --save named -m bleu:name=mine", 0)
-    assert "pass the metrics again" in run("good --baseline named", 2)
+    assert run("good --baseline named", 0).startswith("passed")
     assert run("good --baseline named -m bleu:name=mine", 0).startswith("passed")
 
 

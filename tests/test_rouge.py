@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 from rouge_score.rouge_scorer import RougeScorer
-from strategies import H, R, awkward_texts, word_segments
+from strategies import AS_CITED, H, R, awkward_texts, word_segments
 
 from fastnlg import ROUGE, InputWarning, Tokens, _native
 
@@ -55,7 +55,7 @@ def test_ascii_with_stems_equals_rouge_score_on_any_text(name):
     texts = awkward_texts(300)
     hypotheses = [f"Ferries sailing {text} quickly" for text in texts]
     references = [[f"the ferry sailed\n{text[2:]} quickly"] for text in texts]
-    metric = ROUGE(name, tokenize="ascii", use_stemmer=True)
+    metric = ROUGE(name, tokenize="ascii", use_stemmer=True, split_summaries=False, **AS_CITED)
     assert_equals_rouge_score(metric, RougeScorer([name], use_stemmer=True), hypotheses, references)
 
 
@@ -88,7 +88,7 @@ def test_other_scripts_count_unless_asked_otherwise():
 def test_lsum_without_newlines_warns_once():
     text = "The ferry leaves at noon. Tickets are sold on board."
     with pytest.warns(InputWarning, match="newline between sentences") as caught:
-        ROUGE("Lsum").corpus([text] * 5, [text] * 5)
+        ROUGE("Lsum", split_summaries=False).corpus([text] * 5, [text] * 5)
     assert len(caught) == 1
 
 

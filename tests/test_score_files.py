@@ -23,7 +23,7 @@ H, R, R2 = (fastnlg.read_lines(HARBOUR / f"{n}.txt") for n in ("literal", "refer
 COLUMNS = {"hypothesis_column": "output", "reference_column": "answer"}
 FLAGS = "--hypothesis-column output --reference-column answer"
 METRICS = ["bleu", "rouge1", "rougeL", "chrf", "ter", "wer", "gleu", "nist", "cider", "distinct2"]
-METRICS += ["entropy", "self_bleu", "rare_words", "amfm", "perplexity"]
+METRICS += ["entropy", "self_bleu", "rare_words", "amfm", "style"]
 
 
 @pytest.fixture(autouse=True)

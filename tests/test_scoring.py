@@ -56,8 +56,8 @@ def test_the_signature_has_every_setting():
         .signature
     )
     assert signature == (
-        "BLEU|tokenize:13a|lowercase:yes|max_ngram_order:4|smooth_method:floor|smooth_value:0.1"
-        f"|nrefs:2|version:{fastnlg.__version__}"
+        "BLEU|tokenize:auto-13a|lowercase:yes|normalize:NFC|max_ngram_order:4|smooth_method:floor"
+        f"|smooth_value:0.1|effective_order:yes|nrefs:2|version:{fastnlg.__version__}"
     )
     assert (
         BLEU(tokenize=lambda t: t.split("a")).signature

@@ -1,14 +1,14 @@
 import itertools
 import random
-import warnings
 
 import numpy as np
 import pytest
 import sacrebleu
 from sacrebleu.metrics.lib_ter import translation_edit_rate
-from strategies import H, R, awkward_texts, word_segments
+from strategies import AS_CITED, H, R, awkward_texts, word_segments
 
-from fastnlg import TER, InputWarning, Tokens
+from fastnlg import TER, Tokens
+from fastnlg.metrics.ter import tercom_scheme
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
 
@@ -41,7 +41,7 @@ def test_a_long_reference_keeps_the_beam():
 
 def test_segments_and_the_corpus_equal_sacrebleus():
     hypotheses, references = word_segments(200, lengths=[0, 1, 2, 3, 5, 9, 14])
-    peer, result = sacrebleu.TER(), TER().corpus(hypotheses, references)
+    peer, result = sacrebleu.TER(), TER(**AS_CITED).corpus(hypotheses, references)
     scores = list(map(peer.sentence_score, hypotheses, references))
     np.testing.assert_allclose(result.segments, [s.score for s in scores], rtol=0, atol=1e-9)
     total = 100 * sum(s.num_edits for s in scores) / sum(s.ref_length for s in scores)
@@ -86,7 +86,9 @@ def test_tokens_equal_sacrebleus(settings):
     texts = [*awkward_texts(700), "it's.", "a\n-b", "it's\tb", "&amp;amp;lt;", "1..2,-3-4"]
     texts.append("a".join(map(chr, [*range(0x2E00, 0x3500), *range(0xF8F0, 0x10000)])))
     texts.append("a\u4dbfa\u4dc0a\u4dffa\u4e00a\u9fffa\ua000a")
-    prepare, metric = sacrebleu.TER(**settings)._preprocess_segment, TER(**settings)
+    prepare = sacrebleu.TER(**settings)._preprocess_segment
+    scheme = tercom_scheme(*map(settings.get, OPTIONS[:3]))
+    metric = TER(**settings, tokenize=scheme, **AS_CITED)
     once = [prepare(text).split() for text in texts]
     assert metric._tokenizer().batch(texts) == once
     twice = Tokens([prepare(prepare(text)).split() for text in texts])
@@ -105,15 +107,12 @@ def test_short_and_empty_text():
     assert TER().corpus(["a b", "", ""], ["", "a b", ""]).segments.tolist() == [100, 100, 0]
 
 
-def test_asian_support_alone_warns_that_it_needs_normalized():
-    pair = ["渡轮中午从北码头出发"], ["渡轮中午从南码头出发"]
-    with pytest.warns(InputWarning, match="needs normalized=True") as caught:
-        assert TER(asian_support=True).corpus(*pair).score == 100
-    assert len(caught) == 1
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        assert TER(asian_support=True, normalized=True).corpus(*pair).score == 10
-        assert TER(tokenize="zh").corpus(*pair).score == 10
+def test_asian_support_on_chinese_equals_sacrebleu():
+    hypotheses, references = ["渡轮12点从北码头出发。"], ["渡轮中午从南码头（A）出发。"]
+    for no_punct in (False, True):
+        settings = {"asian_support": True, "normalized": True, "no_punct": no_punct}
+        expected = sacrebleu.TER(**settings).corpus_score(hypotheses, [references]).score
+        assert TER(**settings).corpus(hypotheses, references).score == pytest.approx(expected)
 
 
 def test_bad_settings():

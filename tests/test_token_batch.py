@@ -68,7 +68,7 @@ def test_ids_of_every_size_are_those_of_tokens():
 
 def test_tokens_of_any_bytes_end_where_they_did():
     texts = [text.split(" ") for text in awkward_texts(300)] + [[""] * n for n in LENGTHS]
-    assert fastnlg.Tokenizer().batch(Tokens(texts)) == texts
+    assert fastnlg.Tokenizer(normalize=None).batch(Tokens(texts)) == texts
 
 
 @pytest.mark.parametrize("dtype", ["i1", "u1", "i2", "u2", ">i4", "u4", "i8", "u8"])

@@ -32,7 +32,7 @@ def test_schemes_equal_sacrebleu(scheme, lowercase):
     texts = awkward_texts(3000)
     expected = map(sacrebleu_tokens(scheme, lowercase), texts)
     for text, found, wanted in zip(
-        texts, Tokenizer(scheme, lowercase).batch(texts), expected, strict=True
+        texts, Tokenizer(scheme, lowercase, None).batch(texts), expected, strict=True
     ):
         assert found == wanted, text
 
@@ -40,7 +40,7 @@ def test_schemes_equal_sacrebleu(scheme, lowercase):
 @pytest.mark.parametrize("scheme", SACREBLEU_SCHEMES)
 @given(text=awkward_text)
 def test_schemes_equal_sacrebleu_on_any_unicode(scheme, text):
-    assert Tokenizer(scheme)(text) == sacrebleu_tokens(scheme)(text)
+    assert Tokenizer(scheme, normalize=None)(text) == sacrebleu_tokens(scheme)(text)
 
 
 @pytest.mark.parametrize("scheme", ["13a", "intl", "zh"])
@@ -56,13 +56,15 @@ def test_every_character_has_sacrebleus_class(scheme):
     # Later releases of `regex` know more characters, so take those that this Python knows.
     known = [c for c in EVERY_CHARACTER[:0x20100] if unicodedata.category(c) != "Cn"]
     text = " ".join(f"a{c}.1" for c in known)
-    assert Tokenizer(scheme)(text) == sacrebleu_tokens(scheme)(text)
+    assert Tokenizer(scheme, normalize=None)(text) == sacrebleu_tokens(scheme)(text)
 
 
 def test_lowercase_equals_str_lower():
     texts = [EVERY_CHARACTER[at : at + 50] for at in range(0, 0x20000, 50)]
     texts += ["".join(parts) for parts in itertools.product("ΣAİ' ", repeat=4)]
-    assert Tokenizer("none", lowercase=True).batch(texts) == [t.lower().split() for t in texts]
+    assert Tokenizer("none", lowercase=True, normalize=None).batch(texts) == [
+        t.lower().split() for t in texts
+    ]
 
 
 def test_space_splits_on_ascii_white_space_only():
@@ -71,7 +73,9 @@ def test_space_splits_on_ascii_white_space_only():
 
 def test_ascii_equals_rouge_score():
     texts = awkward_texts(3000)
-    assert Tokenizer("ascii").batch(texts) == list(map(DefaultTokenizer().tokenize, texts))
+    assert Tokenizer("ascii", normalize=None).batch(texts) == list(
+        map(DefaultTokenizer().tokenize, texts)
+    )
 
 
 def test_unicode_equals_rouge_score_on_ascii():
@@ -129,7 +133,14 @@ def test_a_function_that_returns_no_tokens_is_refused(result):
 def test_tokens_are_not_split_again(scheme):
     tokens = Tokens(["New York", "", "ΟΔΟΣ", "İ", "e\u0301.", 7])
     assert Tokenizer(scheme, lowercase=True)(Tokens(["A b", "C"])) == ["a b", "c"]
-    assert Tokenizer(scheme)(tokens) == ["New York", "", "ΟΔΟΣ", "İ", "e\u0301.", "7"]
+    assert Tokenizer(scheme, normalize=None)(tokens) == [
+        "New York",
+        "",
+        "ΟΔΟΣ",
+        "İ",
+        "e\u0301.",
+        "7",
+    ]
     changed = Tokenizer(scheme, lowercase=True, normalize="NFC")(tokens)
     assert changed == ["new york", "", "οδος", "i\u0307", "é.", "7"]
 

@@ -3,7 +3,7 @@ import random
 import jiwer
 import numpy as np
 import pytest
-from strategies import awkward_texts, word_segments
+from strategies import AS_CITED, awkward_texts, word_segments
 
 from fastnlg import CER, WER, Tokens
 
@@ -43,7 +43,11 @@ def test_errors_equal_the_twin():
     assert errors.tolist() == [distance(h.split(), r.split()) for h, (r,) in pairs]
 
 
-@pytest.mark.parametrize("metric", [WER(), CER()], ids=["wer", "cer"])
+@pytest.mark.parametrize(
+    "metric",
+    [WER(tokenize="jiwer", **AS_CITED), CER(tokenize="jiwer-char", **AS_CITED)],
+    ids=["wer", "cer"],
+)
 def test_counts_and_alignments_equal_jiwers(metric):
     hypotheses, references = word_segments(500, max_references=1)
     assert_equals_jiwer(metric, hypotheses, [group[0] for group in references])
@@ -90,13 +94,15 @@ def test_the_corpus_and_its_parts_equal_jiwers(hypotheses, references):
     assert rates == [count / size for count in counts_of(output)[1:]]
 
 
-def test_several_references_take_the_lowest_rate_and_the_first_of_equals():
+def test_several_references_take_the_lowest_rate():
     references = ["a b", "a b c d e f", "a b c d x y"]
     assert WER().sentence("a b c d", references) == 2 / 6
-    assert WER().align("a b c d", references).reference_index == 1
+    assert WER(**AS_CITED).align("a b c d", references).reference_index == 1
     hypotheses, groups = word_segments(100)
     for hypothesis, group in zip(hypotheses, groups, strict=True):
-        assert WER().sentence(hypothesis, group) == min(jiwer.wer(r, hypothesis) for r in group)
+        assert WER(**AS_CITED).sentence(hypothesis, group) == min(
+            jiwer.wer(r, hypothesis) for r in group
+        )
 
 
 def test_options_and_tokens():

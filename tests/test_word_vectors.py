@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from gensim.models import FastText, KeyedVectors
 from gensim.models.fasttext import save_facebook_model
-from strategies import H, R, word_segments
+from strategies import AS_CITED, H, R, word_segments
 
 import fastnlg
 from fastnlg import (
@@ -87,7 +87,7 @@ def test_it_equals_numpy(kind, dimensions, unknown):
 
     hypotheses, references = word_segments(80, lengths=[0, 1, 3, 15, 16, 17, 33, 65])
     expected = [max(twin(h, r) for r in rs) for h, rs in zip(hypotheses, references, strict=True)]
-    metric = kind(WordVectors.from_array(WORDS, values), unknown=unknown)
+    metric = kind(WordVectors.from_array(WORDS, values), unknown=unknown, **AS_CITED)
     assert metric.corpus(hypotheses, references).segments == pytest.approx(expected, abs=1e-5)
 
 
@@ -121,7 +121,7 @@ def test_every_simd_level_gives_the_same_bits():
 
 def test_mostly_unknown_words_are_worth_a_warning(load):
     with pytest.warns(InputWarning, match="lowercase=True"):
-        EmbeddingAverage(load(TEXT)).sentence("EBB", "FLOW")
+        EmbeddingAverage(load(TEXT), unknown="mean").sentence("EBB", "FLOW")
     assert EmbeddingAverage(load(TEXT), lowercase=True).sentence("EBB", "FLOW") < 0
 
 
@@ -271,4 +271,4 @@ def test_the_command_line_takes_a_path(tmp_path, capsys, load):
 def test_pairwise_warns_of_words_without_vectors(name):
     metric = fastnlg.metric(name, vectors=WordVectors.from_array(["ebb"], [[1, 2]]))
     with pytest.warns(fastnlg.InputWarning, match="mostly words without a vector"):
-        metric.pairwise(["haute mer"], ["basse eau"])
+        metric.pairwise(["haute mer ebb"], ["basse eau ebb"])

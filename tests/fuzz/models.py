@@ -12,7 +12,7 @@ from fastnlg.compat import kenlm
 from fastnlg.models.wordnet import FILES
 from fuzz.target import FIXTURES, as_file, assert_finite, in_pieces, outcome, target
 
-SPACE = _native.Tokenizer("space", False, False, None, None)
+SPACE = _native.Tokenizer("space", False, False, None, None, True)
 PARTS = b"\f"  # Between the files of a model that has several.
 
 

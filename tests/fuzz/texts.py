@@ -7,6 +7,7 @@ import strategies
 
 import fastnlg
 from fastnlg import _native
+from fastnlg.core.tokenizer import NORMAL_FORMS
 from fuzz.target import TESTS, as_file, assert_finite, outcome, target
 
 SCHEMES = _native.scheme_names()
@@ -31,16 +32,19 @@ def _decode(data):
 
 @cache
 def _tokenizers(steps):
-    return [_native.Tokenizer(scheme, steps & 1, steps & 2, None, None) for scheme in SCHEMES]
+    form = NORMAL_FORMS[steps % len(NORMAL_FORMS)]
+    return [
+        _native.Tokenizer(scheme, steps & 1, steps & 2, form, None, steps & 2) for scheme in SCHEMES
+    ]
 
 
 @target(lambda: [bytes([steps]) + text for steps in range(4) for text in _texts()])
 def tokenizers(data):
-    """Every scheme. The first byte picks lower-casing and stemming."""
+    """Every scheme. The first byte picks the normal form, lower-casing and stemming."""
     text, (lines, valid) = _decode(data[1:]), _native.split_lines(data[1:])
     texts, is_line = _native.Texts([text], ""), valid and lines.to_list() == [text]
     try:
-        for tokenizer in _tokenizers(sum(data[:1]) % 4):
+        for tokenizer in _tokenizers(sum(data[:1]) % 20):
             tokens = tokenizer.tokenize(texts)
             assert not is_line or tokenizer.tokenize(lines) == tokens, "UTF-8 and str differ"
         tokenizer.tokenize(_native.Texts([fastnlg.Tokens(text.split())], ""))

@@ -246,8 +246,10 @@ def _rows(saved: Stored) -> _native.Rows:
 def _as_score(saved: Stored, metric: Metric, now: Score) -> Score:
     """The saved rows under today's formula, once they are known to mean the same."""
     was, settings = saved.values["settings"], now.statistics.settings
-    same = was in (settings, _without_new_options(settings, metric, saved.values))
-    if not (same or (saved.version == 1 and means_the_same(was, metric, settings))):
+    known = _without_new_options(settings, metric, saved.values)
+    if not (
+        was in (settings, known) or (saved.version == 1 and means_the_same(was, metric, known))
+    ):
         old, new = was.split("|"), settings.split("|")
         gone, come = ([s for s in a if s not in b] for a, b in ((old, new), (new, old)))
         raise ValueError(

@@ -32,11 +32,13 @@ NOTICES = {
         "fastnlg.ROUGE keeps them by default"
     ),
     "empty_reference": Notice(
-        "have a blank reference, which nothing can match; drop them, unless they are silence"
+        "have an empty reference, which nothing can match; drop them, unless they are silence. In "
+        "a drop-in, pass None for a missing reference, or BLEU loses its brevity penalty"
     ),
     "unsplit_script": Notice(
         "are mostly in a script without spaces, and the tokeniser leaves whole clauses as single "
-        "words; leave tokenize unset to have them split, or name one such as 'zh' or 'char'",
+        "words; use tokenize='zh' for Chinese, or 'char'. In sacrebleu's TER, asian_support=True "
+        "needs normalized=True",
         share=0.1,
     ),
     "undecoded": Notice(

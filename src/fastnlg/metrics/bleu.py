@@ -98,7 +98,7 @@ class BLEU(KernelMetric):
         ):
             warn(
                 f"{self.name} is 0 because the hypotheses have no {self.max_ngram_order}-grams; "
-                "leave effective_order at True, or use the scores of the segments"
+                "pass effective_order=True, or use the scores of the segments"
             )
 
 

@@ -103,7 +103,7 @@ class CompiledMetric(Metric[Result]):
         hypotheses, streams = self._columns(hypotheses, references)
         groups = streams[0] if len(streams) == 1 else list(zip(*streams, strict=True))
         try:
-            corpus = as_corpus(hypotheses, groups, None)
+            corpus = as_corpus(hypotheses, groups, None).as_given()
         except ValueError:  # sacrebleu has a TypeError for one of the causes.
             self._check_corpus_score_args(hypotheses, references)
             raise

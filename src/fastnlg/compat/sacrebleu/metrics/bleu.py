@@ -274,7 +274,13 @@ class BLEU(CompiledMetric[BLEUScore], steps=["_get_closest_ref_len"]):
 @lru_cache(maxsize=32)
 def _kernel(tokenize: Tokenize, lowercase: bool, order: int) -> Kernel:
     return Kernel(
-        native.BLEU(tokenize=tokenize, lowercase=bool(lowercase), max_ngram_order=order, **AS_CITED)
+        native.BLEU(
+            tokenize=tokenize,
+            lowercase=bool(lowercase),
+            max_ngram_order=order,
+            effective_order=None,
+            **AS_CITED,
+        )
     )
 
 
