@@ -70,6 +70,8 @@ def test_lists_of_references_lose_only_their_nulls(groups, listed, kind):
     ],
 )
 def test_data_frame_columns_are_borrowed_and_score_as_lists(container):
+    if not hasattr(container(H), "__arrow_c_stream__"):
+        pytest.skip("a pandas Series exports Arrow data only from pandas 3 on")
     hypotheses = ["паром уходит в полдень, 3.5 часа", "I 😀 Café", H[2]]
     references = pl.Series([["паром уходит в час", R[0]], ["i 😀 café"], [R[2]]])
     metrics = ["bleu", "chrf", "rougeL", "ter", "cer", "cider"]

@@ -36,5 +36,9 @@ class Agreement:
         alone = {name: None if math.isnan(value) else value for name, value in self.alone.items()}
         return {**asdict(self), "alone": alone}
 
+    def __eq__(self, other: object) -> bool:
+        """A copy is equal even if it holds a NaN."""
+        return isinstance(other, Agreement) and self._as_json() == other._as_json()
+
     def __float__(self) -> float:
         return self.value

@@ -109,7 +109,7 @@ class Clustered(Estimates):
         if self.statistic != "pearson":
             return jackknife
         sizes = np.bincount(self.items)
-        pairs = sizes @ (sizes - 1)
+        pairs = int(sizes @ (sizes - 1))
 
         def within_items(values: Values) -> float:
             sums = np.bincount(self.items, deviations := centred(values[None])[0])

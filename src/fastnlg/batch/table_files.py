@@ -72,7 +72,8 @@ class TableFile:
             if len(columns) > 1 or (columns and self.skip_empty_references):
                 references, counts = _joined(columns, self.skip_empty_references)
                 if self.skip_empty_references and not counts.all():
-                    table, references = table.filter(counts > 0), references.filter(counts > 0)
+                    filled = arrow().array(counts > 0)
+                    table, references = table.filter(filled), references.filter(filled)
                     rows = rows[counts > 0]
             if len(table):
                 hypotheses = self._texts(table, self.hypothesis_column)

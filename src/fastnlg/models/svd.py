@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,7 +45,8 @@ def truncated_svd(matrix: Sparse, rank: int, seed: int, threads: int) -> tuple[D
 
 def _leading_eigenpairs(symmetric: Dense, count: int, noise: float) -> tuple[Dense, Dense]:
     """From the upper triangle: largest first, without those under `noise` times the largest."""
-    values, vectors = linalg.eigh(symmetric, lower=False, driver="evd", overwrite_a=True)
+    driver: Literal["ev", "evd"] = "evd" if len(symmetric) > 1 else "ev"  # Old SciPy fails on 1x1.
+    values, vectors = linalg.eigh(symmetric, lower=False, driver=driver, overwrite_a=True)
     kept = np.flatnonzero(values > noise * values[-1])[::-1][:count]
     return values[kept], vectors[:, kept]
 
