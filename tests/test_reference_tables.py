@@ -126,5 +126,5 @@ def test_without_a_table_there_is_no_common_scale(metric):
 
 
 def test_a_tokenizers_steps_must_be_the_tables_too():
-    with pytest.raises(ValueError, match="counted under the tokeniser NFC.auto-13a, not NFC.lc"):
+    with pytest.raises(ValueError, match=r"counted under the tokeniser NFC.auto-13a, not NFC.lc"):
         NIST(table=NISTTable.fit(["Low tide"]), tokenize=Tokenizer("13a", lowercase=True))

@@ -126,7 +126,7 @@ def test_an_earlier_release_with_fewer_options_is_accepted(tmp_path):
         storage.save(older, tmp_path / "older")
     baseline = Baseline.load(tmp_path / "older")
     assert baseline.check(GOOD, REFERENCES).passed
-    with pytest.raises(ValueError, match="lowercase:yes.* now"):
+    with pytest.raises(ValueError, match=r"lowercase:yes.* now"):
         baseline.check(GOOD, REFERENCES, fastnlg.BLEU(lowercase=True))
 
 
