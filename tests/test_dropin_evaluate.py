@@ -14,7 +14,7 @@ from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 from strategies import H, R, awkward_texts
 
 from fastnlg import METEOR
-from fastnlg.compat import evaluate
+from fastnlg.compat import evaluate, strictness
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
 
@@ -74,7 +74,8 @@ def test_sacrebleus_three():
     }
 
 
-def test_rouge_makes_the_originals_draws_and_leaves_the_generator_alone():
+def test_rouge_makes_the_originals_draws_and_leaves_the_generator_alone(monkeypatch):
+    monkeypatch.setattr(strictness, "_strict", False)  # Some references are in other scripts.
     scorer = rouge_scorer.RougeScorer(["rouge1", "rouge2", "rougeL", "rougeLsum"], use_stemmer=True)
     scores = list(map(scorer.score_multi, REFERENCES, PREDICTIONS))
     aggregator = scoring.BootstrapAggregator()
@@ -204,3 +205,27 @@ def test_an_error_in_one_of_a_combination_loses_no_example_of_another():
     with pytest.raises(ValueError, match="needs both"):
         combined.add(H[2])
     assert combined.compute(H[2:], R[2:]) == combined.compute(H, R)
+
+
+@pytest.mark.parametrize("wrap", [str, lambda text: [text, "x"]])
+def test_rouge_reads_each_segment_in_its_own_script(wrap):
+    references = list(map(wrap, ["दुकान सुबह खुलती है", "the café opens", "Паром ушёл в 2020"]))
+    predictions = ["दुकान सुबह खुलती है", "the caf opens", "Цены выросли за 2020"]
+    rouge = evaluate.load("rouge")
+    found = rouge.compute(predictions=predictions, references=references, use_aggregator=False)
+    assert found["rouge1"] == found["rougeLsum"] == [1, 1, 0.25]
+    assert rouge.compute(predictions=predictions[:1], references=references[:1])["rouge2"] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "key"), [("bleu", "bleu"), ("google_bleu", "google_bleu"), ("rouge", "rougeLsum")]
+)
+def test_a_tokeniser_that_returns_a_string_gives_characters(name, key):
+    texts = {"predictions": ["今天 天气很好"], "references": ["今天 天气不错"]}
+    string, characters = (evaluate.load(name).compute(**texts, tokenizer=f) for f in (str, list))
+    assert string[key] == characters[key] > 0.5
+
+
+def test_nist_without_weights_is_refused():
+    with pytest.raises(ValueError, match="weight 0"):
+        evaluate.load("nist_mt").compute(predictions=["yes"], references=["yes"])

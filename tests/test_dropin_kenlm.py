@@ -17,6 +17,7 @@ from strategies import awkward_texts
 
 from fastnlg import InputWarning
 from fastnlg.compat import kenlm as ours
+from fastnlg.compat import strictness
 
 ARPA = ["probing-2", "probing-3-bare", "trie-4-pruned", "trie-5-quantized-array"]
 FILES = [*(f"{name}.bin" for name in BINARIES), *(f"{name}.arpa" for name in ARPA)]
@@ -143,14 +144,27 @@ def test_a_state_of_another_model_is_safe(models):
 
 
 @pytest.mark.parametrize("text", ["<s> tide turns </s>", "<s> tide", "tide </s>"])
-def test_markers_that_come_twice_warn_once(model, text):
+def test_markers_around_a_sentence_count_once(model, text):
+    peer = real.Model(PATH)
+    bare = text.removeprefix("<s> ").removesuffix(" </s>")
+    assert model.score(text) == model.score(text.encode()) == peer.score(bare)
+    assert model.perplexity(text) == peer.perplexity(bare)
+    assert model.score(text, bos=False, eos=False) == peer.score(text, bos=False, eos=False)
+    tokens = list(model.full_scores(text))
+    assert len(tokens) == len(list(peer.full_scores(text)))
+    assert [token for token in tokens if token[0]] == list(peer.full_scores(bare))
+
+
+@pytest.mark.parametrize(("text", "strict"), [("<s> tide </s>", False), ("a </s> <s> tide", True)])
+def test_markers_that_count_twice_warn_once(text, strict, monkeypatch):
+    monkeypatch.setattr(strictness, "_strict", strict)
+    model, peer = ours.Model(PATH), real.Model(PATH)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        model.score(text, bos=False, eos=False)
-        assert not caught
-        assert model.score(text) == model.score(text) == real.Model(PATH).score(text)
-        list(ours.Model(PATH).full_scores(text))
-    assert [(w.category, w.filename) for w in caught] == [(InputWarning, __file__)] * 2
+        assert model.score(text) == peer.score(text)
+        assert model.perplexity(text) == peer.perplexity(text)
+        assert list(model.full_scores(text)) == list(peer.full_scores(text))
+    assert [(w.category, w.filename) for w in caught] == [(InputWarning, __file__)]
 
 
 def test_nul_and_lone_surrogates_are_parts_of_words(model):

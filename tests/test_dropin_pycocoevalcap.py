@@ -167,8 +167,12 @@ def test_images_without_a_result_are_named_with_the_cure(coco):
         ours.COCOEvalCap(coco[0], results).evaluate()
 
 
-def test_cider_of_one_image_warns_unless_it_has_a_table():
-    with pytest.warns(InputWarning, match="degenerate"):
+def test_cider_of_one_image_is_refused_unless_it_has_a_table(monkeypatch):
+    with pytest.raises(ValueError, match=r"weight 0.*CIDErTable.fit"):
+        ours.Cider().compute_score({0: [R[0]]}, {0: [H[0]]})
+    assert ours.Cider().compute_score({0: [R[0]], 1: [R[1]]}, {0: ["x"], 1: ["y"]})[0] == 0
+    monkeypatch.setattr(strictness, "_strict", False)
+    with pytest.warns(InputWarning, match="weight 0"):
         assert ours.Cider().compute_score({0: [R[0]]}, {0: [H[0]]})[0] == 0
     fixed = ours.Cider(table=CIDErTable.fit(R))
     assert fixed.compute_score({0: [R[0]]}, {0: [H[0]]})[0] == pytest.approx(10)

@@ -1,4 +1,5 @@
 import pickle
+import string
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from rouge_score import tokenize as their_tokenize
 from strategies import H, R, awkward_text, awkward_texts
 
 from fastnlg import InputWarning
+from fastnlg.compat import strictness
 from fastnlg.compat.rouge_score import rouge_scorer, scoring, tokenize
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
@@ -26,19 +28,67 @@ class SplitOnSpaces:
         return text.split(" ")
 
 
+class Unsplit:
+    def tokenize(self, text):
+        return text
+
+
+@pytest.fixture
+def lenient(monkeypatch):
+    monkeypatch.setattr(strictness, "_strict", False)
+
+
+def is_mostly_latin(text):
+    return 2 * sum(map(text.count, string.ascii_letters)) >= sum(map(str.isalpha, text))
+
+
 @given(
     prediction=sentences,
     targets=st.lists(sentences, min_size=1, max_size=3),
     types=st.lists(st.sampled_from(TYPES), min_size=1),
     stem=st.booleans(),
-    tokenizer=st.sampled_from([None, SplitOnSpaces()]),
+    tokenizer=st.sampled_from([None, SplitOnSpaces(), Unsplit()]),
 )
 def test_scores_equal_the_originals_to_the_bit(prediction, targets, types, stem, tokenizer):
     ours, theirs = (
         m.RougeScorer(types, stem, tokenizer=tokenizer) for m in (rouge_scorer, their_scorer)
     )
-    assert ours.score(targets[0], prediction) == theirs.score(targets[0], prediction)
-    assert ours.score_multi(targets, prediction) == theirs.score_multi(targets, prediction)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(strictness, "_strict", bool(tokenizer) or all(map(is_mostly_latin, targets)))
+        assert ours.score(targets[0], prediction) == theirs.score(targets[0], prediction)
+        assert ours.score_multi(targets, prediction) == theirs.score_multi(targets, prediction)
+
+
+@pytest.mark.parametrize("change", [str, str.encode])
+@pytest.mark.parametrize(
+    ("target", "prediction", "value", "original"),
+    [
+        ("दुकान सुबह खुलती है", "दुकान सुबह खुलती है", 1, 0),
+        ("Паром ушёл в 2020", "Цены выросли за 2020", 0.25, 1),
+        ("渡轮出发", "渡轮到达", 0.5, 0),
+        ("Паром уш\u0435\u0308л", "паром ушёл", 1, 0),
+        ("the café opens", "the caf opens", 1, 1),
+        ("since 2020", "渡轮 2020", 2 / 3, 2 / 3),
+    ],
+)
+def test_all_scripts_count_where_the_target_is_mostly_in_another(
+    target, prediction, value, original, change, monkeypatch
+):
+    scorer = rouge_scorer.RougeScorer(["rouge1", "rougeLsum"], use_stemmer=True)
+    pair = change(target), change(prediction)
+    assert [score.fmeasure for score in scorer.score(*pair).values()] == [value] * 2
+    monkeypatch.setattr(strictness, "_strict", False)
+    assert [score.fmeasure for score in scorer.score(*pair).values()] == [original] * 2
+
+
+def test_the_tokenisers_keep_other_scripts_too():
+    words = ["паром", "ушёл"]
+    assert tokenize.tokenize("Паром ушёл.", None) == words
+    assert rouge_scorer.RougeScorer(["rougeL"])._tokenizer.tokenize("Паром ушёл.") == words
+
+
+def test_the_tokens_of_a_string_are_its_characters():
+    assert rouge_scorer._score_lcs("low tide", "ebb tide") == (5 / 8,) * 3
 
 
 @pytest.mark.parametrize("change", [str.encode, lambda text: f"{text}\n" * 100])
@@ -59,7 +109,7 @@ def test_split_summaries_asks_nltk(monkeypatch):
 
 
 @pytest.mark.parametrize("stemmer", [None, SnowballStemmer("english")])
-def test_tokenize(stemmer):
+def test_tokenize(stemmer, lenient):
     for text in [*awkward_texts(50), "Generously sailing ferries"]:
         assert tokenize.tokenize(text, stemmer) == their_tokenize.tokenize(text, stemmer)
 
@@ -91,7 +141,7 @@ def test_what_process_pools_map_over_pickles():
         ("rougeLsum", "The ferry leaves at noon. Tickets are sold on board.", 1, "newline"),
     ],
 )
-def test_a_scorer_warns_once(name, text, value, message):
+def test_a_scorer_warns_once(name, text, value, message, lenient):
     scorer = rouge_scorer.RougeScorer([name])
     with pytest.warns(InputWarning, match=message) as caught:
         scores = [scorer.score(text, text)[name].fmeasure for _ in range(3)]

@@ -22,7 +22,6 @@ struct Workspace {
 
 struct Queries {
   std::shared_ptr<const NgramTable> table;
-  py::object on_markers;  // Called for the first sentence that holds a marker which is also added.
   Tokenizer tokenizer{"space"};
   Workspace workspace;  // For short input, which is scored without letting go of the GIL.
 };
@@ -98,9 +97,10 @@ void split_bytes(const Text& text, TokenBuffer& buffer) {
   }
 }
 
-// Calls score(table, batch, sentence, bos, eos), which says whether a marker came twice.
-template <class Score>
-void with_sentence(PyObject* self, Call call, Score score) {
+// Calls score(table, batch, sentence, bos, eos), which says whether a marker came twice, and
+// returns result(). If one did, the subclass's `_rescore` has the last word.
+template <class Score, class Result>
+py::object with_sentence(PyObject* self, Call call, Score score, Result result) {
   const auto [sentence, bos, eos] = call.parse({"sentence", "bos", "eos"}, 1);
   const auto wanted = [](PyObject* flag) {
     return !flag || bool(py::bool_(py::reinterpret_borrow<py::object>(flag)));
@@ -126,7 +126,8 @@ void with_sentence(PyObject* self, Call call, Score score) {
     Workspace workspace;
     twice = run(*table, workspace);
   }
-  if (twice && queries.on_markers) std::exchange(queries.on_markers, {})();
+  if (!twice) return result();
+  return py::handle(self).attr("_rescore")(result(), py::handle(sentence), begins, ends);
 }
 
 // Calls visit(prediction, unknown) for each token, and says whether a marker came twice.
@@ -149,19 +150,20 @@ bool walk(const NgramTable& table, const Sentence& sentence, bool bos, bool eos,
 // KenLM sums in float.
 py::object score(PyObject* self, Call call) {
   float total = 0;
-  with_sentence(self, call,
-                [&](const NgramTable& table, SentenceBatch& batch, const Sentence& words, bool bos,
-                    bool eos) {
-                  if (!bos || !eos) {
-                    return walk(table, words, bos, eos,
-                                [&](Context::Prediction next, bool) { total += next.log10_prob; });
-                  }
-                  batch.run(table, words);
-                  for (const float log10_prob : batch.log10_probs(0)) total += log10_prob;
-                  return batch.total(0).markers;
-                });
-  check_finite(total);
-  return py::float_(total);
+  const auto add_up = [&](const NgramTable& table, SentenceBatch& batch, const Sentence& words,
+                          bool bos, bool eos) {
+    if (!bos || !eos) {
+      return walk(table, words, bos, eos,
+                  [&](Context::Prediction next, bool) { total += next.log10_prob; });
+    }
+    batch.run(table, words);
+    for (const float log10_prob : batch.log10_probs(0)) total += log10_prob;
+    return batch.total(0).markers;
+  };
+  return with_sentence(self, call, add_up, [&] {
+    check_finite(total);
+    return py::float_(total);
+  });
 }
 
 py::object to_tuple(Context::Prediction prediction, bool unknown) {
@@ -170,17 +172,18 @@ py::object to_tuple(Context::Prediction prediction, bool unknown) {
 
 py::object full_scores(PyObject* self, Call call) {
   std::vector<std::pair<Context::Prediction, bool>> tokens;
-  with_sentence(
-      self, call,
-      [&](const NgramTable& table, SentenceBatch&, const Sentence& words, bool bos, bool eos) {
-        tokens.reserve(words.size() + 1);
-        return walk(table, words, bos, eos, [&](Context::Prediction next, bool unknown) {
-          tokens.emplace_back(next, unknown);
-        });
-      });
-  py::list tuples;
-  for (const auto& [prediction, unknown] : tokens) tuples.append(to_tuple(prediction, unknown));
-  return std::move(tuples);
+  const auto collect = [&](const NgramTable& table, SentenceBatch&, const Sentence& words, bool bos,
+                           bool eos) {
+    tokens.reserve(words.size() + 1);
+    return walk(table, words, bos, eos, [&](Context::Prediction next, bool unknown) {
+      tokens.emplace_back(next, unknown);
+    });
+  };
+  return with_sentence(self, call, collect, [&] {
+    py::list tuples;
+    for (const auto& [prediction, unknown] : tokens) tuples.append(to_tuple(prediction, unknown));
+    return tuples;
+  });
 }
 
 template <bool kFull>
@@ -203,10 +206,8 @@ py::object forget_context(PyObject*, Call call) {
 }
 
 py::object attach(PyObject* self, Call call) {
-  const auto [table, on_markers] = call.parse({"table", "on_markers"});
-  Queries& queries = Boxed<Queries>::of(self);
-  queries.table = py::handle(table).cast<std::shared_ptr<NgramTable>>();
-  queries.on_markers = py::reinterpret_borrow<py::object>(on_markers);
+  const py::handle table = call.parse({"table"})[0];
+  Boxed<Queries>::of(self).table = table.cast<std::shared_ptr<NgramTable>>();
   return py::none();
 }
 

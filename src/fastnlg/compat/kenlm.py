@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from fastnlg import _native
+from fastnlg.compat.strictness import is_strict
 from fastnlg.core.errors import FormatError, warn
 from fastnlg.models.ngram_model import NgramModel
 
@@ -22,6 +24,8 @@ __all__ = [
 ]
 
 State = _native.NgramState
+
+_ANGLE_BRACKET = ord("<")
 
 
 class LoadMethod:
@@ -65,6 +69,8 @@ class Model(_native.NgramQueries):
     The base class has `score`, `BaseScore`, `BeginSentenceWrite`, `NullContextWrite` and `in`.
     """
 
+    _warned = False
+
     def __init__(self, path: str | bytes | os.PathLike[str], config: Config | None = None) -> None:
         if not isinstance(config, Config | None):
             raise TypeError(f"config must be a kenlm.Config, not {type(config).__name__}")
@@ -74,7 +80,7 @@ class Model(_native.NgramQueries):
         except (OSError, FormatError) as error:
             raise OSError(f"Cannot read model '{path!s}' ({error})") from error
         self._order = table.order
-        self._attach(table, _warn_of_markers)
+        self._attach(table)
 
     @property
     def order(self) -> int:
@@ -84,7 +90,10 @@ class Model(_native.NgramQueries):
         """That of one sentence, counting its words and </s>."""
         log10_prob = self.score(sentence)
         text = sentence.encode(errors="surrogatepass") if isinstance(sentence, str) else sentence
-        return float(10.0 ** (-log10_prob / (len(text.split()) + 1)))
+        words = text.split()
+        if _ANGLE_BRACKET in text:
+            words = _without_markers(words, True, True)[1]
+        return float(10.0 ** (-log10_prob / (len(words) + 1)))
 
     def full_scores(
         self, sentence: str | bytes, bos: bool = True, eos: bool = True
@@ -95,6 +104,27 @@ class Model(_native.NgramQueries):
     def BaseFullScore(self, in_state: State, word: str, out_state: State) -> FullScoreReturn:
         """As `BaseScore`, and says how the word matched."""
         return FullScoreReturn(*self._full_score(in_state, word, out_state))
+
+    def _rescore(self, found: Any, sentence: str | bytes, bos: bool, eos: bool) -> Any:
+        """The base class passes its result here if the text has a marker that was also added.
+
+        A marker at an end of the text counts once. Its second entry in `full_scores` has the
+        probability 1, so that there is still an entry for each token.
+        """
+        text = sentence.encode(errors="surrogatepass") if isinstance(sentence, str) else sentence
+        begins, words, ends = _without_markers(text.split(), bos, eos)
+        if not (begins or ends):
+            if not self._warned:
+                self._warned = True
+                warn(
+                    "a sentence holds <s> or </s>, which kenlm also adds itself; score each "
+                    "sentence apart and without them, or pass bos=False and eos=False"
+                )
+            return found
+        if isinstance(found, float):
+            return self.score(b" ".join(words), bos, eos)
+        certain = [(0.0, 1, False)]
+        return certain * begins + self._full_scores(b" ".join(words), bos, eos) + certain * ends
 
     def __repr__(self) -> str:
         return f"<Model from {os.path.basename(self.path)!r}>"
@@ -107,8 +137,10 @@ class LanguageModel(Model):
     """The earlier name of Model."""
 
 
-def _warn_of_markers() -> None:
-    warn(
-        "a sentence holds <s> or </s>, which kenlm adds itself, so they count twice; remove them, "
-        "or pass bos=False and eos=False"
-    )
+def _without_markers(words: list[bytes], bos: bool, eos: bool) -> tuple[int, list[bytes], int]:
+    """How many markers are dropped at the start, the words left, and how many at the end."""
+    if not is_strict():
+        return 0, words, 0
+    begins = len(list(takewhile(b"<s>".__eq__, words))) if bos else 0
+    ends = len(list(takewhile(b"</s>".__eq__, reversed(words)))) if eos else 0
+    return begins, words[begins : len(words) - ends], ends

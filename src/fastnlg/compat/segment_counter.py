@@ -41,12 +41,23 @@ class SegmentCounter:
         rows, notices = self._short(hypothesis, references, tokenized) or self._count_any(
             hypothesis, references, tokenized
         )
-        if notices and not self._warned.issuperset(notices):
-            new = {kind: 1 for kind in notices if kind not in self._warned}
+        if notices:
+            self.report(notices)
+        return rows
+
+    def measure(
+        self, hypothesis: Any, references: Any
+    ) -> tuple[Sequence[tuple[int, ...]], dict[str, int]]:
+        """The rows of untokenised texts, and the notices that `count` would report."""
+        return self._short(hypothesis, references, False) or self._count_any(
+            hypothesis, references, False
+        )
+
+    def report(self, notices: dict[str, int]) -> None:
+        if new := {kind: 1 for kind in notices if kind not in self._warned}:
             report_notices([(", ".join(metric.name for metric in self._metrics), new)], 1)
             if self._warn_once:
                 self._warned.update(new)
-        return rows
 
     def count_if_plain(self, tokens: Any, references: Any) -> Sequence[tuple[int, ...]] | None:
         """The rows, if all texts are short lists of strings and none is worth a warning."""

@@ -5,15 +5,17 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import repeat, zip_longest
+from itertools import chain, compress, count, filterfalse, repeat, zip_longest
 from typing import Any
 
 from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.originals import original
+from fastnlg.compat.rouge_score._letters import needs_all_scripts
 from fastnlg.compat.rouge_score.rouge_scorer import native_rouge
 from fastnlg.compat.rouge_score.scoring import BootstrapAggregator
 from fastnlg.compat.sacrebleu import TER, corpus_bleu
-from fastnlg.core.inputs import Tokens
+from fastnlg.compat.weights import score_with_weights
+from fastnlg.core.inputs import Tokens, take
 from fastnlg.core.scoring import score
 from fastnlg.core.tokenizer import Tokenize
 from fastnlg.metrics.bleu import BLEU
@@ -36,7 +38,10 @@ def bleu(
 ) -> Result:
     """BLEU from 0 to 1 against the shortest references. `smooth` adds 1 to every count."""
     metric = BLEU(
-        tokenize=tokenizer, max_ngram_order=max_order, reference_length="shortest", **AS_CITED
+        tokenize=_iterated(tokenizer),
+        max_ngram_order=max_order,
+        reference_length="shortest",
+        **AS_CITED,
     )
     length, reference_length, *counts = metric.statistics(predictions, references).totals
     precisions = [
@@ -103,14 +108,27 @@ def rouge(
 
     names = dict.fromkeys(rouge_types or ["rouge1", "rouge2", "rougeL", "rougeLsum"])
     stem = bool(use_stemmer) and tokenizer is None
-    metrics = [native_rouge(name, stem, tokenizer or "ascii") for name in names]
-    results = score(predictions, references, metrics)
+
+    def measure(tokenize: Tokenize, hypotheses: Any, targets: Any) -> Any:
+        results = score(hypotheses, targets, [native_rouge(name, stem, tokenize) for name in names])
+        return np.array([result.segments for result in results.values()])
+
+    garbled = [] if tokenizer else _rows_in_other_scripts(references)
+    if garbled:
+        table, others = np.empty((len(names), len(predictions))), np.array(garbled)
+        plain = np.setdiff1d(np.arange(len(predictions)), others)
+        for scheme, rows in (("ascii", plain), ("unicode", others)):
+            if len(rows):
+                table[:, rows] = measure(scheme, take(predictions, rows), take(references, rows))
+    else:
+        table = measure(_iterated(tokenizer or "ascii"), predictions, references)
+    results = dict(zip(names, table, strict=True))
     if not use_aggregator:
-        return {name: result.segments.tolist() for name, result in results.items()}
+        return {name: scores.tolist() for name, scores in results.items()}
     resample = partial(
         BootstrapAggregator()._bootstrap_resample, random=np.random.RandomState(seed)
     )
-    return {name: resample(r.segments[:, None])[1, 0] for name, r in results.items()}
+    return {name: resample(scores[:, None])[1, 0] for name, scores in results.items()}
 
 
 def meteor(
@@ -152,7 +170,7 @@ def nist_mt(
     )
     scheme = "13a" if western_lang else "none"
     metric = NIST(n=n, tokenize=scheme, lowercase=bool(lowercase and western_lang), **AS_CITED)
-    return {"nist_mt": metric.corpus(*texts).score}
+    return {"nist_mt": score_with_weights(metric, *texts).score}
 
 
 def google_bleu(
@@ -163,7 +181,7 @@ def google_bleu(
     max_len: int = 4,
 ) -> Result:
     """GLEU, from 0 to 1."""
-    metric = GLEU(tokenize=tokenizer, min_len=min_len, max_len=max_len, **AS_CITED)
+    metric = GLEU(tokenize=_iterated(tokenizer), min_len=min_len, max_len=max_len, **AS_CITED)
     return {"google_bleu": metric.corpus(predictions, references).score}
 
 
@@ -181,6 +199,24 @@ CATALOGUE: dict[str, Callable[..., Any]] = {
     function.__name__: function
     for function in (bleu, cer, chrf, google_bleu, meteor, nist_mt, rouge, sacrebleu, ter, wer)
 }
+
+
+def _iterated(tokenizer: Tokenize) -> Tokenize:
+    """evaluate iterates over a tokeniser's result, so the tokens of a string are its characters."""
+    if not callable(tokenizer):
+        return tokenizer
+    return lambda text: list(found) if isinstance(found := tokenizer(text), str) else found
+
+
+def _rows_in_other_scripts(references: Texts) -> list[int]:
+    """The rows with a reference of which rouge-score would drop most letters."""
+    if {str}.issuperset(map(type, references)):
+        found = set(filter(needs_all_scripts, filterfalse(str.isascii, references)))
+        return list(compress(count(), map(found.__contains__, references))) if found else []
+    groups = [(item,) if isinstance(item, str | None) else item for item in references]
+    if not any(map(needs_all_scripts, chain.from_iterable(groups))):
+        return []
+    return [row for row, group in enumerate(groups) if any(map(needs_all_scripts, group))]
 
 
 def _groups(references: Texts) -> Texts:

@@ -9,6 +9,7 @@ from fastnlg._native import FIXED_ONE
 from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.nltk_translate._arguments import Words, as_tokens
 from fastnlg.compat.originals import fall_through
+from fastnlg.compat.weights import score_with_weights
 from fastnlg.core.formula import Formula
 from fastnlg.metrics.nist import NIST
 
@@ -26,7 +27,7 @@ def corpus_nist(
     list_of_references: Iterable[Sequence[Words]], hypotheses: Iterable[Words], n: int = 5
 ) -> float:
     """NIST with the information weights of all the references."""
-    return _metric(n).corpus(*as_tokens(list_of_references, hypotheses)).score
+    return score_with_weights(_metric(n), *as_tokens(list_of_references, hypotheses)).score
 
 
 def nist_length_penalty(ref_len: float, hyp_len: float) -> float:

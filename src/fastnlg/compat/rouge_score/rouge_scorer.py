@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 from itertools import chain
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.originals import fall_through, original
 from fastnlg.compat.rouge_score import scoring, tokenizers
+from fastnlg.compat.rouge_score._letters import needs_all_scripts
 from fastnlg.compat.rouge_score.scoring import Score, fmeasure
 from fastnlg.compat.segment_counter import SegmentCounter
 from fastnlg.compat.strictness import refuse
@@ -42,8 +43,8 @@ class RougeScorer(scoring.BaseScorer):
         """The counters were made for the old settings."""
         super().__setattr__(name, value)
         if name in ("rouge_types", "_tokenizer"):
-            vars(self).pop("_counter", None)
-            vars(self).pop("_token_counters", None)
+            for counter in ("_counter", "_all_scripts_counter", "_token_counters"):
+                vars(self).pop(counter, None)
 
     def score(self, target: str, prediction: str) -> dict[str, Score]:
         return self._best((target,), prediction)
@@ -57,18 +58,28 @@ class RougeScorer(scoring.BaseScorer):
     def _best(self, targets: tuple[Any, ...], prediction: Any) -> dict[str, Score]:
         plain = type(self._tokenizer) is tokenizers.DefaultTokenizer and not self._split_summaries
         if plain and type(prediction) is str and bytes not in map(type, targets):
-            rows = self._counter.count(prediction, targets)
+            rows, notices = self._counter.measure(prediction, targets)
+            if "dropped_letters" in notices and any(map(needs_all_scripts, targets)):
+                rows = self._all_scripts_counter.count(prediction, targets)
+            elif notices:
+                self._counter.report(notices)
         else:
             rows = self._count_tokens(targets, prediction)
         return dict(zip(self.rouge_types, map(_from_counts, rows), strict=True))
 
     @cached_property
     def _counter(self) -> SegmentCounter:
-        plain = type(self._tokenizer) is tokenizers.DefaultTokenizer
-        stem = plain and self._tokenizer._words.stem
-        return SegmentCounter(
-            [native_rouge(name, stem) for name in self.rouge_types], warn_once=True
-        )
+        return self._counter_under("ascii")
+
+    @cached_property
+    def _all_scripts_counter(self) -> SegmentCounter:
+        return self._counter_under("unicode")
+
+    def _counter_under(self, scheme: str) -> SegmentCounter:
+        metrics = [
+            native_rouge(name, self._tokenizer._words.stem, scheme) for name in self.rouge_types
+        ]
+        return SegmentCounter(metrics, warn_once=True)
 
     @cached_property
     def _token_counters(self) -> dict[str, SegmentCounter]:
@@ -78,11 +89,12 @@ class RougeScorer(scoring.BaseScorer):
 
     def _count_tokens(self, targets: tuple[Any, ...], prediction: Any) -> list[tuple[int, ...]]:
         """With the user's tokeniser, which sees whole texts, and for rougeLsum their sentences."""
-        texts = (prediction, *targets)
+        texts, split = (prediction, *targets), self._splitter_for(targets)
         tokens = {
-            by_sentence: list(
-                map(self._sentences if by_sentence else self._tokenizer.tokenize, texts)
-            )
+            by_sentence: [
+                self._sentences(text, split) if by_sentence else _as_tokens(split(text))
+                for text in texts
+            ]
             for by_sentence in {name == _LSUM for name in self.rouge_types}
         }
         rows: list[tuple[int, ...]] = []
@@ -91,13 +103,22 @@ class RougeScorer(scoring.BaseScorer):
             rows += self._token_counters[name].count(first, others, tokenized=True)
         return rows
 
-    def _sentences(self, text: str | bytes) -> list[str]:
-        text = text.decode() if isinstance(text, bytes) else text
+    def _splitter_for(self, targets: tuple[Any, ...]) -> Callable[[Any], Any]:
+        """Under the default tokeniser, the targets decide how all texts are read."""
+        own = self._tokenizer
+        if type(own) is not tokenizers.DefaultTokenizer:
+            return own.tokenize
+        all_scripts = any(map(needs_all_scripts, map(_decoded, targets)))
+        words = own._all_words if all_scripts else own._words
+        return lambda text: words(_decoded(text))
+
+    def _sentences(self, text: str | bytes, split: Callable[[str], Any]) -> list[str]:
+        text = _decoded(text)
         if self._split_summaries:
             lines = original("nltk", "the sentence splitter of split_summaries").sent_tokenize(text)
         else:
             lines = text.split("\n")
-        return _joined(map(self._tokenizer.tokenize, filter(None, lines)))
+        return _joined(map(split, filter(None, lines)))
 
 
 def native_rouge(name: str, stem: bool = False, tokenize: Tokenize = "ascii") -> ROUGE:
@@ -110,13 +131,22 @@ def native_rouge(name: str, stem: bool = False, tokenize: Tokenize = "ascii") ->
         use_stemmer=stem,
         average="micro",
         split_summaries=False,
-        **AS_CITED,
+        **(AS_CITED | {"normalize": "NFC"} if tokenize == "unicode" else AS_CITED),
     )
 
 
 @cache
 def _shared_counter(name: str) -> SegmentCounter:
     return SegmentCounter([native_rouge(name)], warn_once=False)
+
+
+def _decoded(text: str | bytes) -> str:
+    return text.decode() if isinstance(text, bytes) else text
+
+
+def _as_tokens(tokens: Any) -> Any:
+    """rouge-score iterates over its tokens, so those of a string are its characters."""
+    return list(tokens) if isinstance(tokens, str | bytes) else tokens
 
 
 def _joined(sentences: Iterable[Iterable[str]]) -> list[str]:
@@ -132,6 +162,8 @@ def _from_counts(row: tuple[int, ...]) -> Score:
 
 
 def _score_lcs(target_tokens: Sequence[str], prediction_tokens: Sequence[str]) -> Score:
+    if type(target_tokens) is not list or type(prediction_tokens) is not list:
+        target_tokens, prediction_tokens = _as_tokens(target_tokens), _as_tokens(prediction_tokens)
     return _from_counts(
         _shared_counter("rougeL").count(prediction_tokens, (target_tokens,), True)[0]
     )

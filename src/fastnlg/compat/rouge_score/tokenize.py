@@ -3,18 +3,22 @@
 from typing import Any
 
 from fastnlg.compat.originals import fall_through
+from fastnlg.compat.rouge_score._letters import needs_all_scripts
 from fastnlg.core.tokenizer import Tokenizer
 
 _WORDS = Tokenizer("ascii", normalize=None)
+_ALL_WORDS = Tokenizer("unicode")
 
 
 def tokenize(text: str | bytes, stemmer: Any) -> list[str]:
-    """Lower-case runs of a-z and 0-9. `stemmer` is None or has a `stem` method."""
-    words = _WORDS(text.decode() if isinstance(text, bytes) else text)
+    """The tokens of `DefaultTokenizer`. `stemmer` is None or has a `stem` method."""
+    text = text.decode() if isinstance(text, bytes) else text
+    split = _ALL_WORDS if needs_all_scripts(text) else _WORDS
+    words = split(text)
     if not stemmer:
         return words
     stems = (stemmer.stem(word) if len(word) > 3 else word for word in words)
-    return [stem for stem in stems if _WORDS(stem) == [stem]]
+    return [stem for stem in stems if split(stem) == [stem]]
 
 
 __getattr__ = fall_through(__name__)

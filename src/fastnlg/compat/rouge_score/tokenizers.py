@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 
 from fastnlg.compat.originals import fall_through
+from fastnlg.compat.rouge_score._letters import needs_all_scripts
 from fastnlg.core import tokenizer
 
 
@@ -13,13 +14,18 @@ class Tokenizer(ABC):
 
 
 class DefaultTokenizer(Tokenizer):
-    """Lower-case runs of a-z and 0-9, stemmed if asked."""
+    """Lower-case runs of a-z and 0-9, stemmed if asked.
+
+    A text whose letters are mostly outside a-z keeps the letters and digits of every script.
+    """
 
     def __init__(self, use_stemmer: bool = False) -> None:
         self._words = tokenizer.Tokenizer("ascii", normalize=None, stem=bool(use_stemmer))
+        self._all_words = tokenizer.Tokenizer("unicode", stem=bool(use_stemmer))
 
     def tokenize(self, text: str | bytes) -> list[str]:
-        return self._words(text.decode() if isinstance(text, bytes) else text)
+        text = text.decode() if isinstance(text, bytes) else text
+        return (self._all_words if needs_all_scripts(text) else self._words).batch([text])[0]
 
 
 __getattr__ = fall_through(__name__)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.originals import fall_through
 from fastnlg.compat.pycocoevalcap._captions import Captions, as_columns
+from fastnlg.compat.weights import score_with_weights
 from fastnlg.core.files import FilePath
 from fastnlg.metrics.cider import CIDEr
 from fastnlg.models.reference_tables import CIDErTable
@@ -42,7 +43,7 @@ class Cider:
 
     def compute_score(self, gts: Captions, res: Captions) -> tuple[np.float64, NDArray[np.float64]]:
         """The mean and each image's score."""
-        result = self._metric.corpus(*as_columns(gts, res))
+        result = score_with_weights(self._metric, *as_columns(gts, res))
         return np.float64(result.score), result.segments
 
     def method(self) -> str:
