@@ -43,10 +43,10 @@ def test_a_bare_name_works_or_is_refused_with_the_cure(name):
         cure = "bounds="
     elif name == "self_bleu":
         cure = "repetition"
-    elif options := every.required_options(name):
-        cure = f"{next(iter(options))}="
     elif metric.needs_fitting:
         cure = r"fitted\(all_references\)"
+    elif options := every.required_options(name):
+        cure = f"{next(iter(options))}="
     else:
         assert len(reward(name)(completions=H, prompts=R, reference=R)) == len(H)
         return
@@ -218,9 +218,9 @@ def test_an_unsplit_script_is_reported_once():
     batches = [
         (["渡轮中午从北码头出发"] * size, ["渡轮中午从南码头出发"] * size) for size in (2, 3, 4)
     ]
-    [message] = warnings_of(reward("bleu"), batches)
-    assert "tokenize='zh'" in message
-    assert warnings_of(reward("bleu", tokenize="zh"), batches) == []
+    [message] = warnings_of(reward("bleu", tokenize="13a"), batches)
+    assert "without spaces" in message
+    assert warnings_of(reward("bleu"), batches) == []
 
 
 def test_a_flat_reward_is_reported_once_and_a_hard_prompt_is_not():

@@ -10,7 +10,8 @@
 //   static Role resolve(std::string_view text, const char* at);   // For Role::contextual.
 //
 // An ASCII character is resolved only beside a digit, before a non-ASCII character or at the end of
-// the text. Everywhere else it must have the role that it has between two letters.
+// the text. Everywhere else it must have the role that it has between two letters. Those of
+// kAlwaysResolved are the exception; with any, run() reports only non-ASCII characters.
 
 #include <algorithm>
 #include <cstdint>
@@ -33,6 +34,7 @@ struct BasicRules {
   static constexpr bool kWordsAboveAscii = false;
   static constexpr bool kPaddedWithSpaces = true;  // Then the end of the text is no special place.
   static constexpr bool kReportsContextual = false;  // Whether the result of run() is wanted.
+  static constexpr std::string_view kAlwaysResolved = "";
   static Role resolve(std::string_view, const char*) { return Role::word; }
 };
 
@@ -51,6 +53,7 @@ ByteClasses byte_classes_of() {
       const char between_letters[8] = {'a', static_cast<char>(byte), 'a'};
       role = Rules::resolve({between_letters, 3}, between_letters + 1);
       classes.add(byte, kMarkByte);
+      if (Rules::kAlwaysResolved.find(static_cast<char>(byte)) != std::string_view::npos) continue;
     }
     if (role != Role::word) classes.add(byte, role == Role::space ? kSpaceByte : kSingleByte);
     if (unicode::is_ascii_digit(byte)) classes.add(byte, kDigitByte);
@@ -122,11 +125,12 @@ class Splitter {
     const uint64_t edges = 1 | uint64_t{1} << 63;  // Whose neighbours are in other blocks.
     uint64_t doubtful = digits << 1 | (digits | leads) >> 1 | edges;
     if (!Rules::kPaddedWithSpaces) doubtful |= uint64_t{1} << (text_.size() - 1) % kBlockSize;
+    if (!Rules::kAlwaysResolved.empty()) doubtful |= ~(masks[kSpaceByte] | masks[kSingleByte]);
     doubtful &= masks[kMarkByte];
     if (Rules::kReportsContextual) contextual_ |= masks[kMarkByte];
 
     const uint64_t singles = masks[kSingleByte] & ~doubtful;
-    Marks space{space_carry_ | masks[kSpaceByte]};
+    Marks space{space_carry_ | (masks[kSpaceByte] & ~doubtful)};
     Marks cut{cut_carry_ | singles | singles << 1, singles >> 63};
     for (uint64_t rest = leads | doubtful; rest; rest &= rest - 1) {
       const unsigned position = lowest_bit(rest);

@@ -1,6 +1,8 @@
 """Warnings for the suspicious input that kernels count."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import NamedTuple
 
 from fastnlg.core.errors import warn
@@ -63,6 +65,29 @@ NOTICES = {
 }
 
 
+_segments_apart = ContextVar("segments_apart", default=False)
+
+
+@contextmanager
+def judging_segments_apart() -> Iterator[None]:
+    """Within it, no refusal depends on the rest of the batch: one segment is enough for an error.
+
+    Subword pieces are not refused at all, since in one segment they are only wrong words.
+    """
+    token = _segments_apart.set(True)
+    try:
+        yield
+    finally:
+        _segments_apart.reset(token)
+
+
+def _allowed(kind: str, total: int) -> float:
+    """How many of the segments may fail a test before that is reported."""
+    if NOTICES[kind].refuses and _segments_apart.get():
+        return total if kind == "undecoded" else 0
+    return NOTICES[kind].share * total
+
+
 def report_notices(
     found: Iterable[tuple[str, Mapping[str, int]]], total: int, unit: str = "segments"
 ) -> set[str]:
@@ -70,7 +95,7 @@ def report_notices(
     by_kind: dict[str, dict[str, int]] = {}
     for name, counts in found:
         for kind, count in counts.items():
-            if count > NOTICES[kind].share * total:
+            if count > _allowed(kind, total):
                 by_kind.setdefault(kind, {})[name] = count
     for kind in sorted(by_kind, key=lambda kind: not NOTICES[kind].refuses):
         by_name = by_kind[kind]

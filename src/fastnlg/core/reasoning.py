@@ -2,7 +2,10 @@
 
 import re
 
-_NAME = "(?:seed:)?(?:think|thinking|thought|reasoning)"
+# A reply has reasoning only if it holds one of these characters, or starts with this word.
+TAG_STARTS, UNTAGGED_START = "<[◁", "analysis"
+
+_NAME = "(?i:(?:seed:)?(?:think|thinking|thought|reasoning))"
 
 # What opens and what closes reasoning, as regular expressions.
 _MARKERS = (
@@ -13,14 +16,14 @@ _MARKERS = (
     (r"<\|START_THINKING\|>", r"<\|END_THINKING\|>"),  # Command.
     (r"<\|channel>thought", r"<channel\|>"),  # Gemma.
     (r"<\|channel\|>analysis", r"<\|channel\|>final(?: ?<\|constrain\|> ?\w+)?<\|message\|>"),
-    (r"^analysis(?=(?-i:[A-Z]))", "assistantfinal"),  # gpt-oss, also without its special tokens.
+    (r"analysis(?<![\s\S]analysis)(?=[A-Z])", "assistantfinal"),  # gpt-oss's, decoded bare.
 )
 _OPENING, _CLOSING = ("|".join(markers) for markers in zip(*_MARKERS, strict=True))
 # An opening tag in quotes or in the middle of a sentence is only being mentioned.
 _UNCLOSED = rf"""(?<!\w )(?<![`"'])(?:{_OPENING})"""
 _TAGGED_ANSWER = (
-    r"(?:<answer>|<\|begin_of_solution\|>|<\|START_RESPONSE\|>)(.*?)"
-    r"(?:</answer>|<\|end_of_solution\|>|<\|END_RESPONSE\|>|\Z)"
+    r"(?:<(?i:answer)>|<\|begin_of_solution\|>|<\|START_RESPONSE\|>)(.*?)"
+    r"(?:</(?i:answer)>|<\|end_of_solution\|>|<\|END_RESPONSE\|>|\Z)"
 )
 
 
@@ -36,8 +39,8 @@ def final_answer(text: str) -> str:
     >>> final_answer("<think>They ask when")
     ''
     """
-    answer = re.split(_CLOSING, text, flags=re.IGNORECASE)[-1].strip()
-    if re.search(_UNCLOSED, answer, re.IGNORECASE):
+    answer = re.split(_CLOSING, text)[-1].strip()
+    if re.search(_OPENING, answer) and re.search(_UNCLOSED, answer):  # The first is far faster.
         return ""
-    tagged = re.match(_TAGGED_ANSWER, answer, re.IGNORECASE | re.DOTALL)
+    tagged = re.match(_TAGGED_ANSWER, answer, re.DOTALL)
     return tagged[1].strip() if tagged else answer

@@ -21,6 +21,7 @@ MEASURES = ("fmeasure", "precision", "recall")
 KEEP_NEWLINES = (
     *("unicode", "unicode-v1", "words", "ascii", "13a", "intl", "zh", "unspaced", "char", "none"),
     *("space", "auto-13a", "auto-none", "auto-space", "ja-mecab+words", "ko-mecab+words"),
+    *("answer", "answer-words"),
 )
 
 NOTICES["unsplit_sentences"] = Notice(

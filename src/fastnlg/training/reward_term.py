@@ -10,6 +10,7 @@ from fastnlg import _native
 from fastnlg.core.inputs import Held, as_corpus, take
 from fastnlg.core.token_batch import TOKEN, TokenBatch
 from fastnlg.training import trainer_columns
+from fastnlg.training.answers import answers_of, marked_rows, with_opening_tags
 from fastnlg.training.unit_scale import UnitScale
 
 if TYPE_CHECKING:
@@ -60,6 +61,7 @@ class RewardTerm:
     reference_column: str
     source_column: str | None
     extract: Callable[[str], str | None] | None
+    keep_reasoning: bool = False
 
     @property
     def name(self) -> str:
@@ -70,20 +72,22 @@ class RewardTerm:
 
         if self.extract is not None:
             texts = trainer_columns.extracted(texts, self.extract)
+        elif not self.keep_reasoning:
+            texts = with_opening_tags(texts, columns.get("prompts"))
+        texts, filled = answers_of(texts, marked_rows(texts), self.keep_reasoning)
         references = sources = None
         usable = np.ones(len(texts), bool)
         if self.scale.metric.needs_references:
             name = self.reference_column
             column = trainer_columns.column_of(columns, name, "reference_column", len(texts))
-            references, usable = trainer_columns.reference_groups(column, name)
+            references, usable = trainer_columns.reference_groups(column, name, self.keep_reasoning)
         if self.scale.metric.needs_sources:
             name = self.source_column or "prompts"
             column = trainer_columns.column_of(columns, name, "source_column", len(texts))
             separator = getattr(self.scale.metric, "turn_separator", None) or "\n"
             sources, have_source = trainer_columns.source_texts(column, name, separator)
             usable &= have_source
-        batch = Batch(texts, references, sources, usable, trainer_columns.not_blank(texts))
-        return self._rewards(batch, threads)
+        return self._rewards(Batch(texts, references, sources, usable, filled), threads)
 
     def of_samples(self, ids: IdBatches, threads: int) -> Values:
         return self._rewards(self._id_batch(ids), threads)

@@ -12,7 +12,7 @@ from fastnlg.core import registry
 from fastnlg.core.errors import warn, warning_once
 from fastnlg.core.inputs import Column, as_list
 from fastnlg.core.metric import Metric
-from fastnlg.core.settings import check_number, thread_count
+from fastnlg.core.settings import check_flag, check_number, thread_count
 from fastnlg.core.token_batch import TokenBatch
 from fastnlg.training.reward_term import IdBatches, RewardTerm
 from fastnlg.training.trainer_columns import completion_texts
@@ -32,20 +32,26 @@ def reward(
     weights: Iterable[float] | None = None,
     bounds: tuple[float, float] | None = None,
     extract: Callable[[str], str | None] | None = None,
+    keep_reasoning: bool = False,
     name: str | None = None,
     threads: int | None = None,
     **options: Any,
 ) -> Reward:
     """A metric as a reward from 0 to 1, where higher is better. docs/rewards.md has the rules.
 
+    It scores the answer that follows any reasoning, without special tokens such as `</s>`. ROUGE
+    reads signs, decimal points and symbols too, unless it is given a tokeniser.
+
     Args:
         metric: A name, a metric, or a list of those and of rewards, for their weighted mean. A
-            reward in the list keeps its own columns, bounds and `extract`.
+            reward in the list keeps its own columns, bounds and reading of a completion.
         reference_column: The data set's column with each row's reference, or list of references.
         source_column: For a metric that reads a source. By default that is the prompt.
         weights: One for each item of the list; equal by default.
         bounds: The metric's scores that earn 0 and 1, with a straight line between them.
-        extract: Takes the answer out of a completion's text, or returns None if there is none.
+        extract: Takes the answer out of a completion's whole text, reasoning included, or returns
+            None if there is none.
+        keep_reasoning: Score the reasoning too, as a guard on length or repetition may need to.
         name: What a trainer logs it as. By default, the metric's.
         options: Those of a metric that is given by name.
 
@@ -63,7 +69,9 @@ def reward(
         raise ValueError("bounds belong to one metric; make it a reward, and put that in the list")
     if not (extract is None or callable(extract)):
         raise TypeError(f"extract is {extract!r}; pass a function of a completion's text")
+    check_flag("keep_reasoning", keep_reasoning)
 
+    reading = reference_column, source_column, extract, keep_reasoning
     terms: list[RewardTerm] = []
     for item, share in zip(items, _shares(weights, len(items)), strict=True):
         if isinstance(item, Reward):
@@ -71,7 +79,7 @@ def reward(
             continue
         chosen = registry.metric(item, **options) if isinstance(item, str) else item
         scale = UnitScale.of(registry.as_metrics([chosen])[0], bounds)
-        terms.append(RewardTerm(scale, share, reference_column, source_column, extract))
+        terms.append(RewardTerm(scale, share, *reading))
     return Reward([term for term in terms if term.weight > 0], name, threads)
 
 
@@ -96,8 +104,9 @@ class Reward:
         parts = self._parts(lambda term, threads: term.of_texts(texts, columns, threads))
         if len(parts) > 1 and callable(log_metric := columns.get("log_metric")):
             self._log_parts(parts, log_metric)
-        values: list[Any] = self._mean(parts).tolist()
-        if math.isnan(sum(values)):
+        mean = self._mean(parts)
+        values: list[Any] = mean.tolist()
+        if math.isnan(mean.sum()):
             return [None if math.isnan(value) else value for value in values]
         return values
 
@@ -189,11 +198,10 @@ class _Streak:
         if self._warned or not len(values):
             return
         self._seen += len(values)
-        distinct = np.unique(values)  # All NaNs count as one.
-        if len(distinct) != 1:
+        value = None if math.isnan(values[0]) else float(values[0])
+        if not (np.isnan(values) if value is None else values == value).all():
             self._length = 0
             return
-        value = None if math.isnan(distinct[0]) else float(distinct[0])
         self._length = len(values) + (self._length if value == self._value else 0)
         self._value = value
         # Full marks on the metric's own scale are a task that is solved, or a guard at rest.

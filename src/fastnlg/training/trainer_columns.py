@@ -7,6 +7,7 @@ from numbers import Number
 from typing import TYPE_CHECKING, Any
 
 from fastnlg.core.inputs import Column, Tokens, as_list, is_missing
+from fastnlg.training.answers import answer_of, answers_of, marked_rows
 
 if TYPE_CHECKING:
     from fastnlg.analysis.judgements import Mask
@@ -55,20 +56,24 @@ def source_texts(column: Sequence[Any], name: str, separator: str) -> tuple[Sequ
     return texts, np.array([text is not None for text in texts])
 
 
-def reference_groups(column: Sequence[Any], name: str) -> tuple[Sequence[Any], Mask]:
-    """Each row's references, and which rows have any. A blank text is no reference."""
+def reference_groups(
+    column: Sequence[Any], name: str, keep_reasoning: bool
+) -> tuple[Sequence[Any], Mask]:
+    """Each row's references, and which rows have any. A blank answer is no reference."""
     import numpy as np
 
-    if _all_strings(column):
-        return column, not_blank(column)
+    if (rows := marked_rows(column)) is not None:
+        return answers_of(column, rows, keep_reasoning)
     groups = [_references(item, name) for item in column]
+    texts = [text for group in groups for text in group if type(text) is str]
+    if answers_of(texts, marked_rows(texts), keep_reasoning)[0] != texts:
+        groups = [_answers(group, keep_reasoning) for group in groups]
     return groups, np.fromiter(map(bool, groups), bool, len(groups))
 
 
-def not_blank(texts: Sequence[str]) -> Mask:
-    import numpy as np
-
-    return np.fromiter(map(bool, map(str.strip, texts)), bool, len(texts))
+def _answers(group: list[Any], keep_reasoning: bool) -> list[Any]:
+    answers = (answer_of(text, keep_reasoning) if type(text) is str else text for text in group)
+    return list(filter(None, answers))
 
 
 def _all_strings(items: Sequence[Any]) -> bool:
@@ -76,6 +81,8 @@ def _all_strings(items: Sequence[Any]) -> bool:
 
 
 def _references(item: Any, name: str) -> list[Any]:
+    if type(item) is str:
+        return [item] if item.strip() else []
     item = item.tolist() if hasattr(item, "tolist") else item
     if is_missing(item):
         return []

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from fastnlg import _native
@@ -11,10 +13,10 @@ from fastnlg.analysis.blend import Blend
 from fastnlg.core.errors import warn
 from fastnlg.core.inputs import Corpus, Held, as_corpus, hashable_texts, take
 from fastnlg.core.metric import KernelMetric, Metric
-from fastnlg.core.notices import report_notices
+from fastnlg.core.notices import judging_segments_apart, report_notices
 from fastnlg.core.partial_mean import TRANSPORT_FAULTS, PartialMean
 from fastnlg.core.settings import check_number
-from fastnlg.core.shared_pass import evaluate
+from fastnlg.core.shared_pass import SharedPass
 from fastnlg.metrics.bleu import BLEU
 from fastnlg.metrics.chrf import ChrF
 from fastnlg.metrics.cider import CIDEr
@@ -26,6 +28,7 @@ from fastnlg.metrics.rouge import ROUGE
 from fastnlg.metrics.ter import TER
 from fastnlg.metrics.terp import TERPlus
 from fastnlg.metrics.wer import CER, WER
+from fastnlg.training.answers import reading_symbols
 
 if TYPE_CHECKING:
     from fastnlg.analysis.coefficients import Values
@@ -33,6 +36,7 @@ if TYPE_CHECKING:
 # A perfect score can come out a few bits short of the top, through logarithms or fixed point.
 ROUNDING = 1e-9
 RECORD_SEPARATOR = "\x1e"
+PLAIN_TEXT = "1"  # Which a model of any language can read.
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,8 @@ class UnitScale:
         _check_usable(metric)
         if isinstance(metric, BLEU | ROUGE):
             metric = replace(metric, effective_order=True)
+        if isinstance(metric, ROUGE):
+            metric = reading_symbols(metric)
         if isinstance(metric, RewardModel) and not metric.turn_separator:
             # Each message of a chat prompt keeps its role, whatever line breaks it has.
             metric = replace(metric, turn_separator=RECORD_SEPARATOR)
@@ -77,7 +83,36 @@ class UnitScale:
     def rewards(
         self, hypotheses: Held, references: Held | None, sources: Held | None, threads: int
     ) -> Values:
-        """NaN where the metric has no score."""
+        """NaN where the metric has no score, and 0 for a hypothesis that it refuses."""
+        with suppress(ValueError), judging_segments_apart():
+            return self._rewards(hypotheses, references, sources, threads)
+        # If the metric refuses a plain text too, then the fault is not the policy's.
+        self._rewards([PLAIN_TEXT] * len(hypotheses), references, sources, threads)
+        with judging_segments_apart():
+            return self._rewards_by_halves(hypotheses, references, sources, threads)
+
+    def _rewards_by_halves(
+        self, hypotheses: Held, references: Held | None, sources: Held | None, threads: int
+    ) -> Values:
+        """Halves the batch until each hypothesis that is refused stands alone."""
+        import numpy as np
+
+        try:
+            return self._rewards(hypotheses, references, sources, threads)
+        except ValueError as refusal:
+            if len(hypotheses) == 1:
+                warn(f"a completion gets a reward of 0, since the metric refuses it ({refusal})")
+                return np.zeros(1)
+        halves = []
+        for rows in np.array_split(np.arange(len(hypotheses)), 2):
+            groups = None if references is None else take(references, rows)
+            inputs = None if sources is None else take(sources, rows)
+            halves.append(self._rewards_by_halves(take(hypotheses, rows), groups, inputs, threads))
+        return np.concatenate(halves)
+
+    def _rewards(
+        self, hypotheses: Held, references: Held | None, sources: Held | None, threads: int
+    ) -> Values:
         corpus = as_corpus(hypotheses, references, sources)
         if self.relative and references is not None:
             return self._mapped(self._shares(corpus, hypotheses, references, threads))
@@ -98,10 +133,23 @@ class UnitScale:
         report_notices([(metric.name, notices)], len(corpus))
         return self._mapped(np.asarray(rows) / _native.FIXED_ONE)
 
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_pass"}
+
+    @cached_property
+    def _pass(self) -> SharedPass:
+        """Planning it takes longer than scoring the few completions of a training step."""
+        return SharedPass([self.metric])
+
     def _scores(self, corpus: Corpus, threads: int) -> Values:
-        [[result]] = evaluate([self.metric], [corpus], threads)
+        self.metric._check_columns(corpus)
+        [(result, notices)] = self._pass.measure(corpus, threads)
+        report_notices([(result.name, notices)], len(corpus))
         if not result.failures:
-            self.metric._review(result)
+            try:
+                self.metric._review(result)
+            except ValueError as objection:  # It is to the corpus's score, which no reward uses.
+                warn(str(objection))
             return result.segments
         for cause, count in result.failures.items():
             reward = "no reward" if cause in TRANSPORT_FAULTS else "a reward of 0"
