@@ -118,7 +118,8 @@ def test_gleu_of_all_orders():
 
 @quiet
 @pytest.mark.parametrize("n", [1, 2, 5])
-def test_nist(n):
+def test_nist(n, monkeypatch):
+    monkeypatch.setattr(strictness, "_strict", False)  # Some corpora are one word repeated.
     for references, hypotheses in corpora(60, shortest=n):
         corpus, first = (references, hypotheses, n), (references[0], hypotheses[0], n)
         found = ours.nist_score.corpus_nist(*corpus), ours.nist(*first)
@@ -193,6 +194,11 @@ def test_strings_are_refused_unless_lenient(name, kind, monkeypatch):
 @pytest.mark.parametrize("kind", [list, tuple, np.array])
 def test_ids_are_tokens(kind):
     assert round(ours.bleu(kind([[7, 8, 9, 4, 5]]), kind([7, 8, 9, 4, 6])), 4) == 0.6687
+
+
+def test_nist_without_weights_is_refused():
+    with pytest.raises(ValueError, match="weight 0"):
+        ours.nist([["yes"]], ["yes"], n=1)
 
 
 def test_an_empty_string_may_stand_for_no_tokens():

@@ -59,8 +59,11 @@ def warning_once(given: set[str]) -> Iterator[None]:
         _given.reset(token)
 
 
-def warn(message: str) -> None:
-    """Give an InputWarning that points at the user's line, however deep the call."""
+def warn(message: str, *, escape: bool = True) -> None:
+    """Give an InputWarning that points at the user's line, however deep the call.
+
+    Only a message that holds none of the user's text may do without `escape`.
+    """
     if (given := _given.get()) is not None:
         kind = re.sub(r"\b\d[\d,.]*", "", message)
         if kind in given:
@@ -69,4 +72,4 @@ def warn(message: str) -> None:
     frame, level = sys._getframe(), 1
     while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
-    warnings.warn(printable(message), InputWarning, stacklevel=level)
+    warnings.warn(printable(message) if escape else message, InputWarning, stacklevel=level)

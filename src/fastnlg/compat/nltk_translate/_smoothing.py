@@ -67,7 +67,8 @@ def unsmoothed(precisions: list[Any]) -> list[Any]:
     warn(
         f"\nThe hypothesis contains 0 counts of {precisions.index(0) + 1}-gram overlaps.\n"
         "BLEU is then all but 0, unless that order has no weight; pass fewer weights, or "
-        "smoothing_function=SmoothingFunction().method3"
+        "smoothing_function=SmoothingFunction().method3",
+        escape=False,
     )
     return [precision or sys.float_info.min for precision in precisions]
 
