@@ -190,3 +190,21 @@ def test_the_command_line_takes_a_language(tmp_path, monkeypatch, capsys):
     bleu, _ = json.loads(capsys.readouterr().out)
     assert bleu["score"] == BLEU(tokenize="ja-mecab").corpus(JAPANESE, JAPANESE_GOLD).score
     assert "tokenize:ja-mecab" in bleu["signature"]
+
+
+def test_every_entry_point_takes_a_language(tmp_path):
+    hypotheses, references = JAPANESE * 4, JAPANESE_GOLD * 4
+    expected = BLEU(tokenize="ja-mecab").corpus(hypotheses, references).score
+    for file, lines in [("h", hypotheses), ("r", references)]:
+        (tmp_path / file).write_text("\n".join(lines), "utf-8")
+    accumulator = fastnlg.Accumulator("bleu", language="ja")
+    accumulator.update(hypotheses, references)
+    results = [
+        fastnlg.score_systems({"a": hypotheses}, references, "bleu", language="ja")["a"],
+        fastnlg.compare({"a": hypotheses}, references, "bleu", language="ja")["a"],
+        fastnlg.score_files(tmp_path / "h", tmp_path / "r", "bleu", language="ja")[0],
+        accumulator.compute(),
+    ]
+    assert [result["bleu"].score for result in results] == [expected] * 4
+    baseline = fastnlg.Baseline.measure(hypotheses, references, "bleu", language="ja")
+    assert baseline.check(hypotheses, references).verdicts["bleu"].now.score == expected

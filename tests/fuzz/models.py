@@ -106,7 +106,7 @@ def _use_vectors(binary, data):
     assert (cut and bytes(cut)) == (whole and bytes(whole))
     vectors = _read_vectors(binary, [data])
     for kernel in ("embedding_average", "vector_extrema", "greedy_matching"):
-        _count(kernel, tokenizer=SPACE, vectors=vectors, skip_unknown=False)
+        _count(kernel, tokenizer=SPACE, vectors=vectors, unknown="auto")
 
 
 def _count(name, **options):
@@ -139,7 +139,7 @@ PARAPHRASES = [
     b"0.15 0.2 <p>ablaze car</p> <p>car on fire</p>\r\n1 <p>low tide</p> <p>ebb</p>",
 ]
 METEOR_LISTS = [b"the\na\n", b"car\n1 2\nautomobile\n2\ngoose\n3\nrun\n4\n", b"goose\ngeese\n"]
-METEOR = {"tokenizer": SPACE, "alpha": 0.85, "beta": 0.2, "gamma": 0.6}
+METEOR = {"first_on_ties": False, "tokenizer": SPACE, "alpha": 0.85, "beta": 0.2, "gamma": 0.6}
 
 
 def small_lexicons():

@@ -60,7 +60,7 @@ class Baseline:
     ) -> Baseline:
         """Score a system, with the arguments of `score`."""
         chosen, corpus = (
-            resamplable(as_metrics(metrics, language)),
+            resamplable(metrics, language),
             as_corpus(hypotheses, references, sources),
         )
         scores = score_corpora({"": corpus}, chosen, threads)[""]

@@ -86,6 +86,7 @@ class Blend(Metric):
         groups: Column | None = None,
         parts: bool = True,
         name: str = "",
+        language: str | None = None,
         threads: int | None = None,
     ) -> Blend:
         """Weigh the metrics by ridge regression on ratings, or by Bradley-Terry on preferences.
@@ -97,6 +98,7 @@ class Blend(Metric):
                 out whole groups: each in turn, if there are at most 20. By default, outputs with
                 the same reference are a group.
             parts: Also weigh each metric's parts, such as AM and FM, or precision and recall.
+            language: The language of the text, which chooses the tokenisers, as in `score`.
         """
         import numpy as np
 
@@ -105,7 +107,7 @@ class Blend(Metric):
         check_flag("parts", parts)
         corpus, workers = as_corpus(hypotheses, references, sources), thread_count(threads)
         judgements = as_judgements(corpus, ratings, rejected, groups)
-        ready = _on_one_scale(as_metrics(metrics), corpus, workers)
+        ready = _on_one_scale(as_metrics(metrics, language), corpus, workers)
         features = {
             (place, part): values
             for place, measured in enumerate(judgements.measure(ready, workers))

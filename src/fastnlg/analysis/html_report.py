@@ -65,6 +65,7 @@ def report(
     examples: int = 5,
     lines: Sequence[int] | None = None,
     groups: Column | None = None,
+    language: str | None = None,
     threads: int | None = None,
     **test: Any,
 ) -> Report:
@@ -76,6 +77,7 @@ def report(
         examples: How many best and worst segments to show per system. With 0, no text is shown.
         lines: The number by which to call each segment. By default they count from 1.
         test: `test`, `resamples`, `seed`, `confidence` and `correction`, as for `compare`.
+        language: The language of the text, such as "ja" or "en-ja", which chooses the tokenisers.
 
     >>> references = ["the ferry leaves at noon", "tickets are sold on board"]
     >>> page = report({"mine": ["the ferry left", "tickets are sold"]}, references, ["chrf"])
@@ -86,7 +88,7 @@ def report(
     jinja = import_extra("jinja2", "report", "the report")
     import_extra("matplotlib", "report", "the report")
     check_integer("examples", examples, 0, MAX_EXAMPLES)
-    paired, chosen = PairedTest(**test), resamplable(metrics)
+    paired, chosen = PairedTest(**test), resamplable(metrics, language)
     corpora = as_corpora(systems, references, sources)
     if len(corpora) > MAX_SYSTEMS:
         raise ValueError(f"a report holds up to {MAX_SYSTEMS} systems; for more, use compare")

@@ -39,6 +39,7 @@ def correlate(
     group_by: str | Column | None = None,
     statistics: str | Iterable[str] = STATISTICS,
     confidence: float = 0.95,
+    language: str | None = None,
     threads: int | None = None,
 ) -> dict[str, dict[str, Correlation]]:
     """Score rated output, and give each metric's agreement with the ratings, by statistic.
@@ -54,6 +55,7 @@ def correlate(
             each segment, "system" the segments of each system. Or a label for each segment.
         statistics: Of "pearson", "spearman", "kendall" (tau-b) and "accuracy": the share of pairs
             with unequal ratings that the metric orders rightly, a tie counting half.
+        language: The language of the text, such as "ja" or "en-ja", which chooses the tokenisers.
 
     >>> hypotheses = ["the tide is low", "the tide is out", "the sea is out", "no sea"]
     >>> found = correlate(hypotheses, ["the tide is low"] * 4, [5, 4, 4, 1], ["rouge1", "wer"])
@@ -67,7 +69,7 @@ def correlate(
         check_choice("group_by", group_by, GROUPINGS)
     if level == "system" and group_by is not None:
         raise ValueError("group_by is for the segment level; drop it, or use level='segment'")
-    chosen = as_metrics(metrics)
+    chosen = as_metrics(metrics, language)
     outputs, given = _by_system(systems, ratings)
     if level == "system" and len(outputs) < FEWEST_POINTS:
         raise ValueError(

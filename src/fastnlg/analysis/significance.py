@@ -62,6 +62,7 @@ def compare(
     confidence: float = 0.95,
     correction: str | None = None,
     groups: Column | None = None,
+    language: str | None = None,
     threads: int | None = None,
 ) -> dict[str, ByName[Estimate]]:
     """Score each system with an interval, and test it against the first.
@@ -77,6 +78,7 @@ def compare(
         confidence: The level of the intervals. A p-value of at most 1 - confidence is significant.
         correction: "holm", "bonferroni" or "fdr" (Benjamini-Hochberg), over all tests of the call.
         groups: A label per segment, such as its document. Whole groups are then drawn or swapped.
+        language: The language of the text, such as "ja" or "en-ja", which chooses the tokenisers.
 
     Returns:
         An Estimate for each system and metric, as `result[system][metric]`.
@@ -90,15 +92,17 @@ def compare(
     paired = PairedTest(
         test=test, resamples=resamples, seed=seed, confidence=confidence, correction=correction
     )
-    chosen = resamplable(metrics)
+    chosen = resamplable(metrics, language)
     scores = score_systems(systems, references, chosen, sources=sources, threads=threads)
     numbers = number_groups(groups, _segment_count(scores))
     return compare_scores(scores, chosen, paired, numbers, threads)
 
 
-def resamplable(metrics: str | Metric | Iterable[str | Metric]) -> list[Metric]:
+def resamplable(
+    metrics: str | Metric | Iterable[str | Metric], language: str | None = None
+) -> list[Metric]:
     """`as_metrics`, refusing those that no resampling of rows can serve."""
-    chosen = as_metrics(metrics)
+    chosen = as_metrics(metrics, language)
     for metric in chosen:
         if not metric.sums_rows:
             raise ValueError(

@@ -28,6 +28,7 @@ class Accumulator:
     Args:
         metrics: As for `score`. One that needs a model or a table must already have it.
         skip_nulls: Skip and count the rows that have no hypothesis, instead of raising an error.
+        language: The language of the text, such as "ja" or "en-ja", which chooses the tokenisers.
         threads: By default, as many as the process has CPUs.
 
     >>> accumulator = Accumulator(["rouge1"])
@@ -41,10 +42,11 @@ class Accumulator:
         self,
         metrics: str | Metric | Iterable[str | Metric] = DEFAULT_METRICS,
         *,
+        language: str | None = None,
         skip_nulls: bool = False,
         threads: int | None = None,
     ) -> None:
-        chosen = as_metrics(metrics)
+        chosen = as_metrics(metrics, language)
         for metric in chosen:
             metric._refuse_unfitted("one batch")
         self._scorer = BatchScorer.of(chosen, skip_nulls=skip_nulls, threads=threads)

@@ -33,6 +33,7 @@ def score_files(
     segments: FilePath | None = None,
     parts: bool = False,
     keep: Names = (),
+    language: str | None = None,
     skip_nulls: bool = False,
     skip_empty_references: bool = False,
     checkpoint: FilePath | None = None,
@@ -64,6 +65,7 @@ def score_files(
         input_format: "parquet", "jsonl", "csv" or "tsv", if the suffix does not say.
         quotes: False if quotation marks in CSV or TSV are plain text.
         engine: "ray" gives each file to one of Ray's workers, which must see the same paths.
+        language: The language of the text, such as "ja" or "en-ja", which chooses the tokenisers.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -73,7 +75,7 @@ def score_files(
     >>> result["rouge1"].score, result["rouge1"].segments
     (0.75, 2)
     """
-    chosen, groups, kept = as_metrics(metrics), _tuple(group_by), _tuple(keep)
+    chosen, groups, kept = as_metrics(metrics, language), _tuple(group_by), _tuple(keep)
     paths, reference_paths = without_working_files(_tuple(hypotheses)), _tuple(references)
     reference_columns = _tuple(reference_column)
     if not paths:

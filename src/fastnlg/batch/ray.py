@@ -54,6 +54,7 @@ def score(
     reference_column: str | None = None,
     source_column: str | None = None,
     group_by: str | None = None,
+    language: str | None = None,
     skip_nulls: bool = False,
 ) -> TableScores:
     """The corpus scores of a `ray.data.Dataset`, exactly as `fastnlg.score` would give them.
@@ -62,8 +63,9 @@ def score(
         reference_column: Holds a string, or a list of strings, in each row.
         group_by: Rows with one value in this column are scored as a corpus of their own.
         skip_nulls: Skip and count the rows that have no hypothesis, instead of raising an error.
+        language: The language of the text, such as "ja" or "en-ja", which chooses the tokenisers.
     """
-    scorer = BatchScorer.of(metrics, skip_nulls=skip_nulls, threads=1)
+    scorer = BatchScorer.of(metrics, language, skip_nulls=skip_nulls, threads=1)
     job = TableJob(scorer, hypothesis_column, reference_column, source_column, group_by)
     job.check(dataset.columns() or job.columns)
     return job.results(partial(_add_up, dataset))
@@ -77,13 +79,14 @@ def with_scores(
     reference_column: str | None = None,
     source_column: str | None = None,
     group_by: str | None = None,
+    language: str | None = None,
     skip_nulls: bool = False,
 ) -> Any:
     """The dataset with a column of segment scores for each metric, null in skipped rows.
 
     The arguments are those of `score`. The result is lazy, but tables are counted at once.
     """
-    scorer = BatchScorer.of(metrics, segments=True, skip_nulls=skip_nulls, threads=1)
+    scorer = BatchScorer.of(metrics, language, segments=True, skip_nulls=skip_nulls, threads=1)
     job = TableJob(scorer, hypothesis_column, reference_column, source_column, group_by)
     job.check(dataset.columns() or job.columns)
     stored = _ray().put(job.fitted(partial(_add_up, dataset)))

@@ -74,9 +74,14 @@ class BatchScorer(Described):
     parts: bool = False
 
     @classmethod
-    def of(cls, metrics: str | Metric | Iterable[str | Metric], **options: Any) -> BatchScorer:
+    def of(
+        cls,
+        metrics: str | Metric | Iterable[str | Metric],
+        language: str | None = None,
+        **options: Any,
+    ) -> BatchScorer:
         """From metrics as `fastnlg.score` takes them."""
-        return cls(tuple(as_metrics(metrics)), **options)
+        return cls(tuple(as_metrics(metrics, language)), **options)
 
     def __post_init__(self) -> None:
         check_flag("segments", self.segments)

@@ -1,4 +1,4 @@
-"""Warnings for the suspicious input that kernels count."""
+"""The tests on input, and what happens when segments fail each of them."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -19,30 +19,9 @@ class Notice(NamedTuple):
     refuses: bool = False
 
 
-# By the names that kernels give to `Notices::add`. A metric's module adds the kinds of its own.
+# Metrics count the segments of each kind; kernels do so through `Notices::add`.
 NOTICES = {
-    "byte_order_mark": Notice(
-        "start with a byte-order mark (U+FEFF), which sticks to the first word; "
-        "read the file with encoding='utf-8-sig'"
-    ),
-    "combining_marks": Notice(
-        "have accents stored apart from their letters on one side only, so that words which look "
-        "equal may not match; leave normalize at 'NFC', or give a drop-in text that is in NFC"
-    ),
-    "dropped_letters": Notice(
-        "have letters outside a-z, which rouge-score's 'ascii' tokeniser drops; "
-        "fastnlg.ROUGE keeps them by default"
-    ),
-    "empty_reference": Notice(
-        "have an empty reference, which nothing can match; drop them, unless they are silence. In "
-        "a drop-in, pass None for a missing reference, or BLEU loses its brevity penalty"
-    ),
-    "unsplit_script": Notice(
-        "are mostly in a script without spaces, and the tokeniser leaves whole clauses as single "
-        "words; use tokenize='zh' for Chinese, or 'char'. In sacrebleu's TER, asian_support=True "
-        "needs normalized=True",
-        share=0.1,
-    ),
+    # Input that has no meaningful score.
     "undecoded": Notice(
         "hold subword pieces such as 'ba@@ ker' or special tokens such as <pad> and </s>, which "
         "would count as words; decode the text first (with skip_special_tokens=True), or name a "
@@ -61,6 +40,73 @@ NOTICES = {
         "and lowercase=True if they are uncased",
         share=0.5,
         refuses=True,
+    ),
+    "unreadable_by_lm": Notice(
+        "are in a script or in symbols that the language model's tokeniser lacks; pass a multilingual "
+        "model, such as Qwen/Qwen2.5-0.5B",
+        share=0.05,
+        refuses=True,
+    ),
+    "unspaced_words": Notice(
+        "are in a script without spaces, where a word is not defined; pass per='byte'",
+        share=0.01,
+        refuses=True,
+    ),
+    # Input that is odd, but is read rightly.
+    "context_cut": Notice(
+        "have a context too long for the model, which read only its newest part; pass a shorter one, "
+        "or a model that reads more"
+    ),
+    "empty_reference": Notice(
+        "have an empty reference, which nothing can match; drop them, unless they are silence. In "
+        "a drop-in, pass None for a missing reference, or BLEU loses its brevity penalty"
+    ),
+    "empty_source": Notice("have a source without words; drop them, or check the alignment"),
+    "nothing_to_predict": Notice(
+        "have no token to predict, and each counts as one blind guess at the model's vocabulary; "
+        "leave empty texts out if they are not meant to count"
+    ),
+    "outside_space": Notice(
+        "are compared with a text whose words the latent space mostly does not know; fit it on text "
+        "of that language and domain, and note that a cross-language space compares with the sources",
+        share=0.25,
+    ),
+    "scored_as_empty": Notice(
+        "are in a script or in symbols that the model cannot read, unlike the text that they are set "
+        "against, and get the score of an empty text"
+    ),
+    "shifts_cut_short": Notice(
+        "offer more than max_shift_candidates shifts, so the search stopped early and their cost may "
+        "be too high; split them into sentences, or raise the limit"
+    ),
+    "without_vectors": Notice(
+        "have mostly words without a vector, and such texts look alike; check the language of the "
+        "vectors, and pass lowercase=True if they are uncased",
+        share=0.25,
+    ),
+    # Input that is misread under a setting which the user chose, or by a drop-in's original.
+    "byte_order_mark": Notice(
+        "start with a byte-order mark (U+FEFF), which sticks to the first word; "
+        "read the file with encoding='utf-8-sig'"
+    ),
+    "combining_marks": Notice(
+        "have accents stored apart from their letters on one side only, so that words which look "
+        "equal may not match; leave normalize at 'NFC', or give a drop-in text that is in NFC"
+    ),
+    "dropped_letters": Notice(
+        "have letters outside a-z, which rouge-score's 'ascii' tokeniser drops; "
+        "fastnlg.ROUGE keeps them by default"
+    ),
+    "unsplit_script": Notice(
+        "are mostly in a script without spaces, and the tokeniser leaves whole clauses as single "
+        "words; use tokenize='zh' for Chinese, or 'char'. In sacrebleu's TER, asian_support=True "
+        "needs normalized=True",
+        share=0.1,
+    ),
+    "unsplit_sentences": Notice(
+        "seem to have several sentences on one line, where rougeLsum equals rougeL; "
+        "put a newline between sentences, or let ROUGE split them with split_summaries=True",
+        share=0.1,
     ),
 }
 

@@ -10,7 +10,7 @@ from fastnlg import _native
 from fastnlg.core.files import FilePath
 from fastnlg.core.formula import Formula
 from fastnlg.core.metric import KernelMetric
-from fastnlg.core.notices import NOTICES, Notice, report_notices
+from fastnlg.core.notices import report_notices
 from fastnlg.core.registry import register
 from fastnlg.core.settings import check_choice
 from fastnlg.core.tokenizer import Tokenizer
@@ -20,12 +20,6 @@ from fastnlg.models.word_vectors import DEFAULT_TOKENIZER, WordVectors
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
-
-NOTICES["without_vectors"] = Notice(
-    "have mostly words without a vector, and such texts look alike; check the language of the "
-    "vectors, and pass lowercase=True if they are uncased",
-    share=0.25,
-)
 
 
 @dataclass(frozen=True)

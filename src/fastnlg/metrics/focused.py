@@ -15,14 +15,11 @@ from fastnlg.core.files import FilePath, read_lines
 from fastnlg.core.formula import Formula
 from fastnlg.core.inputs import Corpus, Tokens, as_texts
 from fastnlg.core.metric import KernelMetric, Metric
-from fastnlg.core.notices import NOTICES, Notice
 from fastnlg.core.registry import register
 from fastnlg.core.settings import check_integer
 from fastnlg.core.storage import fingerprint
 from fastnlg.core.tokenizer import Tokenizer
 from fastnlg.models.latent_space import LatentSpace
-
-NOTICES["empty_source"] = Notice("have a source without words; drop them, or check the alignment")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,6 @@ from typing import Any
 from fastnlg import _native
 from fastnlg.core.formula import Formula
 from fastnlg.core.metric import KernelMetric
-from fastnlg.core.notices import NOTICES, Notice
 from fastnlg.core.registry import register
 from fastnlg.core.settings import check_choice, check_flag, check_integer, check_number
 from fastnlg.core.tokenizer import Tokenizer
@@ -22,12 +21,6 @@ KEEP_NEWLINES = (
     *("unicode", "unicode-v1", "words", "ascii", "13a", "intl", "zh", "unspaced", "char", "none"),
     *("space", "auto-13a", "auto-none", "auto-space", "ja-mecab+words", "ko-mecab+words"),
     *("answer", "answer-words"),
-)
-
-NOTICES["unsplit_sentences"] = Notice(
-    "seem to have several sentences on one line, where rougeLsum equals rougeL; "
-    "put a newline between sentences, or let ROUGE split them with split_summaries=True",
-    share=0.1,
 )
 
 

@@ -12,7 +12,6 @@ from fastnlg.core.files import FilePath
 from fastnlg.core.formula import Formula
 from fastnlg.core.inputs import as_list
 from fastnlg.core.metric import KernelMetric
-from fastnlg.core.notices import NOTICES, Notice
 from fastnlg.core.registry import register
 from fastnlg.core.settings import check_flag, check_integer, check_number
 from fastnlg.models.paraphrases import ParaphraseTable
@@ -20,11 +19,6 @@ from fastnlg.models.wordnet import WordNet
 
 EDITS = ("insertion", "deletion", "substitution", "shift", "stem", "synonym")
 MAX_COST = 10
-
-NOTICES["shifts_cut_short"] = Notice(
-    "offer more than max_shift_candidates shifts, so the search stopped early and their cost may "
-    "be too high; split them into sentences, or raise the limit"
-)
 
 
 @dataclass(frozen=True, kw_only=True)

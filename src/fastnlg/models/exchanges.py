@@ -5,15 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fastnlg.core.notices import NOTICES, Notice
 from fastnlg.models.checkpoint import Checkpoint
 
 CONTEXT_SHARE = 4  # However long the response is, a quarter of the room is left to its context.
-
-NOTICES["context_cut"] = Notice(
-    "have a context too long for the model, which read only its newest part; pass a shorter one, "
-    "or a model that reads more"
-)
 
 
 class Exchange(NamedTuple):

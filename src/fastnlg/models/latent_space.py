@@ -12,7 +12,7 @@ from fastnlg.core import storage
 from fastnlg.core.files import FilePath
 from fastnlg.core.formula import Formula
 from fastnlg.core.inputs import Column, as_corpus, as_texts
-from fastnlg.core.notices import NOTICES, Notice, report_notices
+from fastnlg.core.notices import report_notices
 from fastnlg.core.settings import check_choice, thread_count
 from fastnlg.core.storage import Stored
 from fastnlg.core.tokenizer import Tokenize, Tokenizer, as_tokenizer, choose_tokenizer
@@ -26,12 +26,6 @@ KIND = "a latent space"
 FORMAT_VERSION = 1
 DEFAULT_DIMENSIONS = 1000
 AMFM_TOKENIZER = Tokenizer("unicode", normalize="NFKC")
-
-NOTICES["outside_space"] = Notice(
-    "are compared with a text whose words the latent space mostly does not know; fit it on text "
-    "of that language and domain, and note that a cross-language space compares with the sources",
-    share=0.25,
-)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

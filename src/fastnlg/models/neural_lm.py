@@ -11,7 +11,7 @@ from operator import eq
 from typing import TYPE_CHECKING, NamedTuple
 
 from fastnlg.core.inputs import Column
-from fastnlg.core.notices import NOTICES, Notice, report_notices
+from fastnlg.core.notices import report_notices
 from fastnlg.core.settings import check_choice, check_flag, check_integer
 from fastnlg.core.signature import Described
 from fastnlg.core.tokenizer import NORMAL_FORMS, Tokenizer
@@ -29,22 +29,6 @@ UNITS = ("token", "word", "byte")
 # Text is unspaced if what stands between its spaces holds, on average, so many words.
 WORDS_IN_A_RUN = 4
 _WORDS = Tokenizer("unicode")
-
-NOTICES["nothing_to_predict"] = Notice(
-    "have no token to predict, and each counts as one blind guess at the model's vocabulary; "
-    "leave empty texts out if they are not meant to count"
-)
-NOTICES["unreadable_by_lm"] = Notice(
-    "are in a script or in symbols that the language model's tokeniser lacks; pass a multilingual "
-    "model, such as Qwen/Qwen2.5-0.5B",
-    share=0.05,
-    refuses=True,
-)
-NOTICES["unspaced_words"] = Notice(
-    "are in a script without spaces, where a word is not defined; pass per='byte'",
-    share=0.01,
-    refuses=True,
-)
 
 
 class NotCausal(ValueError):

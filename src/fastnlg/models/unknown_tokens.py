@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from fastnlg.core.notices import NOTICES, Notice
 from fastnlg.models.checkpoint import Checkpoint
 
 TEXTS_AT_ONCE = 4096
@@ -16,11 +15,6 @@ MOST, MANY, FEW = 2 / 3, 1 / 3, 1 / 6
 MULTILINGUAL_CURE = (
     "pass a multilingual model, such as FacebookAI/xlm-roberta-base, or for sentence embeddings "
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-)
-
-NOTICES["scored_as_empty"] = Notice(
-    "are in a script or in symbols that the model cannot read, unlike the text that they are set "
-    "against, and get the score of an empty text"
 )
 
 
