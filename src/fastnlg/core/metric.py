@@ -404,9 +404,9 @@ class TokenMetric(Metric):
         return scheme_for(str(self.tokenize or self.default_scheme), self.language)
 
     def _tokenizer(self) -> Tokenizer:
-        scheme, base = self._scheme(), self._model_tokenizer() or Tokenizer()
-        if isinstance(scheme, Tokenizer):
-            scheme, base = scheme.scheme, scheme
+        chosen = self._scheme()
+        base = chosen if isinstance(chosen, Tokenizer) else self._model_tokenizer() or Tokenizer()
+        scheme = base.scheme if chosen is base else chosen
         lowercase = base.lowercase or self.lowercase or self.always_lowercase
         return Tokenizer(scheme, lowercase, self.normalize, base.stem)
 

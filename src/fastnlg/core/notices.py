@@ -42,8 +42,8 @@ NOTICES = {
         refuses=True,
     ),
     "unreadable_by_lm": Notice(
-        "are in a script or in symbols that the language model's tokeniser lacks; pass a multilingual "
-        "model, such as Qwen/Qwen2.5-0.5B",
+        "are in a script or in symbols that the language model's tokeniser lacks; pass a "
+        "multilingual model, such as Qwen/Qwen2.5-0.5B",
         share=0.05,
         refuses=True,
     ),
@@ -54,8 +54,8 @@ NOTICES = {
     ),
     # Input that is odd, but is read rightly.
     "context_cut": Notice(
-        "have a context too long for the model, which read only its newest part; pass a shorter one, "
-        "or a model that reads more"
+        "have a context too long for the model, which read only its newest part; pass a shorter "
+        "one, or a model that reads more"
     ),
     "empty_reference": Notice(
         "have an empty reference, which nothing can match; drop them, unless they are silence. In "
@@ -67,17 +67,18 @@ NOTICES = {
         "leave empty texts out if they are not meant to count"
     ),
     "outside_space": Notice(
-        "are compared with a text whose words the latent space mostly does not know; fit it on text "
-        "of that language and domain, and note that a cross-language space compares with the sources",
+        "are compared with a text whose words the latent space mostly does not know; fit it on "
+        "text of that language and domain, and note that a cross-language space compares with the "
+        "sources",
         share=0.25,
     ),
     "scored_as_empty": Notice(
-        "are in a script or in symbols that the model cannot read, unlike the text that they are set "
-        "against, and get the score of an empty text"
+        "are in a script or in symbols that the model cannot read, unlike the text that they are "
+        "set against, and get the score of an empty text"
     ),
     "shifts_cut_short": Notice(
-        "offer more than max_shift_candidates shifts, so the search stopped early and their cost may "
-        "be too high; split them into sentences, or raise the limit"
+        "offer more than max_shift_candidates shifts, so the search stopped early and their cost "
+        "may be too high; split them into sentences, or raise the limit"
     ),
     "without_vectors": Notice(
         "have mostly words without a vector, and such texts look alike; check the language of the "
