@@ -97,18 +97,25 @@ SentenceScore SentenceBatch::total(size_t sentence) const {
     score.unknown += word == kUnknownWord;
     score.markers |= (word != kUnknownWord) & ((word == markers_.begin) | (word == markers_.end));
   }
-  for (size_t at = 0, left = score.unknown; left > 0; ++at) {
-    const bool unknown = words[at] == kUnknownWord;
-    score.unknown_log10_prob += unknown ? log10_probs(sentence)[at] : 0;
-    left -= unknown;
-  }
   return score;
+}
+
+double SentenceBatch::unknown_log10_prob(size_t sentence) const {
+  const Span<const uint32_t> words = predicted(words_, sentence);
+  const Span<const float> values = log10_probs(sentence);
+  double sum = 0;
+  for (size_t at = 0; at + 1 < words.size(); ++at) {
+    sum += static_cast<float>(words[at] == kUnknownWord) * values[at];
+  }
+  return sum;
 }
 
 SentenceScore NgramTable::score(const Sentence& sentence, Scratch& scratch) const {
   SentenceBatch& batch = scratch.get<SentenceBatch>();
   batch.run(*this, sentence);
-  return batch.total(0);
+  SentenceScore score = batch.total(0);
+  if (score.unknown > 0) score.unknown_log10_prob = batch.unknown_log10_prob(0);
+  return score;
 }
 
 }  // namespace fastnlg

@@ -19,7 +19,9 @@ class SentenceBatch {
   // One value for each word of a sentence, and one for </s>.
   Span<const float> log10_probs(size_t sentence) const { return predicted(log10_probs_, sentence); }
 
+  // It leaves the unknown words' part at 0, since few callers want it.
   SentenceScore total(size_t sentence) const;
+  double unknown_log10_prob(size_t sentence) const;
 
  private:
   // A sentence takes the positions <s>, words, </s> and a gap, which no n-gram can cross.

@@ -34,6 +34,7 @@ def select_mbr(
     metric: str | Metric = "chrf",
     *,
     references: Column | None = None,
+    language: str | None = None,
     threads: int | None = None,
 ) -> Selection:
     """Choose from each list the candidate with the best mean score against its references.
@@ -43,13 +44,14 @@ def select_mbr(
         metric: Any that compares two texts. For an error rate the lowest mean is the best.
         references: One list of pseudo-references per input. By default these are the candidates,
             each of which then also counts as its own reference. Ties go to the first candidate.
+        language: The language of the text, such as "ja", which chooses the tokeniser.
 
     >>> select_mbr([["a ship departs", "the ferry leaves", "the ferry left"]]).texts
     ['the ferry leaves']
     """
     import numpy as np
 
-    [chosen] = as_metrics([metric])
+    [chosen] = as_metrics([metric], language)
     rows = _Lists(candidates, "candidates")
     columns = rows if references is None else _Lists(references, "references")
     if len(columns.lists) != len(rows.lists):
