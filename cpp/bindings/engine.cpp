@@ -116,6 +116,18 @@ py::list measure_corpus(const Plan& plan, const Corpus& corpus, size_t threads,
   return results;
 }
 
+py::list measure_systems(const Plan& plan, const std::vector<const Corpus*>& corpora,
+                         size_t threads, const py::object& progress) {
+  py::list results;
+  size_t before = 0;
+  const py::cpp_function report([&](size_t done) { progress(before + done); });
+  for (const Corpus* corpus : corpora) {
+    results.append(measure_corpus(plan, *corpus, threads, progress.is_none() ? progress : report));
+    before += corpus->size();
+  }
+  return results;
+}
+
 Rows copy_rows(const py::buffer& buffer, size_t width) {
   const py::buffer_info info = buffer.request();
   const Span<const int64_t> values = as_span<const int64_t>(info);
@@ -180,7 +192,8 @@ void bind_kernel(py::module_& module) {
       .def(py::init([](const std::vector<std::shared_ptr<Kernel>>& kernels) {
         return Plan({kernels.begin(), kernels.end()});
       }))
-      .def("measure", &measure_corpus);
+      .def("measure", &measure_corpus)
+      .def("measure_systems", &measure_systems);
 }
 
 }  // namespace

@@ -1,8 +1,13 @@
 // AM-FM (Banchs, D'Haro and Li 2015): adequacy is a cosine in a latent space, and fluency is the
 // probability per word under a language model.
 
+#include "metrics/amfm.hpp"
+
 #include <algorithm>
 #include <cmath>
+#include <initializer_list>
+#include <stdexcept>
+#include <string_view>
 
 #include "engine/formula.hpp"
 #include "engine/kernel.hpp"
@@ -112,34 +117,35 @@ class LatentCosine : public Kernel {
   Similarity similarity_;
 };
 
-enum class Rule { harmonic, mean, l2 };
-enum class Form { plain, ratio, log };
+// The enumerator that stands at the place of `name` among `names`.
+template <class Enum>
+Enum named(const std::string& name, std::initializer_list<std::string_view> names) {
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found == names.end()) throw std::invalid_argument("AM-FM has no formula named " + name);
+  return static_cast<Enum>(found - names.begin());
+}
 
-Form form_of(const Options& options) {
-  return options.choice<Form>("fm_form",
-                              {{"plain", Form::plain}, {"ratio", Form::ratio}, {"log", Form::log}});
+Fluency fluency_of(const Options& options) {
+  return {options.word("fm_form"), options.number("vocabulary_size")};
 }
 
 // A row is the combined score, AM and FM.
 class AmFm : public Kernel {
  public:
   explicit AmFm(const Options& options)
-      : Kernel(3,
-               {Similarity::reading(options),
-                {options.tokenizer("lm_tokenizer"), /*references=*/form_of(options) == Form::ratio,
-                 /*source=*/false, /*ids=*/false}}),
+      : Kernel(3, {Similarity::reading(options),
+                   {options.tokenizer("lm_tokenizer"),
+                    /*references=*/fluency_of(options).needs_reference(),
+                    /*source=*/false, /*ids=*/false}}),
         similarity_(options),
         lm_(options.model<LanguageModel>("lm")),
-        form_(form_of(options)),
-        log10_vocabulary_(std::log10(std::max(2.0, options.number("vocabulary_size")))),
-        rule_(options.choice<Rule>(
-            "combine", {{"harmonic", Rule::harmonic}, {"mean", Rule::mean}, {"l2", Rule::l2}})),
-        fm_weight_(options.number("fm_weight")) {}
+        fluency_(fluency_of(options)),
+        combination_(options.word("combine"), options.number("fm_weight")) {}
 
   void fill(const Task& task, int64_t* row) const override {
     const double am = std::max(0.0, similarity_(task));
     const double fm = fluency(task);
-    row[0] = to_fixed(combine(am, fm));
+    row[0] = to_fixed(combination_(am, fm));
     row[1] = to_fixed(am);
     row[2] = to_fixed(fm);
   }
@@ -150,40 +156,51 @@ class AmFm : public Kernel {
     if (segment.hypothesis.empty()) return 0;
     const SentenceScore score = lm_->score(segment.hypothesis, task.scratch);
     const auto words = static_cast<double>(segment.hypothesis.size());
-    // Positive back-off weights can lift a badly normalised model above a probability of 1.
-    const double mean = std::min(0.0, score.log10_prob / (words + 1));
-    if (form_ == Form::plain) return std::pow(10.0, mean);
-    if (form_ == Form::log) return std::max(0.0, 1 + mean / log10_vocabulary_);
+    if (!fluency_.needs_reference()) return fluency_(score.log10_prob / (words + 1));
 
     // As in the authors' scorers, the N + 1 terms are divided by N.
-    double gap = HUGE_VAL;
+    const double own = score.log10_prob / words;
+    double closest = HUGE_VAL;
     for (const Sentence& reference : segment.references) {
       if (reference.empty()) continue;
       const double theirs =
           lm_->score(reference, task.scratch).log10_prob / static_cast<double>(reference.size());
-      gap = std::min(gap, std::fabs(score.log10_prob / words - theirs));
+      if (std::fabs(own - theirs) < std::fabs(own - closest)) closest = theirs;
     }
-    return std::pow(10.0, -gap);
-  }
-
-  double combine(double am, double fm) const {
-    const double a = fm_weight_;
-    if (a == 0 || a == 1) return a == 0 ? am : fm;
-    if (rule_ == Rule::harmonic) return ratio(am * fm, a * am + (1 - a) * fm);
-    if (rule_ == Rule::mean) return (1 - a) * am + a * fm;
-    return std::sqrt((1 - a) * am * am + a * fm * fm);
+    return fluency_(own, closest);
   }
 
   Similarity similarity_;
   std::shared_ptr<const LanguageModel> lm_;
-  Form form_;
-  double log10_vocabulary_;
-  Rule rule_;
-  double fm_weight_;
+  Fluency fluency_;
+  Combination combination_;
 };
 
 const RegisterKernel<LatentCosine> kCosine("latent_cosine");
 const RegisterKernel<AmFm> kAmFm("amfm");
 
 }  // namespace
+
+Fluency::Fluency(const std::string& form, double vocabulary_size)
+    : form_(named<Form>(form, {"plain", "ratio", "log"})),
+      log10_vocabulary_(std::log10(std::max(2.0, vocabulary_size))) {}
+
+double Fluency::operator()(double own, double theirs) const {
+  if (form_ == Form::ratio) return std::pow(10.0, -std::fabs(own - theirs));
+  // Positive back-off weights can lift a badly normalised model above a probability of 1.
+  const double mean = std::min(0.0, own);
+  return form_ == Form::plain ? std::pow(10.0, mean) : std::max(0.0, 1 + mean / log10_vocabulary_);
+}
+
+Combination::Combination(const std::string& rule, double fm_weight)
+    : rule_(named<Rule>(rule, {"harmonic", "mean", "l2"})), fm_weight_(fm_weight) {}
+
+double Combination::operator()(double am, double fm) const {
+  const double a = fm_weight_;
+  if (a == 0 || a == 1) return a == 0 ? am : fm;
+  if (rule_ == Rule::harmonic) return ratio(am * fm, a * am + (1 - a) * fm);
+  if (rule_ == Rule::mean) return (1 - a) * am + a * fm;
+  return std::sqrt((1 - a) * am * am + a * fm * fm);
+}
+
 }  // namespace fastnlg

@@ -108,6 +108,16 @@ class Plan:
     def measure(
         self, corpus: Corpus, threads: int, progress: Callable[[int], object] | None, /
     ) -> list[tuple[Rows, tuple[int, ...], dict[str, int]]]: ...
+    def measure_systems(
+        self, corpora: Sequence[Corpus], threads: int, progress: Callable[[int], object] | None, /
+    ) -> list[list[tuple[Any, tuple[int, ...], dict[str, int]]]]: ...
+
+# bindings/amfm.cpp
+
+def amfm_combine(rule: str, fm_weight: float, am: Buffer, fm: Buffer, out: Buffer, /) -> None: ...
+def amfm_fluency(
+    form: str, vocabulary_size: int, own: Buffer, theirs: Buffer, out: Buffer, /
+) -> None: ...
 
 # bindings/lexicon.cpp
 
