@@ -16,8 +16,8 @@ from typing import NamedTuple
 import pytest
 
 import fastnlg
+from fastnlg.base.settings import thread_count
 from fastnlg.cli.output import print_table
-from fastnlg.core.settings import thread_count
 
 METRICS = ["bleu", "rouge1", "rouge2", "rougeL"]
 COLUMNS = ["--hypothesis-column", "prediction", "--reference-column", "answer"]

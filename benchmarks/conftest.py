@@ -7,8 +7,8 @@ import pytest
 from race import Race
 from turns import Turns
 
+from fastnlg.base.settings import thread_count
 from fastnlg.cli.output import print_table
-from fastnlg.core.settings import thread_count
 
 TABLE: list[list[str]] = []
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fastnlg.core.settings import thread_count
+from fastnlg.base.settings import thread_count
 
 Columns = Sequence[Sequence[Any]]
 

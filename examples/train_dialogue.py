@@ -11,7 +11,7 @@ from itertools import groupby
 from pathlib import Path
 
 import fastnlg
-from fastnlg.core.progress import showing_progress
+from fastnlg.base.progress import showing_progress
 
 
 def read_dialogues(path: Path, encoding: str = "utf-8") -> list[list[str]]:

@@ -27,7 +27,7 @@ from benchmarks.reproduce.dialogue_rows import BLENDED, ROWS, Workshop
 from benchmarks.reproduce.rated import print_markdown, read_items
 from fastnlg.core.fixed_point import fixed_rows
 from fastnlg.core.formula import Formula
-from fastnlg.core.outputs import writing
+from fastnlg.io.outputs import writing
 
 CONTEXT_TURNS = 2  # All that three of the five sets have.
 

@@ -132,7 +132,7 @@ class ColumnReader {
 }  // namespace
 
 void refuse_row(const std::string& column, size_t row, const std::string& problem) {
-  const py::object type = py::module_::import("fastnlg.core.errors").attr("RowError");
+  const py::object type = py::module_::import("fastnlg.base.errors").attr("RowError");
   py::set_error(type, type(column, row, problem));
   throw py::error_already_set();
 }

@@ -9,7 +9,7 @@ import kenlm_fixtures
 import fastnlg
 from fastnlg import _native
 from fastnlg.compat import kenlm
-from fastnlg.models.wordnet import FILES
+from fastnlg.models.lexicon.wordnet import FILES
 from fuzz.target import FIXTURES, as_file, assert_finite, in_pieces, outcome, target
 
 SPACE = _native.Tokenizer("space", False, False, None, None, True)

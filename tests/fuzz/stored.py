@@ -13,7 +13,7 @@ import fastnlg
 from fastnlg import _native
 from fastnlg.batch.checkpoints import Checkpoints
 from fastnlg.batch.totals import Totals
-from fastnlg.core.storage import MAGIC
+from fastnlg.io.storage import MAGIC
 from fuzz.models import score_with
 from fuzz.target import FIXTURES, TESTS, as_file, assert_finite, target
 

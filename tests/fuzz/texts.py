@@ -7,7 +7,7 @@ import strategies
 
 import fastnlg
 from fastnlg import _native
-from fastnlg.core.tokenizer import NORMAL_FORMS
+from fastnlg.text.tokenizer import NORMAL_FORMS
 from fuzz.target import TESTS, as_file, assert_finite, outcome, target
 
 SCHEMES = _native.scheme_names()

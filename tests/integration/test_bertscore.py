@@ -12,9 +12,9 @@ from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer, T5Encod
 
 import fastnlg
 from fastnlg import BERTScore, IDFTable
-from fastnlg.metrics.neural import bertscore, bertscore_layers, encoder_metric
-from fastnlg.metrics.neural.bertscore_layers import layer_by_name, weights_mark
-from fastnlg.models.checkpoint import Checkpoint
+from fastnlg.neural.engine.checkpoint import Checkpoint
+from fastnlg.neural.metrics import bertscore, bertscore_layers, encoder_metric
+from fastnlg.neural.metrics.bertscore_layers import layer_by_name, weights_mark
 
 HYPOTHESES = [*H, " Le café est fermé. ", "a", H[1]]
 REFERENCES = [R[:2], R[1:], [R[2]], ["The café is shut.", "shut 渡", H[0]], ["a b"], R[:2]]

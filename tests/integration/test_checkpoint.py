@@ -9,7 +9,7 @@ import pytest
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from fastnlg.models.checkpoint import UNDECLARED_LENGTH, Checkpoint
+from fastnlg.neural.engine.checkpoint import UNDECLARED_LENGTH, Checkpoint
 
 
 def first_vectors(model, batch):
@@ -93,7 +93,7 @@ FORKING = """
 import multiprocessing, torch
 
 def threads_used():
-    from fastnlg.models.weights import torch_threads
+    from fastnlg.neural.engine.weights import torch_threads
     with torch_threads(2):
         torch.ones(999, 999).exp()
     torch.ones(999, 999).exp()

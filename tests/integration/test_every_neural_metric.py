@@ -1,4 +1,4 @@
-"""The contract of tests/test_every_metric.py, up to rounding, for the metrics that run a model."""
+"""What test_every_metric.py asks of the other metrics, for those that run a neural model."""
 
 import json
 import pickle

@@ -84,7 +84,7 @@ def test_each_window_of_a_long_hypothesis_follows_the_instruction(folder, templa
     windows = [" ".join([word] * size) for word in ("it", "is")]
     each = [metric.sentence(window, source="a") for window in windows]
     assert metric.sentence(" ".join(windows), source="a") == pytest.approx(sum(each) / 2, 1e-5)
-    monkeypatch.setattr("fastnlg.metrics.neural.gptscore.MOST_WINDOW_PAIRS", 3)
+    monkeypatch.setattr("fastnlg.neural.metrics.gptscore.MOST_WINDOW_PAIRS", 3)
     with pytest.raises(ValueError, match="longer than the model can read"):
         metric.sentence("it " * 200, source="a " * 200)
 

@@ -114,7 +114,7 @@ def test_ratings_of_several_tokens_get_their_own_chance(llama):
 
 def test_one_ten_and_a_hundred_are_told_apart():
     """Digits are tokens, and the model goes on from "1" with "0" half the time, twice over."""
-    from fastnlg.metrics.judge.ratings import RatingTokens
+    from fastnlg.neural.judge.ratings import RatingTokens
 
     colon, end = 10, 11
     paths = [[colon, *map(int, str(rating))] for rating in range(101)]

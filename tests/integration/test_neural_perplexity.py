@@ -10,7 +10,7 @@ from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer
 
 import fastnlg
 from fastnlg import AMFM, CrossEntropy, Fluency, NeuralLM, Perplexity, Style
-from fastnlg.models import next_tokens
+from fastnlg.neural.models import next_tokens
 
 TEXTS = [*H, "a", "Le café est fermé.", *R[1:], " low  tide\n"]
 LONG = " ".join(H + R)

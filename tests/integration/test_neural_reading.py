@@ -9,8 +9,8 @@ import pytest
 from strategies import H, R
 
 import fastnlg
-from fastnlg.models.checkpoint import Checkpoint
-from fastnlg.models.unknown_tokens import find_unknowns
+from fastnlg.neural.engine.checkpoint import Checkpoint
+from fastnlg.neural.engine.unknown_tokens import find_unknowns
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
 

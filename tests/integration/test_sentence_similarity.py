@@ -10,7 +10,7 @@ from strategies import H, R
 
 import fastnlg
 from fastnlg import DeepAMFM, Fluency, NeuralLM, SentenceSimilarity
-from fastnlg.models.pooling import MODES
+from fastnlg.neural.models.pooling import MODES
 
 TEXTS = [*H, "A", "the tide " * 200]
 

@@ -1,1 +1,1 @@
-"""What scores mean: significance, regressions, agreement with people, and reports."""
+"""What is concluded from scores."""

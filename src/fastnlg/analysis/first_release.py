@@ -10,11 +10,11 @@ import re
 from dataclasses import fields, replace
 from typing import Any
 
+from fastnlg.base.signature import format_settings
 from fastnlg.core.metric import Metric, TokenMetric
-from fastnlg.core.signature import format_settings
-from fastnlg.core.tokenizer import Tokenizer
 from fastnlg.metrics.ter import tercom_scheme
-from fastnlg.models.neural_lm import NeuralLM
+from fastnlg.neural.models.neural_lm import NeuralLM
+from fastnlg.text.tokenizer import Tokenizer
 
 # By class, the options that were added since or whose default changed. Subclasses inherit them.
 _DEFAULTS: dict[str, dict[str, object]] = {

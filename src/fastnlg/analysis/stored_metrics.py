@@ -14,16 +14,16 @@ from numbers import Integral, Real
 from typing import Any
 
 from fastnlg.analysis.first_release import means_the_same, metric_then, settings_today
-from fastnlg.core.errors import FormatError
-from fastnlg.core.inputs import Tokens
+from fastnlg.base.errors import FormatError
 from fastnlg.core.metric import Metric, TokenMetric
-from fastnlg.core.segmenters import SentencePiece
-from fastnlg.core.storage import Stored
-from fastnlg.core.tokenizer import Tokenizer
-from fastnlg.metrics.judge.endpoint import NO_SERVER
-from fastnlg.models.lexicon import Lexicon
-from fastnlg.models.neural_lm import NeuralLM
-from fastnlg.models.weights import StoredName
+from fastnlg.io.storage import Stored
+from fastnlg.models.lexicon.base import Lexicon
+from fastnlg.neural.engine.weights import StoredName
+from fastnlg.neural.judge.endpoint import NO_SERVER
+from fastnlg.neural.models.neural_lm import NeuralLM
+from fastnlg.text.inputs import Tokens
+from fastnlg.text.segmenters import SentencePiece
+from fastnlg.text.tokenizer import Tokenizer
 
 KIND = "a list of metrics"
 FORMAT_VERSION = 2  # Version 1 relied on the defaults of release 0.1.

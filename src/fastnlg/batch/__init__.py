@@ -1,1 +1,1 @@
-"""Corpora too large for memory: files and tables in batches, Ray and Spark."""
+"""Jobs over files, the accumulator, Ray and Spark."""

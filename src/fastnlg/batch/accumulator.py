@@ -8,14 +8,14 @@ from operator import add
 from threading import Lock
 from typing import Any
 
-from fastnlg.batch.columns import Batch
 from fastnlg.batch.scorer import BatchScorer
 from fastnlg.batch.totals import Totals
-from fastnlg.core.inputs import Column
 from fastnlg.core.metric import Metric
 from fastnlg.core.registry import as_metrics
 from fastnlg.core.scoring import DEFAULT_METRICS
 from fastnlg.core.statistics import Statistics
+from fastnlg.text.batches import Batch
+from fastnlg.text.inputs import Column
 
 
 class Accumulator:

@@ -11,19 +11,19 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from fastnlg import _native
+from fastnlg.base.errors import FormatError
+from fastnlg.base.version import __version__
 from fastnlg.batch.metric_state import user_code_digest
-from fastnlg.batch.shards import PIECE_NAME, Shard, is_stream
 from fastnlg.batch.totals import Totals
-from fastnlg.core import storage
-from fastnlg.core.errors import FormatError
-from fastnlg.core.files import CHUNK_BYTES, FilePath
-from fastnlg.core.locks import locking, unwinding_on_termination
 from fastnlg.core.metric import Metric
-from fastnlg.core.outputs import LOCK_SUFFIX
 from fastnlg.core.pooled import PooledMetric, PooledStatistics
 from fastnlg.core.statistics import Statistics
-from fastnlg.core.storage import Stored
-from fastnlg.core.version import __version__
+from fastnlg.io import storage
+from fastnlg.io.files import CHUNK_BYTES, FilePath
+from fastnlg.io.locks import locking, unwinding_on_termination
+from fastnlg.io.outputs import LOCK_SUFFIX
+from fastnlg.io.shards import PIECE_NAME, Shard, is_stream
+from fastnlg.io.storage import Stored
 
 KIND = "a checkpoint"
 FORMAT_VERSION = 2

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any, TypeAlias
 
-from fastnlg.batch.columns import Batch
+from fastnlg.base.errors import RowError
 from fastnlg.batch.scorer import BatchScorer
 from fastnlg.batch.totals import ReferenceCounts, Totals
-from fastnlg.core.errors import RowError
+from fastnlg.text.batches import Batch
 
 # A pyarrow Table or RecordBatch.
 Table: TypeAlias = Any

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 from fastnlg.batch.jobs import FileScores, Job
-from fastnlg.batch.line_files import line_shards
 from fastnlg.batch.shard_scorer import Output
-from fastnlg.batch.shards import Shard, format_of, is_stream, without_working_files
-from fastnlg.core.files import CHUNK_BYTES, WHOLE, FilePath, name_of
 from fastnlg.core.metric import Metric
 from fastnlg.core.pooled import PooledMetric
 from fastnlg.core.registry import as_metrics
 from fastnlg.core.scoring import DEFAULT_METRICS
+from fastnlg.io.files import CHUNK_BYTES, WHOLE, FilePath, name_of
+from fastnlg.io.line_files import line_shards
+from fastnlg.io.shards import Shard, format_of, is_stream, without_working_files
 
 Paths: TypeAlias = "FilePath | Iterable[FilePath]"
 Names: TypeAlias = "str | Iterable[str]"
@@ -106,7 +106,7 @@ def score_files(
         shards = line_shards(paths, reference_paths, source, read_twice=fits, size=size, **reading)
         options["whole"] = whole and len({shard.system for shard in shards}) == len(shards)
     else:
-        from fastnlg.batch.table_files import table_shards
+        from fastnlg.io.table_files import table_shards
 
         check_needs(
             chosen, reference_columns, source_column, "--reference-column", "--source-column"

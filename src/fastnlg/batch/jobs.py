@@ -10,19 +10,19 @@ from functools import partial
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from fastnlg.batch.columns import Group, split_batch
+from fastnlg.base.opened_files import note_input, refuse_input
+from fastnlg.base.progress import progress
+from fastnlg.base.settings import check_choice
 from fastnlg.batch.scorer import BatchScorer, Counting
 from fastnlg.batch.shard_scorer import Output, ShardScorer, over_chunks
-from fastnlg.batch.shards import Shard, is_stream
 from fastnlg.batch.totals import ReferenceCounts, Totals
-from fastnlg.batch.writers import Writer
-from fastnlg.core.files import FilePath, name_of
 from fastnlg.core.metric import Metric
-from fastnlg.core.opened_files import note_input, refuse_input
-from fastnlg.core.outputs import claiming, is_ordinary_file
-from fastnlg.core.progress import progress
-from fastnlg.core.settings import check_choice
 from fastnlg.core.statistics import Statistics
+from fastnlg.io.files import FilePath, name_of
+from fastnlg.io.outputs import claiming, is_ordinary_file
+from fastnlg.io.shards import Shard, is_stream
+from fastnlg.io.writers import Writer
+from fastnlg.text.batches import Group, split_batch
 
 if TYPE_CHECKING:
     from fastnlg.batch.checkpoints import Checkpoints

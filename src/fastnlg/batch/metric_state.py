@@ -22,10 +22,10 @@ from numbers import Number
 from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from fastnlg.batch.writers import is_own_output
-from fastnlg.core.code_digest import closure_values, is_array, names_in, outer_values
+from fastnlg.base.digests import closure_values, is_array, names_in, outer_values
+from fastnlg.base.opened_files import STANDARD_STREAM, claim, note_input
 from fastnlg.core.metric import Metric
-from fastnlg.core.opened_files import STANDARD_STREAM, claim, note_input
+from fastnlg.io.writers import is_own_output
 
 _PLAIN = (str, bytes, Number, type(None), re.Pattern)
 

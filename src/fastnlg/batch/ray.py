@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from typing import Any, TypeVar
 
+from fastnlg.base.errors import InputWarning, warn
+from fastnlg.base.extras import import_extra
 from fastnlg.batch.cluster import Step, Table, TableJob, TableScores, parcel, unpacked
 from fastnlg.batch.scorer import BatchScorer
-from fastnlg.core.errors import InputWarning, warn
-from fastnlg.core.extras import import_extra
 from fastnlg.core.metric import Metric
 from fastnlg.core.scoring import DEFAULT_METRICS
 

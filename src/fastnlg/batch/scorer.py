@@ -9,18 +9,18 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 from fastnlg import _native
-from fastnlg.batch.columns import Batch, Group, split_batch
+from fastnlg.base.settings import check_flag, thread_count
+from fastnlg.base.signature import Described
 from fastnlg.batch.totals import ReferenceCounts, Totals
-from fastnlg.core.inputs import Corpus
 from fastnlg.core.metric import Metric
-from fastnlg.core.notices import report_notices
 from fastnlg.core.pooled import PooledMetric
 from fastnlg.core.registry import as_metrics
 from fastnlg.core.result import Score
-from fastnlg.core.settings import check_flag, thread_count
 from fastnlg.core.shared_pass import SharedPass
-from fastnlg.core.signature import Described
 from fastnlg.core.statistics import Statistics
+from fastnlg.text.batches import Batch, Group, split_batch
+from fastnlg.text.inputs import Corpus
+from fastnlg.text.notices import report_notices
 
 if TYPE_CHECKING:
     import numpy as np

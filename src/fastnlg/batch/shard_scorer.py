@@ -7,14 +7,14 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
-from fastnlg.batch.columns import Batch
+from fastnlg.base.errors import RowError
 from fastnlg.batch.scorer import BatchScorer
-from fastnlg.batch.shards import Chunk, Shard, read_ahead
 from fastnlg.batch.totals import ReferenceCounts, Totals
-from fastnlg.batch.writers import Columns, Writer, form_of, writing_rows
-from fastnlg.core.errors import RowError
-from fastnlg.core.files import FilePath
-from fastnlg.core.inputs import Corpus
+from fastnlg.io.files import FilePath
+from fastnlg.io.shards import Chunk, Shard, read_ahead
+from fastnlg.io.writers import Columns, Writer, form_of, writing_rows
+from fastnlg.text.batches import Batch
+from fastnlg.text.inputs import Corpus
 
 if TYPE_CHECKING:
     from fastnlg.batch.checkpoints import Checkpoints

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
+from fastnlg.base.extras import import_extra
+from fastnlg.base.settings import thread_count
 from fastnlg.batch.cluster import Step, Table, TableJob, TableScores, parcel, unpacked
 from fastnlg.batch.scorer import BatchScorer
-from fastnlg.core.extras import import_extra
 from fastnlg.core.metric import Metric
 from fastnlg.core.scoring import DEFAULT_METRICS
-from fastnlg.core.settings import thread_count
 
 LOOPBACK = "127.0.0.1"
 

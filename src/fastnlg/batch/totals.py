@@ -9,8 +9,8 @@ from functools import reduce
 from operator import add, itemgetter
 from typing import Any, TypeAlias, TypeVar
 
-from fastnlg.batch.columns import Group
 from fastnlg.core.statistics import Statistics
+from fastnlg.text.batches import Group
 
 Value = TypeVar("Value")
 

@@ -7,17 +7,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
-from fastnlg.batch.line_files import check_standard_input, read_side_by_side
-from fastnlg.batch.shards import is_stream
 from fastnlg.cli.arguments import Commands, add_language_argument, add_reading_arguments
 from fastnlg.cli.text_files import read_aligned
-from fastnlg.core.files import STANDARD_INPUT
-from fastnlg.core.languages import scheme_for
-from fastnlg.core.tokenizer import Tokenizer
+from fastnlg.io.files import STANDARD_INPUT
+from fastnlg.io.line_files import check_standard_input, read_side_by_side
+from fastnlg.io.shards import is_stream
 from fastnlg.metrics.amfm import AMFM, DEFAULT_ORDER
 from fastnlg.metrics.amfm_presets import FM_FORMS, PRESETS, RULES
-from fastnlg.models.latent_space import AMFM_TOKENIZER, DEFAULT_DIMENSIONS
-from fastnlg.models.space_fitting import WEIGHTINGS
+from fastnlg.models.space.fitting import WEIGHTINGS
+from fastnlg.models.space.latent_space import AMFM_TOKENIZER, DEFAULT_DIMENSIONS
+from fastnlg.text.languages import scheme_for
+from fastnlg.text.tokenizer import Tokenizer
 
 
 def add_command(commands: Commands) -> None:

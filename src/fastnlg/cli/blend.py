@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import argparse
 
-from fastnlg.analysis.blend import Blend
-from fastnlg.analysis.rated_systems import GROUPINGS
+from fastnlg.analysis.agreement.blend import Blend
+from fastnlg.analysis.agreement.rated_systems import GROUPINGS
+from fastnlg.base.errors import warn
 from fastnlg.cli.arguments import Commands
 from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
 from fastnlg.cli.output import print_table
 from fastnlg.cli.ratings import add_ratings_arguments, read_ratings
 from fastnlg.cli.text_files import add_test_set_arguments, read_test_set
-from fastnlg.core.errors import warn
 
 FEW_RATINGS = 40
 

@@ -6,15 +6,15 @@ import argparse
 import os
 from collections.abc import Sequence
 
-from fastnlg.analysis.baseline import Baseline
-from fastnlg.analysis.regression import CheckResult
+from fastnlg.analysis.regression.baseline import Baseline
+from fastnlg.analysis.regression.verdicts import CheckResult
+from fastnlg.base.errors import warn
 from fastnlg.cli.arguments import Commands, add_format_argument
 from fastnlg.cli.compare import record_of
 from fastnlg.cli.metric_options import add_metric_arguments, chooses_metrics, chosen_metrics
 from fastnlg.cli.output import print_records
 from fastnlg.cli.paired_options import add_paired_arguments, paired_keywords
 from fastnlg.cli.text_files import add_test_set_arguments, read_test_set
-from fastnlg.core.errors import warn
 
 REGRESSED = 1
 

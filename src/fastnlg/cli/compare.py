@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from collections.abc import Mapping
 
-from fastnlg.analysis.significance import Estimate, compare
+from fastnlg.analysis.significance.compare import Estimate, compare
 from fastnlg.cli.arguments import Commands, add_format_argument
 from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
 from fastnlg.cli.output import print_records, print_table

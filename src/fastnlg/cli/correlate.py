@@ -6,8 +6,8 @@ import argparse
 import math
 from collections.abc import Iterator, Mapping
 
-from fastnlg.analysis.correlation import STATISTICS, Correlation
-from fastnlg.analysis.rated_systems import GROUPINGS, LEVELS, correlate
+from fastnlg.analysis.agreement.correlation import STATISTICS, Correlation
+from fastnlg.analysis.agreement.rated_systems import GROUPINGS, LEVELS, correlate
 from fastnlg.cli.arguments import Commands, add_format_argument
 from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
 from fastnlg.cli.output import print_records

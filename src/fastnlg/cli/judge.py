@@ -13,11 +13,11 @@ from fastnlg.cli.arguments import Commands
 from fastnlg.cli.output import print_records
 from fastnlg.cli.score import add_file_arguments, score_arguments
 from fastnlg.cli.table_options import labelled
-from fastnlg.core.files import read_lines
 from fastnlg.core.formula import describe_failures
-from fastnlg.metrics.judge.llm_eval import LEVELS, LLMEval
-from fastnlg.metrics.judge.task import PRESETS
-from fastnlg.metrics.judge.usage import TALLIES, Usage
+from fastnlg.io.files import read_lines
+from fastnlg.neural.judge.llm_eval import LEVELS, LLMEval
+from fastnlg.neural.judge.task import PRESETS
+from fastnlg.neural.judge.usage import TALLIES, Usage
 
 _DEFAULTS = {field.name: field.default for field in fields(LLMEval)}
 

@@ -10,13 +10,10 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from fastnlg import _native
+from fastnlg.base.opened_files import note_input
 from fastnlg.batch.files import refuse_tables
 from fastnlg.batch.jobs import Job
-from fastnlg.batch.line_files import check_standard_input, line_shards
 from fastnlg.batch.shard_scorer import Output, labelled_scores
-from fastnlg.batch.shards import Chunk, Shard, format_of, without_working_files
-from fastnlg.batch.table_files import TableFile, table_shards
-from fastnlg.batch.writers import Columns, Writer, form_of
 from fastnlg.cli.arguments import (
     Commands,
     add_format_argument,
@@ -26,13 +23,16 @@ from fastnlg.cli.arguments import (
 )
 from fastnlg.cli.output import print_records
 from fastnlg.cli.table_options import add_table_arguments, labelled, report_skipped
-from fastnlg.core.files import STANDARD_INPUT, read_chunks, suffix_of
-from fastnlg.core.languages import scheme_for
-from fastnlg.core.opened_files import note_input
 from fastnlg.core.statistics import Statistics
-from fastnlg.core.tokenizer import Tokenizer
+from fastnlg.io.files import STANDARD_INPUT, read_chunks, suffix_of
+from fastnlg.io.line_files import check_standard_input, line_shards
+from fastnlg.io.shards import Chunk, Shard, format_of, without_working_files
+from fastnlg.io.table_files import TableFile, table_shards
+from fastnlg.io.writers import Columns, Writer, form_of
 from fastnlg.metrics.perplexity import Perplexity
-from fastnlg.models.ngram_model import TRAINING_SCHEME, NgramModel
+from fastnlg.models.ngram.model import TRAINING_SCHEME, NgramModel
+from fastnlg.text.languages import scheme_for
+from fastnlg.text.tokenizer import Tokenizer
 
 # Rows hold -ln p in fixed point.
 _LOG10_PER_UNIT = -1 / (_native.FIXED_ONE * math.log(10))

@@ -11,11 +11,11 @@ from contextlib import redirect_stdout
 from importlib import import_module
 from typing import Any, NoReturn, TextIO
 
+from fastnlg.base.errors import printable
+from fastnlg.base.progress import showing_progress
+from fastnlg.base.version import __version__
 from fastnlg.cli.output_option import output_of
-from fastnlg.core.errors import printable
-from fastnlg.core.outputs import claiming, is_standard_output
-from fastnlg.core.progress import showing_progress
-from fastnlg.core.version import __version__
+from fastnlg.io.outputs import claiming, is_standard_output
 
 # The module of each has `add_command(commands)`, which sets `run` to a function of the arguments.
 COMMANDS = (

@@ -6,8 +6,8 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 
-from fastnlg.batch.writers import csv_lines, inert
-from fastnlg.core.errors import printable
+from fastnlg.base.errors import printable
+from fastnlg.io.writers import csv_lines, inert
 
 
 def print_records(records: Sequence[Mapping[str, object]], form: str) -> None:

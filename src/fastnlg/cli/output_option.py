@@ -7,8 +7,8 @@ import os
 from collections.abc import Sequence
 from itertools import pairwise
 
-from fastnlg.batch.writers import is_own_output
-from fastnlg.core.files import suffix_of
+from fastnlg.io.files import suffix_of
+from fastnlg.io.writers import is_own_output
 
 # A command has at most one of these arguments set.
 OUTPUTS = ("output", "segments", "save")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
-from fastnlg.analysis.resampling import BOOTSTRAP_UNITS, CORRECTIONS, TESTS
+from fastnlg.analysis.significance.resampling import BOOTSTRAP_UNITS, CORRECTIONS, TESTS
 from fastnlg.cli.text_files import TestSet
 
 

@@ -12,11 +12,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from fastnlg.analysis.rated import mean_rating
-from fastnlg.batch.table_formats import folded
+from fastnlg.analysis.agreement.rated import mean_rating
+from fastnlg.base.errors import FormatError, warn
 from fastnlg.cli.text_files import TestSet
-from fastnlg.core.errors import FormatError, warn
-from fastnlg.core.files import name_of, read_lines
+from fastnlg.io.files import name_of, read_lines
+from fastnlg.io.table_formats import folded
 
 SEPARATORS = "\t,;|"
 PLACES = ("line", "segment")

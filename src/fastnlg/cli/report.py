@@ -6,7 +6,7 @@ import argparse
 from collections.abc import Collection
 from pathlib import PurePath
 
-from fastnlg.analysis.html_report import DEFAULT_TITLE, REPORT_METRICS, report
+from fastnlg.analysis.report.page import DEFAULT_TITLE, REPORT_METRICS, report
 from fastnlg.cli.arguments import Commands
 from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
 from fastnlg.cli.paired_options import add_paired_arguments, paired_keywords

@@ -12,8 +12,8 @@ from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
 from fastnlg.cli.output import print_records
 from fastnlg.cli.table_options import add_table_arguments, labelled, report_skipped
 from fastnlg.cli.text_files import add_test_set_arguments
-from fastnlg.core.files import STANDARD_INPUT
 from fastnlg.core.metric import Metric
+from fastnlg.io.files import STANDARD_INPUT
 
 
 def add_command(commands: Commands) -> None:

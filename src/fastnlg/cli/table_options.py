@@ -6,9 +6,9 @@ import argparse
 import sys
 from collections.abc import Iterable, Mapping
 
+from fastnlg.base.errors import printable
 from fastnlg.batch.jobs import ENGINES, FileScores
-from fastnlg.batch.shards import TABLE_FORMATS
-from fastnlg.core.errors import printable
+from fastnlg.io.shards import TABLE_FORMATS
 
 
 def add_table_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:

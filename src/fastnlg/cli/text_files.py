@@ -8,11 +8,11 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 from fastnlg.batch.files import check_needs
-from fastnlg.batch.line_files import check_standard_input, filled_references, read_side_by_side
-from fastnlg.batch.shards import system_names
 from fastnlg.cli.arguments import add_reading_arguments
-from fastnlg.core.files import STANDARD_INPUT, name_of
 from fastnlg.core.metric import Metric
+from fastnlg.io.files import STANDARD_INPUT, name_of
+from fastnlg.io.line_files import check_standard_input, filled_references, read_side_by_side
+from fastnlg.io.shards import system_names
 
 
 class TestSet(NamedTuple):

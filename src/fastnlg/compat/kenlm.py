@@ -9,9 +9,9 @@ from itertools import takewhile
 from typing import Any
 
 from fastnlg import _native
+from fastnlg.base.errors import FormatError, warn
 from fastnlg.compat.strictness import is_strict
-from fastnlg.core.errors import FormatError, warn
-from fastnlg.models.ngram_model import NgramModel
+from fastnlg.models.ngram.model import NgramModel
 
 __all__ = [
     "ARPALoadComplain",

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from fastnlg import _native
-from fastnlg.core.inputs import Tokens, as_corpus
 from fastnlg.core.metric import KernelMetric
-from fastnlg.core.notices import report_notices
+from fastnlg.text.inputs import Tokens, as_corpus
+from fastnlg.text.notices import report_notices
 
 
 class SegmentCounter:

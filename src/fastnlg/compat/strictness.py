@@ -1,7 +1,7 @@
 """What a drop-in does where its original garbles legal input or scores the wrong data."""
 
-from fastnlg.core.errors import warn
-from fastnlg.core.settings import check_flag
+from fastnlg.base.errors import warn
+from fastnlg.base.settings import check_flag
 
 _strict = True
 

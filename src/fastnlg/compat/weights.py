@@ -1,10 +1,10 @@
 """CIDEr and NIST where the references give no n-gram any weight, and the originals return 0."""
 
 from fastnlg.compat.strictness import refuse
-from fastnlg.core.inputs import Column
 from fastnlg.core.result import Score
 from fastnlg.metrics.table_metric import TableMetric
 from fastnlg.models.reference_tables import ReferenceTable
+from fastnlg.text.inputs import Column
 
 
 def score_with_weights(metric: TableMetric, hypotheses: Column, references: Column) -> Score:

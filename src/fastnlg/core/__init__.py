@@ -1,1 +1,1 @@
-"""What every metric is built on: inputs, rows, statistics, scores and files."""
+"""The contract of a metric, its results, and the scoring of corpora."""

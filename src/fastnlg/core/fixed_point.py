@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from fastnlg import _native
-from fastnlg.core.errors import RowError
+from fastnlg.base.errors import RowError
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

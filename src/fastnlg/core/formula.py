@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from fastnlg import _native
-from fastnlg.core.settings import thread_count
+from fastnlg.base.settings import thread_count
 
 if TYPE_CHECKING:
     import numpy as np

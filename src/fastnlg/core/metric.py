@@ -9,18 +9,18 @@ from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
 from fastnlg import _native
-from fastnlg.core.errors import warn
+from fastnlg.base.errors import warn
+from fastnlg.base.settings import check_flag, thread_count
+from fastnlg.base.signature import Described, format_settings
 from fastnlg.core.formula import Formula, describe_failures
-from fastnlg.core.inputs import Column, Corpus, Text, as_column, as_corpus, as_texts, hashable_texts
-from fastnlg.core.languages import language_code, scheme_for
-from fastnlg.core.notices import report_notices
 from fastnlg.core.result import Score
-from fastnlg.core.segmenters import SentencePiece
-from fastnlg.core.settings import check_flag, thread_count
 from fastnlg.core.shared_pass import evaluate
-from fastnlg.core.signature import Described, format_settings
 from fastnlg.core.statistics import Statistics
-from fastnlg.core.tokenizer import Tokenize, Tokenizer
+from fastnlg.text.inputs import Column, Corpus, Text, as_column, as_corpus, as_texts, hashable_texts
+from fastnlg.text.languages import language_code, scheme_for
+from fastnlg.text.notices import report_notices
+from fastnlg.text.segmenters import SentencePiece
+from fastnlg.text.tokenizer import Tokenize, Tokenizer
 
 if TYPE_CHECKING:
     import numpy as np

@@ -9,11 +9,11 @@ from operator import add, attrgetter
 from typing import ClassVar, cast
 
 from fastnlg import _native
-from fastnlg.core.inputs import Column, Corpus, Text
+from fastnlg.base.settings import thread_count
 from fastnlg.core.metric import TokenMetric
 from fastnlg.core.result import Score
-from fastnlg.core.settings import thread_count
 from fastnlg.core.statistics import Statistics
+from fastnlg.text.inputs import Column, Corpus, Text
 
 
 class PoolRule(ABC):

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from importlib import import_module
 from typing import Any, cast
 
-from fastnlg.core.languages import language_code
 from fastnlg.core.metric import Metric
+from fastnlg.text.languages import language_code
 
 _USUAL_MODULES = ("bleu", "chrf", "cider", "gleu", "meteor", "nist", "rouge", "ter", "wer")
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias, TypeVar
 
-from fastnlg.core.inputs import Column, Corpus, as_corpus, as_texts, checked_for_tokens
+from fastnlg.base.settings import thread_count
 from fastnlg.core.metric import Metric
 from fastnlg.core.registry import as_metrics
 from fastnlg.core.result import Score
-from fastnlg.core.settings import thread_count
 from fastnlg.core.shared_pass import evaluate
+from fastnlg.text.inputs import Column, Corpus, as_corpus, as_texts, checked_for_tokens
 
 DEFAULT_METRICS = ("bleu", "rouge1", "rouge2", "rougeL")
 

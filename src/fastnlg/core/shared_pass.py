@@ -7,10 +7,10 @@ from itertools import count, product, zip_longest
 from typing import TYPE_CHECKING, Any, cast
 
 from fastnlg import _native
-from fastnlg.core.inputs import Corpus
-from fastnlg.core.notices import report_notices
-from fastnlg.core.progress import progress
+from fastnlg.base.progress import progress
 from fastnlg.core.result import Score
+from fastnlg.text.inputs import Corpus
+from fastnlg.text.notices import report_notices
 
 if TYPE_CHECKING:
     from fastnlg.core.metric import KernelMetric, Metric

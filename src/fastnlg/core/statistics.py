@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from operator import add
 
+from fastnlg.base.signature import format_settings
+from fastnlg.base.version import __version__
 from fastnlg.core.formula import Formula
-from fastnlg.core.signature import format_settings
-from fastnlg.core.version import __version__
 
 
 @dataclass(frozen=True)

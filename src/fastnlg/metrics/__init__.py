@@ -1,1 +1,1 @@
-"""One module a metric. Each registers its names when imported."""
+"""The metrics that run on kernels, a file each."""

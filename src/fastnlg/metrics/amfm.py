@@ -9,23 +9,23 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from fastnlg import _native
-from fastnlg.core import storage
-from fastnlg.core.errors import warn
-from fastnlg.core.files import FilePath, read_lines
+from fastnlg.base.errors import warn
+from fastnlg.base.settings import check_flag, check_integer, check_number
 from fastnlg.core.formula import Formula
-from fastnlg.core.inputs import Column, Corpus, hashable_texts
 from fastnlg.core.metric import KernelMetric, Metric
 from fastnlg.core.registry import register
 from fastnlg.core.result import Score
-from fastnlg.core.settings import check_flag, check_integer, check_number
-from fastnlg.core.storage import Stored
-from fastnlg.core.tokenizer import Tokenize, Tokenizer, as_tokenizer, choose_tokenizer
+from fastnlg.io import storage
+from fastnlg.io.files import FilePath, read_lines
+from fastnlg.io.storage import Stored
 from fastnlg.metrics.amfm_presets import complete_settings
-from fastnlg.metrics.neural.amfm_rows import amfm_rows, fluency
-from fastnlg.metrics.neural.base import strings
-from fastnlg.models.latent_space import AMFM_TOKENIZER, DEFAULT_DIMENSIONS, LatentSpace
-from fastnlg.models.neural_lm import NeuralLM
-from fastnlg.models.ngram_model import NgramModel
+from fastnlg.models.ngram.model import NgramModel
+from fastnlg.models.space.latent_space import AMFM_TOKENIZER, DEFAULT_DIMENSIONS, LatentSpace
+from fastnlg.neural.metrics.amfm_rows import amfm_rows, fluency
+from fastnlg.neural.metrics.base import strings
+from fastnlg.neural.models.neural_lm import NeuralLM
+from fastnlg.text.inputs import Column, Corpus, hashable_texts
+from fastnlg.text.tokenizer import Tokenize, Tokenizer, as_tokenizer, choose_tokenizer
 
 if TYPE_CHECKING:
     import numpy as np

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import TYPE_CHECKING, NamedTuple
 
-from fastnlg.core.settings import check_choice, check_number
+from fastnlg.base.settings import check_choice, check_number
 
 if TYPE_CHECKING:
     import numpy as np

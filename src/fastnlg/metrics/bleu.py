@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from fastnlg import _native
-from fastnlg.core.errors import warn
+from fastnlg.base.errors import warn
+from fastnlg.base.settings import check_choice, check_flag, check_integer, check_number
 from fastnlg.core.formula import Formula
 from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
 from fastnlg.core.result import Score
-from fastnlg.core.settings import check_choice, check_flag, check_integer, check_number
 
 SMOOTH_VALUES = {"exp": None, "floor": 0.1, "add-k": 1.0, "none": None}
 REFERENCE_LENGTHS = ("closest", "shortest", "average")

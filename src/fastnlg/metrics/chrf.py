@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from fastnlg import _native
+from fastnlg.base.settings import check_choice, check_flag, check_integer, check_number
 from fastnlg.core.formula import Formula
 from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
-from fastnlg.core.settings import check_choice, check_flag, check_integer, check_number
-from fastnlg.core.tokenizer import Tokenizer
+from fastnlg.text.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from fastnlg import _native
+from fastnlg.base.settings import check_number
 from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
-from fastnlg.core.settings import check_number
-from fastnlg.core.tokenizer import Tokenize
 from fastnlg.metrics.table_metric import TableMetric
 from fastnlg.models.reference_tables import CIDErTable, split_again
+from fastnlg.text.tokenizer import Tokenize
 
 
 @dataclass(frozen=True, kw_only=True)

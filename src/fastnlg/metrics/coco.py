@@ -6,14 +6,14 @@ from dataclasses import KW_ONLY, dataclass
 from functools import partial
 
 from fastnlg import _native
+from fastnlg.base.settings import check_choice, check_flag, check_integer
 from fastnlg.core.formula import Formula
 from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
-from fastnlg.core.settings import check_choice, check_flag, check_integer
-from fastnlg.core.tokenizer import Tokenize
 from fastnlg.metrics.bleu import REFERENCE_LENGTHS
 from fastnlg.metrics.rouge import ROUGE
 from fastnlg.models.reference_tables import split_again
+from fastnlg.text.tokenizer import Tokenize
 
 MAX_ORDER = 9  # Beyond about 12, the product of the tiny precisions would underflow.
 

@@ -11,11 +11,11 @@ from types import FunctionType
 from typing import Any, NamedTuple, NoReturn, overload
 
 from fastnlg import _native
-from fastnlg.core.code_digest import code_digest
-from fastnlg.core.extras import import_extra
+from fastnlg.base.digests import code_digest
+from fastnlg.base.extras import import_extra
+from fastnlg.base.settings import check_choice, check_flag
 from fastnlg.core.formula import Formula
 from fastnlg.core.metric import KernelMetric
-from fastnlg.core.settings import check_choice, check_flag
 
 MAX_VALUE = 8e6  # What a row's fixed point holds.
 ROUNDING = 1e-9  # How far a value may stray from the range.

@@ -8,13 +8,13 @@ from dataclasses import dataclass, fields
 from functools import partial
 
 from fastnlg import _native
+from fastnlg.base.settings import check_integer
 from fastnlg.core.formula import Formula
-from fastnlg.core.inputs import Column, Text
 from fastnlg.core.pooled import PooledMetric, PoolRule
 from fastnlg.core.registry import register
 from fastnlg.core.result import Score
-from fastnlg.core.settings import check_integer
 from fastnlg.metrics.bleu import BLEU
+from fastnlg.text.inputs import Column, Text
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,15 @@ from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 from fastnlg import _native
-from fastnlg.core.files import FilePath
+from fastnlg.base.settings import check_choice
 from fastnlg.core.formula import Formula
 from fastnlg.core.metric import KernelMetric
-from fastnlg.core.notices import report_notices
 from fastnlg.core.registry import register
-from fastnlg.core.settings import check_choice
-from fastnlg.core.tokenizer import Tokenizer
-from fastnlg.models.latent_space import LatentSpace
+from fastnlg.io.files import FilePath
+from fastnlg.models.space.latent_space import LatentSpace
 from fastnlg.models.word_vectors import DEFAULT_TOKENIZER, WordVectors
+from fastnlg.text.notices import report_notices
+from fastnlg.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     import numpy as np

@@ -11,15 +11,15 @@ from functools import cached_property
 from heapq import nsmallest
 
 from fastnlg import _native
-from fastnlg.core.files import FilePath, read_lines
+from fastnlg.base.digests import fingerprint
+from fastnlg.base.settings import check_integer
 from fastnlg.core.formula import Formula
-from fastnlg.core.inputs import Corpus, Tokens, as_texts
 from fastnlg.core.metric import KernelMetric, Metric
 from fastnlg.core.registry import register
-from fastnlg.core.settings import check_integer
-from fastnlg.core.storage import fingerprint
-from fastnlg.core.tokenizer import Tokenizer
-from fastnlg.models.latent_space import LatentSpace
+from fastnlg.io.files import FilePath, read_lines
+from fastnlg.models.space.latent_space import LatentSpace
+from fastnlg.text.inputs import Corpus, Tokens, as_texts
+from fastnlg.text.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from fastnlg import _native
+from fastnlg.base.settings import check_integer
 from fastnlg.core.formula import Formula
 from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
-from fastnlg.core.settings import check_integer
 
 
 @dataclass(frozen=True, kw_only=True)

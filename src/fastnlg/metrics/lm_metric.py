@@ -7,20 +7,20 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from fastnlg import _native
-from fastnlg.core.errors import warn
-from fastnlg.core.files import FilePath
+from fastnlg.base.errors import warn
+from fastnlg.base.settings import check_choice, check_integer
 from fastnlg.core.fixed_point import fixed_rows
-from fastnlg.core.inputs import Column, Corpus, hashable_texts
 from fastnlg.core.metric import KernelMetric, Metric
 from fastnlg.core.registry import register
 from fastnlg.core.result import Score
-from fastnlg.core.settings import check_choice, check_integer
-from fastnlg.core.tokenizer import Tokenizer
-from fastnlg.metrics.neural.base import strings
-from fastnlg.models.checkpoint import Pretrained
-from fastnlg.models.neural_lm import DEFAULT_LM, UNITS, NeuralLM
-from fastnlg.models.ngram_model import TRAINING_SCHEME, NgramModel
-from fastnlg.models.token_batches import DEFAULT_BATCH_SIZE
+from fastnlg.io.files import FilePath
+from fastnlg.models.ngram.model import TRAINING_SCHEME, NgramModel
+from fastnlg.neural.engine.checkpoint import Pretrained
+from fastnlg.neural.engine.token_batches import DEFAULT_BATCH_SIZE
+from fastnlg.neural.metrics.base import strings
+from fastnlg.neural.models.neural_lm import DEFAULT_LM, UNITS, NeuralLM
+from fastnlg.text.inputs import Column, Corpus, hashable_texts
+from fastnlg.text.tokenizer import Tokenizer
 
 DEFAULT_ORDER = 3
 FROM_REFERENCES = "references"

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from fastnlg import _native
-from fastnlg.core.files import FilePath
+from fastnlg.base.settings import check_flag, check_number
 from fastnlg.core.formula import Formula
 from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
-from fastnlg.core.settings import check_flag, check_number
-from fastnlg.models.wordnet import WordNet
+from fastnlg.io.files import FilePath
+from fastnlg.models.lexicon.wordnet import WordNet
 
 
 @dataclass(frozen=True, kw_only=True)

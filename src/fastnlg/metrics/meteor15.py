@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from fastnlg import _native
-from fastnlg.core.files import FilePath
+from fastnlg.base.settings import check_number
 from fastnlg.core.formula import Formula
 from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
-from fastnlg.core.settings import check_number
-from fastnlg.core.tokenizer import Tokenizer
-from fastnlg.models.meteor_words import MeteorWords
-from fastnlg.models.paraphrases import METEOR_TABLE, ParaphraseTable
+from fastnlg.io.files import FilePath
+from fastnlg.models.lexicon.meteor_words import MeteorWords
+from fastnlg.models.lexicon.paraphrases import METEOR_TABLE, ParaphraseTable
+from fastnlg.text.tokenizer import Tokenizer
 
 STAGES = ("exact", "stem", "synonym", "paraphrase")
 

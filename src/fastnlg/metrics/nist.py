@@ -6,9 +6,9 @@ import math
 from dataclasses import dataclass
 
 from fastnlg import _native
+from fastnlg.base.settings import check_choice
 from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
-from fastnlg.core.settings import check_choice
 from fastnlg.metrics.table_metric import TableMetric
 from fastnlg.models.reference_tables import NISTTable
 

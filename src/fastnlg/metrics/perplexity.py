@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+from fastnlg.base.settings import check_number
 from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
-from fastnlg.core.settings import check_number
 from fastnlg.metrics.lm_metric import LMMetric, register_neural
 
 

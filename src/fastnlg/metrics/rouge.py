@@ -8,11 +8,11 @@ from functools import partial
 from typing import Any
 
 from fastnlg import _native
+from fastnlg.base.settings import check_choice, check_flag, check_integer, check_number
 from fastnlg.core.formula import Formula
 from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
-from fastnlg.core.settings import check_choice, check_flag, check_integer, check_number
-from fastnlg.core.tokenizer import Tokenizer
+from fastnlg.text.tokenizer import Tokenizer
 
 MEASURES = ("fmeasure", "precision", "recall")
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from fastnlg import _native
-from fastnlg.core.files import FilePath
-from fastnlg.core.inputs import Corpus
+from fastnlg.base.settings import check_integer
 from fastnlg.core.metric import KernelMetric, Metric
-from fastnlg.core.settings import check_integer
-from fastnlg.core.tokenizer import Tokenizer
+from fastnlg.io.files import FilePath
 from fastnlg.models.reference_tables import ReferenceTable
+from fastnlg.text.inputs import Corpus
+from fastnlg.text.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,11 +6,11 @@ import math
 from dataclasses import dataclass, replace
 
 from fastnlg import _native
+from fastnlg.base.settings import check_flag
 from fastnlg.core.formula import Formula
 from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
-from fastnlg.core.settings import check_flag
-from fastnlg.core.tokenizer import Tokenize, Tokenizer
+from fastnlg.text.tokenizer import Tokenize, Tokenizer
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from zlib import crc32
 
 from fastnlg import _native
-from fastnlg.core.files import FilePath
+from fastnlg.base.settings import check_flag, check_integer, check_number
 from fastnlg.core.formula import Formula
-from fastnlg.core.inputs import as_list
 from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
-from fastnlg.core.settings import check_flag, check_integer, check_number
-from fastnlg.models.paraphrases import ParaphraseTable
-from fastnlg.models.wordnet import WordNet
+from fastnlg.io.files import FilePath
+from fastnlg.models.lexicon.paraphrases import ParaphraseTable
+from fastnlg.models.lexicon.wordnet import WordNet
+from fastnlg.text.inputs import as_list
 
 EDITS = ("insertion", "deletion", "substitution", "shift", "stem", "synonym")
 MAX_COST = 10

@@ -10,12 +10,12 @@ from functools import partial
 from typing import NamedTuple
 
 from fastnlg import _native
-from fastnlg.core.errors import printable
+from fastnlg.base.errors import printable
 from fastnlg.core.formula import Formula
-from fastnlg.core.inputs import Column, Text, as_corpus
 from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
-from fastnlg.core.tokenizer import Tokenizer
+from fastnlg.text.inputs import Column, Text, as_corpus
+from fastnlg.text.tokenizer import Tokenizer
 
 # In the order of Edit, in cpp/match/levenshtein.hpp.
 EDITS = ("equal", "substitute", "delete", "insert")

@@ -1,1 +1,1 @@
-"""What is fitted once and then used by metrics."""
+"""What metrics are fitted to or look things up in. None of it needs torch."""

@@ -6,8 +6,8 @@ import codecs
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
-from fastnlg.core.errors import FormatError
-from fastnlg.core.progress import progress
+from fastnlg.base.errors import FormatError
+from fastnlg.base.progress import progress
 
 # The first bytes of what is often given in place of any model.
 LOOKALIKES = {

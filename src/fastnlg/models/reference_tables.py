@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from fastnlg import _native
-from fastnlg.core import storage
-from fastnlg.core.files import FilePath
-from fastnlg.core.inputs import Column, Corpus, as_column, as_corpus
-from fastnlg.core.settings import check_integer, thread_count
-from fastnlg.core.storage import Stored
-from fastnlg.core.tokenizer import Tokenize, Tokenizer, choose_tokenizer
+from fastnlg.base.settings import check_integer, thread_count
+from fastnlg.io import storage
+from fastnlg.io.files import FilePath
+from fastnlg.io.storage import Stored
+from fastnlg.text.inputs import Column, Corpus, as_column, as_corpus
+from fastnlg.text.tokenizer import Tokenize, Tokenizer, choose_tokenizer
 
 if TYPE_CHECKING:
     from typing_extensions import Self

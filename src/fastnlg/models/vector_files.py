@@ -6,8 +6,8 @@ import codecs
 import os
 
 from fastnlg import _native
-from fastnlg.core.errors import warn
-from fastnlg.core.files import FilePath, name_of, read_blocks
+from fastnlg.base.errors import warn
+from fastnlg.io.files import FilePath, name_of, read_blocks
 from fastnlg.models.model_files import checked_blocks, is_utf8, naming_faults
 
 _LOOKALIKES = {

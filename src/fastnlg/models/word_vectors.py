@@ -10,13 +10,14 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from fastnlg import _native
-from fastnlg.core.files import FilePath, suffix_of
-from fastnlg.core.inputs import Column, as_list
-from fastnlg.core.settings import check_flag, check_integer, thread_count
-from fastnlg.core.storage import Stored, fingerprint
-from fastnlg.core.tokenizer import Tokenizer
-from fastnlg.models.latent_space import LatentSpace
+from fastnlg.base.digests import fingerprint
+from fastnlg.base.settings import check_flag, check_integer, thread_count
+from fastnlg.io.files import FilePath, suffix_of
+from fastnlg.io.storage import Stored
+from fastnlg.models.space.latent_space import LatentSpace
 from fastnlg.models.vector_files import read_vectors
+from fastnlg.text.inputs import Column, as_list
+from fastnlg.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     import numpy as np

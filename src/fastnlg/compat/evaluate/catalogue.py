@@ -15,15 +15,15 @@ from fastnlg.compat.rouge_score.rouge_scorer import native_rouge
 from fastnlg.compat.rouge_score.scoring import BootstrapAggregator
 from fastnlg.compat.sacrebleu import TER, corpus_bleu
 from fastnlg.compat.weights import score_with_weights
-from fastnlg.core.inputs import Tokens, take
 from fastnlg.core.scoring import score
-from fastnlg.core.tokenizer import Tokenize
 from fastnlg.metrics.bleu import BLEU
 from fastnlg.metrics.chrf import ChrF
 from fastnlg.metrics.gleu import GLEU
 from fastnlg.metrics.meteor import METEOR
 from fastnlg.metrics.nist import NIST
 from fastnlg.metrics.wer import CER, WER
+from fastnlg.text.inputs import Tokens, take
+from fastnlg.text.tokenizer import Tokenize
 
 Texts = Sequence[Any]
 Result = dict[str, Any]

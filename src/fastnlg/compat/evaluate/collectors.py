@@ -7,7 +7,7 @@ from collections.abc import Callable
 from inspect import signature
 from typing import Any
 
-from fastnlg.core.inputs import Column, as_list
+from fastnlg.text.inputs import Column, as_list
 
 
 class Collector:

@@ -8,20 +8,20 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from fastnlg.base.errors import FormatError, warn
+from fastnlg.base.settings import check_integer
 from fastnlg.compat.evaluate.catalogue import Result, Texts
 from fastnlg.compat.evaluate.collectors import Collector
 from fastnlg.compat.originals import original, original_spec
 from fastnlg.compat.strictness import is_strict, refuse
-from fastnlg.core.errors import FormatError, warn
-from fastnlg.core.inputs import Column, as_list
-from fastnlg.core.notices import NOTICES
-from fastnlg.core.settings import check_integer
-from fastnlg.metrics.neural.bertscore import BERTScore
-from fastnlg.metrics.neural.bertscore_layers import layer_by_name
-from fastnlg.metrics.neural.unscored import CAUSES
-from fastnlg.models.checkpoint import as_strings
-from fastnlg.models.neural_lm import NeuralLM, NotCausal
-from fastnlg.models.weights import import_transformers
+from fastnlg.neural.engine.checkpoint import as_strings
+from fastnlg.neural.engine.weights import import_transformers
+from fastnlg.neural.metrics.bertscore import BERTScore
+from fastnlg.neural.metrics.bertscore_layers import layer_by_name
+from fastnlg.neural.metrics.unscored import CAUSES
+from fastnlg.neural.models.neural_lm import NeuralLM, NotCausal
+from fastnlg.text.inputs import Column, as_list
+from fastnlg.text.notices import NOTICES
 
 _MODEL_BY_LANGUAGE = {
     "en": "roberta-large",

@@ -7,10 +7,10 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import chain, count
 from typing import Any, TypeAlias
 
+from fastnlg.base.errors import warn
 from fastnlg.compat.segment_counter import SegmentCounter
 from fastnlg.compat.strictness import is_strict, refuse
-from fastnlg.core.errors import warn
-from fastnlg.core.inputs import Tokens, as_list
+from fastnlg.text.inputs import Tokens, as_list
 
 Words: TypeAlias = Sequence[Hashable]
 

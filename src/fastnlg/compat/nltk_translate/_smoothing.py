@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+from fastnlg.base.errors import warn
 from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.nltk_translate._arguments import Words, count_segment
 from fastnlg.compat.segment_counter import SegmentCounter
-from fastnlg.core.errors import warn
 from fastnlg.metrics.bleu import BLEU
 
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from operator import mul, truediv
 from typing import Any
 
+from fastnlg.base.errors import warn
 from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.nltk_translate._arguments import Words, as_column, as_tokens, count_segment
 from fastnlg.compat.nltk_translate._smoothing import (
@@ -21,7 +22,6 @@ from fastnlg.compat.nltk_translate._smoothing import (
     unsmoothed,
 )
 from fastnlg.compat.originals import fall_through
-from fastnlg.core.errors import warn
 from fastnlg.metrics.bleu import BLEU
 
 __all__ = [

@@ -11,8 +11,8 @@ from fastnlg.compat.nltk_translate._arguments import Words, as_tokens, count_seg
 from fastnlg.compat.originals import fall_through
 from fastnlg.compat.segment_counter import SegmentCounter
 from fastnlg.compat.strictness import refuse
-from fastnlg.core.inputs import Tokens
 from fastnlg.metrics.gleu import GLEU
+from fastnlg.text.inputs import Tokens
 
 
 def sentence_gleu(

@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from fastnlg.base.errors import warn
 from fastnlg.compat.originals import fall_through, original, original_spec
 from fastnlg.compat.pycocoevalcap.bleu.bleu import Bleu
 from fastnlg.compat.pycocoevalcap.cider.cider import Cider
 from fastnlg.compat.pycocoevalcap.meteor.meteor import Meteor
 from fastnlg.compat.pycocoevalcap.rouge.rouge import Rouge
 from fastnlg.compat.pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
-from fastnlg.core.errors import warn
 
 __all__ = ["Bleu", "COCOEvalCap", "Cider", "Meteor", "PTBTokenizer", "Rouge"]
 

@@ -15,8 +15,8 @@ from fastnlg.compat.rouge_score._letters import needs_all_scripts
 from fastnlg.compat.rouge_score.scoring import Score, fmeasure
 from fastnlg.compat.segment_counter import SegmentCounter
 from fastnlg.compat.strictness import refuse
-from fastnlg.core.tokenizer import Tokenize
 from fastnlg.metrics.rouge import ROUGE
+from fastnlg.text.tokenizer import Tokenize
 
 _LSUM = "rougeLsum"
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from fastnlg.compat.originals import fall_through
 from fastnlg.compat.rouge_score._letters import needs_all_scripts
-from fastnlg.core.tokenizer import Tokenizer
+from fastnlg.text.tokenizer import Tokenizer
 
 _WORDS = Tokenizer("ascii", normalize=None)
 _ALL_WORDS = Tokenizer("unicode")

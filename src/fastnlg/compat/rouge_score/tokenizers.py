@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 from fastnlg.compat.originals import fall_through
 from fastnlg.compat.rouge_score._letters import needs_all_scripts
-from fastnlg.core import tokenizer
+from fastnlg.text import tokenizer
 
 
 class Tokenizer(ABC):

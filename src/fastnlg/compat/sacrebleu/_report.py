@@ -7,7 +7,7 @@ from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from fastnlg.core.extras import import_extra
+from fastnlg.base.extras import import_extra
 
 _LEVEL = 0.05
 

@@ -8,13 +8,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from fastnlg.base.errors import warn
 from fastnlg.compat.originals import fall_through
 from fastnlg.compat.sacrebleu._resampling import resampled, shuffled
 from fastnlg.compat.sacrebleu.metrics._results import half_interval
 from fastnlg.compat.sacrebleu.metrics._shapes import Streams
 from fastnlg.compat.sacrebleu.metrics.base import Metric, Score, Signature
 from fastnlg.compat.strictness import is_strict, refuse
-from fastnlg.core.errors import warn
 
 _LEVEL = 0.05
 

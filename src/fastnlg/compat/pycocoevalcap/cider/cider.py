@@ -12,7 +12,7 @@ from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.originals import fall_through
 from fastnlg.compat.pycocoevalcap._captions import Captions, as_columns
 from fastnlg.compat.weights import score_with_weights
-from fastnlg.core.files import FilePath
+from fastnlg.io.files import FilePath
 from fastnlg.metrics.cider import CIDEr
 from fastnlg.models.reference_tables import CIDErTable
 

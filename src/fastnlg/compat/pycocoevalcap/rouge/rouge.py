@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.originals import fall_through
 from fastnlg.compat.pycocoevalcap._captions import Captions, as_columns
-from fastnlg.core.inputs import Tokens
 from fastnlg.core.metric import Metric
 from fastnlg.core.registry import metric
 from fastnlg.metrics.rouge import ROUGE
+from fastnlg.text.inputs import Tokens
 
 
 class Rouge:

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Any
 
 from fastnlg.compat.originals import fall_through
-from fastnlg.core.tokenizer import Tokenizer
+from fastnlg.text.tokenizer import Tokenizer
 
 
 class PTBTokenizer:

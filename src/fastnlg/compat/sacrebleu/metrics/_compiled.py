@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any, ClassVar
 
+from fastnlg.base.settings import thread_count
 from fastnlg.compat.sacrebleu.metrics._shapes import Streams
 from fastnlg.compat.sacrebleu.metrics.base import Metric, Result
 from fastnlg.compat.sacrebleu.utils import sum_of_lists
 from fastnlg.compat.segment_counter import SegmentCounter
-from fastnlg.core.inputs import Corpus, as_corpus
 from fastnlg.core.metric import KernelMetric
 from fastnlg.core.result import Score
-from fastnlg.core.settings import thread_count
 from fastnlg.core.shared_pass import evaluate
+from fastnlg.text.inputs import Corpus, as_corpus
 
 _STEPS = (
     "_check_sentence_score_args",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from fastnlg.compat.strictness import refuse
-from fastnlg.core.inputs import as_list
+from fastnlg.text.inputs import as_list
 
 # One list per reference, each with a text or None for every segment.
 Streams: TypeAlias = "Sequence[Sequence[str | None]]"

@@ -12,7 +12,7 @@ from fastnlg.compat.originals import fall_through
 from fastnlg.compat.sacrebleu.metrics._results import Score, Signature
 from fastnlg.compat.sacrebleu.metrics._shapes import Streams, as_streams, fit
 from fastnlg.compat.sacrebleu.utils import sacrelogger
-from fastnlg.core.inputs import as_texts
+from fastnlg.text.inputs import as_texts
 
 __all__ = ["Metric", "Score", "Signature"]
 

@@ -10,6 +10,7 @@ from operator import or_
 from typing import Any, ClassVar
 
 from fastnlg import _native
+from fastnlg.base.errors import warn
 from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.originals import fall_through
 from fastnlg.compat.sacrebleu.metrics._compiled import CompiledMetric, Kernel
@@ -17,9 +18,8 @@ from fastnlg.compat.sacrebleu.metrics._shapes import Streams
 from fastnlg.compat.sacrebleu.metrics.base import Score, Signature
 from fastnlg.compat.sacrebleu.metrics.helpers import extract_all_word_ngrams
 from fastnlg.compat.sacrebleu.utils import sacrelogger
-from fastnlg.core.errors import warn
-from fastnlg.core.tokenizer import Tokenize
 from fastnlg.metrics import bleu as native
+from fastnlg.text.tokenizer import Tokenize
 
 MAX_NGRAM_ORDER = 4
 

@@ -16,7 +16,7 @@ from fastnlg.compat.sacrebleu.metrics.base import Score, Signature
 from fastnlg.compat.sacrebleu.metrics.lib_ter import translation_edit_rate
 from fastnlg.compat.sacrebleu.tokenizers.tokenizer_ter import TercomTokenizer
 from fastnlg.compat.sacrebleu.utils import sum_of_lists
-from fastnlg.core.inputs import Corpus
+from fastnlg.text.inputs import Corpus
 
 _kernel = cache(Kernel)
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from fastnlg.compat.sacrebleu.tokenizers.tokenizer_base import BaseTokenizer
-from fastnlg.core.segmenters import MECABS, tagger_of
+from fastnlg.text.segmenters import MECABS, tagger_of
 
 
 class MecabTokenizer(BaseTokenizer):

@@ -1,7 +1,7 @@
 """What sacrebleu's tokenisers share."""
 
 from fastnlg.compat.originals import fall_through
-from fastnlg.core.tokenizer import Tokenizer
+from fastnlg.text.tokenizer import Tokenizer
 
 
 class BaseTokenizer:

@@ -2,7 +2,7 @@
 
 from fastnlg.compat.originals import fall_through
 from fastnlg.compat.sacrebleu.tokenizers.tokenizer_base import BaseTokenizer, _unstripped
-from fastnlg.core.tokenizer import Tokenizer
+from fastnlg.text.tokenizer import Tokenizer
 
 _WORDS = Tokenizer("intl", normalize=None)
 

@@ -2,11 +2,11 @@
 
 import os
 
+from fastnlg.base.extras import import_extra
 from fastnlg.compat.originals import fall_through
 from fastnlg.compat.sacrebleu.tokenizers.tokenizer_base import BaseTokenizer
 from fastnlg.compat.sacrebleu.utils import SACREBLEU_DIR, download_file
-from fastnlg.core.extras import import_extra
-from fastnlg.core.segmenters import SPM_URLS
+from fastnlg.text.segmenters import SPM_URLS
 
 SPM_MODELS = {
     name: {"url": url, "signature": "flores101" if name == "spm" else name}

@@ -1,0 +1,1 @@
+"""Agreement with human ratings, and metrics that are fitted to them."""

@@ -1,0 +1,211 @@
+"""What people said of some outputs, as ratings or as preferences, and how to learn from it.
+
+It loads NumPy and SciPy, so import it late.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import optimize, special
+
+from fastnlg.analysis.agreement.coefficients import Codes, Values, pooled
+from fastnlg.analysis.agreement.rated import as_labels, as_numbers, rated_places
+from fastnlg.analysis.agreement.summary import Agreement
+from fastnlg.analysis.agreement.uncertainty import student_interval
+from fastnlg.base.errors import warn
+from fastnlg.core.metric import Metric
+from fastnlg.core.result import Score
+from fastnlg.core.shared_pass import evaluate
+from fastnlg.text.inputs import Column, Corpus, as_texts, hashable_texts
+
+Mask: TypeAlias = NDArray[np.bool_]
+
+MOST_FOLDS = 20
+FEWEST_JUDGEMENTS = 4
+MAX_RATING = 1e6  # Rows hold values up to 2^23.
+PENALTIES = np.logspace(-2, 1, 13)  # Per rating. The floor keeps like features from cancelling.
+
+
+@dataclass(frozen=True)
+class Judgements(ABC):
+    """Arrays have an entry per judged output: `places` in each of the corpora in turn."""
+
+    corpora: list[Corpus]
+    places: Codes
+    folds: Codes
+
+    statistic: ClassVar[str]
+    floor: ClassVar[float]  # The statistic's least value.
+
+    @abstractmethod
+    def regress(self, features: Values, among: Mask) -> tuple[Values, float]:
+        """Weights and an intercept from the standardised features of the outputs `among`."""
+
+    @abstractmethod
+    def agreement(self, scores: Values, among: Mask) -> float:
+        """How well the scores of all outputs follow the judgements of those `among`."""
+
+    @property
+    def everything(self) -> Mask:
+        return np.ones(len(self.folds), bool)
+
+    def measure(self, metrics: Sequence[Metric], threads: int) -> list[dict[str | None, Values]]:
+        """For each metric, its scores of the outputs (under None) and those of its parts."""
+
+        def judged(scores: Sequence[Score]) -> Values:
+            return np.concatenate([score.segments[self.places] for score in scores])
+
+        by_metric = list(zip(*evaluate(metrics, self.corpora, threads), strict=True))
+        # Reading a score refuses a metric that failed on too many outputs.
+        _ = [score.score for own in by_metric for score in own if score.failures]
+        return [
+            {None: judged(own), **{p: judged([s.parts[p] for s in own]) for p in own[0].parts}}
+            for own in by_metric
+        ]
+
+    def without(self, failed: Mask) -> tuple[Judgements, Mask]:
+        """The judgements none of whose outputs a metric `failed` on, and which outputs are kept."""
+        kept: Mask = failed.reshape(len(self.corpora), -1).sum(axis=0) == 0
+        outputs = np.tile(kept, len(self.corpora))
+        lost = f"a metric failed on the outputs of {(~kept).sum()} of {len(kept)} judgements"
+        if kept.sum() < FEWEST_JUDGEMENTS or np.ptp(self.folds[outputs]) == 0:
+            raise ValueError(f"{lost}, which leaves too few to fit on; score them to see why")
+        warn(f"{lost}, which the blend is fitted without")
+        return self._only(kept, outputs), outputs
+
+    def _only(self, kept: Mask, outputs: Mask) -> Judgements:
+        return replace(self, places=self.places[kept], folds=self.folds[outputs])
+
+    def cross_validate(
+        self, learn: Callable[[Mask], Values], alone: dict[str, Values]
+    ) -> Agreement:
+        """`learn` fits on some of the outputs, and scores them all."""
+        left_out = np.empty(len(self.folds))
+        for rest in self._rests():
+            left_out[~rest] = learn(rest)[~rest]
+        value = self.agreement(left_out, self.everything)
+        replicates = np.array([self.agreement(left_out, rest) for rest in self._rests()])
+        return Agreement(
+            self.statistic,
+            value,
+            *student_interval(value, replicates, 0.95, self.floor),
+            len(self.places),
+            len(replicates),
+            {
+                name: self.agreement(scores, self.everything) if np.ptp(scores) else np.nan
+                for name, scores in alone.items()
+            },
+        )
+
+    def _rests(self) -> Iterator[Mask]:
+        return (self.folds != fold for fold in np.unique(self.folds))
+
+
+@dataclass(frozen=True)
+class Ratings(Judgements):
+    ratings: Values
+
+    statistic = "pearson"
+    floor = -1.0
+
+    def regress(self, features: Values, among: Mask) -> tuple[Values, float]:
+        """Ridge regression, with the penalty that generalised cross-validation prefers."""
+        ratings = self.ratings[among]
+        count, centred = len(ratings), ratings - ratings.mean()
+        eigenvalues, axes = np.linalg.eigh(features.T @ features)
+        along = axes.T @ (features.T @ centred)
+
+        def weights(penalty: float) -> Values:
+            found: Values = axes @ (along / (eigenvalues + penalty * count))
+            return found
+
+        def error(penalty: float) -> float:
+            freedom = count - 1 - (eigenvalues / (eigenvalues + penalty * count)).sum()
+            return float(
+                ((centred - features @ weights(penalty)) ** 2).sum() / max(freedom, 1e-9) ** 2
+            )
+
+        return weights(min(PENALTIES, key=error)), float(ratings.mean())
+
+    def agreement(self, scores: Values, among: Mask) -> float:
+        return pooled("pearson", scores[among], self.ratings[among])
+
+    def _only(self, kept: Mask, outputs: Mask) -> Judgements:
+        return Ratings(self.corpora, self.places[kept], self.folds[outputs], self.ratings[kept])
+
+
+@dataclass(frozen=True)
+class Preferences(Judgements):
+    """The first half of the outputs was preferred to the second, pair by pair."""
+
+    statistic = "accuracy"
+    floor = 0.0
+
+    def regress(self, features: Values, among: Mask) -> tuple[Values, float]:
+        """Bradley-Terry: the log odds of a preference are the difference of the two scores."""
+        gaps = np.subtract(*np.split(features, 2))
+        if not gaps.size:
+            return np.zeros(0), 0.0
+        # As the least penalty for ratings, since this loss has a quarter of their curvature.
+        penalty = max(1.0, PENALTIES[0] * len(gaps) / 4)
+
+        def loss(weights: Values) -> tuple[float, Values]:
+            margins = gaps @ weights
+            value = penalty * weights @ weights / 2 - special.log_expit(margins).sum()
+            return float(value), penalty * weights - gaps.T @ special.expit(-margins)
+
+        return optimize.minimize(loss, np.zeros(gaps.shape[1]), jac=True, method="BFGS").x, 0.0
+
+    def agreement(self, scores: Values, among: Mask) -> float:
+        return float(1 + np.sign(np.subtract(*np.split(scores[among], 2))).mean()) / 2
+
+
+def as_judgements(
+    corpus: Corpus, ratings: Column | None, rejected: Column | None, groups: Column | None
+) -> Judgements:
+    if (ratings is None) == (rejected is None):
+        raise TypeError("pass either ratings, or for preferences the rejected outputs as rejected=")
+    if ratings is not None:
+        values = as_numbers(ratings, "ratings", len(corpus))
+        places = rated_places(values, FEWEST_JUDGEMENTS)
+        if (largest := np.abs(values[places]).max()) > MAX_RATING:
+            raise ValueError(
+                f"a rating is {largest:g} in size; scale them to within {MAX_RATING:g}"
+            )
+        return Ratings([corpus], places, _folds(corpus, places, groups), values[places])
+
+    assert rejected is not None
+    others = as_texts(rejected, "rejected")
+    if len(others) != len(corpus):
+        raise ValueError(
+            f"there are {len(corpus)} hypotheses but {len(others)} rejected outputs; pass one for "
+            "each hypothesis that was preferred to it"
+        )
+    if len(corpus) < FEWEST_JUDGEMENTS:
+        raise ValueError(f"there are only {len(corpus)} pairs; pass at least {FEWEST_JUDGEMENTS}")
+    places = np.arange(len(corpus))
+    folds = np.tile(_folds(corpus, places, groups), 2)
+    return Preferences([corpus, corpus.with_hypotheses(others)], places, folds)
+
+
+def _folds(corpus: Corpus, places: Codes, groups: Column | None) -> Codes:
+    """Whole groups. Without any, outputs with the same first reference, or source, are a group."""
+    labels = groups
+    if groups is None and corpus.references:
+        labels = map(hashable_texts(corpus.references).__getitem__, corpus.reference_starts()[:-1])
+    elif groups is None and corpus.sources:
+        labels = hashable_texts(corpus.sources)
+    codes = places if labels is None else as_labels(labels, "groups", len(corpus))[1][places]
+    if np.ptp(codes) == 0:
+        if groups is not None:
+            raise ValueError("all that is judged is in one group; pass several groups, or none")
+        codes = places
+    distinct, codes = np.unique(codes, return_inverse=True)
+    folds: Codes = np.random.default_rng(0).permutation(len(distinct))[codes] % MOST_FOLDS
+    return folds

@@ -1,0 +1,271 @@
+"""Intervals and tests for correlations. It loads NumPy and SciPy, so import it late."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from functools import cache, cached_property
+from itertools import permutations
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special, stats
+
+from fastnlg.analysis.agreement.coefficients import (
+    COEFFICIENTS,
+    Codes,
+    Values,
+    by_group,
+    centred,
+    pooled,
+)
+from fastnlg.analysis.significance.intervals import unanimous_interval
+
+JACKKNIFE_BLOCKS = 50
+MOST_TO_PERMUTE = 8  # On so few points, approximate tests reject too often, above all with ties.
+SMOOTH_UNIT = 10  # With fewer points to a unit, its value is too far from normal for Student's t.
+ALMOST_ONE = 1 - 1e-15
+NO_ERROR = 1e-12  # A smaller standard error is rounding.
+
+
+class Estimates(ABC):
+    """One coefficient of several metrics. The subclasses differ in what counts as independent."""
+
+    units: int  # How many are independent.
+
+    def __init__(self, statistic: str, scores: Mapping[str, Values], ratings: Values) -> None:
+        self.statistic, self.scores, self.ratings = statistic, scores, ratings
+
+    @cached_property
+    def values(self) -> dict[str, float]:
+        return {name: pooled(self.statistic, x, self.ratings) for name, x in self.scores.items()}
+
+    @property
+    def size(self) -> int:
+        return len(self.ratings)
+
+    def value_among(self, name: str, kept: Codes) -> float | None:
+        """The value on some of the points, or None if their scores or ratings are all equal."""
+        columns = self.scores[name][kept], self.ratings[kept]
+        varied = len(kept) and all(np.ptp(column) > 0 for column in columns)
+        return pooled(self.statistic, *columns) if varied else None
+
+    def is_constant(self, name: str) -> bool:
+        """Whether the metric ties all points that are compared, and so has no correlation."""
+        return bool(np.ptp(self.scores[name]) == 0)
+
+    @abstractmethod
+    def replicates(self, name: str) -> Values:
+        """The value with each independent unit left out in turn."""
+
+    def interval(self, name: str, confidence: float) -> tuple[float, float]:
+        """The jackknife's, on Fisher's scale."""
+        if jackknife_error(self.replicates(name)) < NO_ERROR:
+            return unanimous_interval(self.values[name], self.units, confidence, (-1, 1))
+        replicates = _fisher(self.replicates(name))
+        quantile = stats.t.ppf((1 + confidence) / 2, len(replicates) - 1)
+        margin, centre = quantile * jackknife_error(replicates), _fisher(self.values[name])
+        return math.tanh(centre - margin), math.tanh(centre + margin)
+
+    def p_value(self, name: str) -> float:
+        return self._test(self.values[name], self.replicates(name))
+
+    def p_value_between(self, first: str, second: str) -> float:
+        difference = self.values[first] - self.values[second]
+        return self._test(difference, self.replicates(first) - self.replicates(second))
+
+    def _test(self, value: float, replicates: Values) -> float:
+        """The jackknife's two-sided test against 0.
+
+        Units that all agree, or that have few points, are worth no more than so many coin tosses.
+        """
+        if abs(value) < NO_ERROR:
+            return 1.0
+        error, tosses = jackknife_error(replicates), 0.5 ** (len(replicates) - 1)
+        if error < NO_ERROR:
+            return tosses
+        student = float(2 * stats.t.sf(abs(value) / error, len(replicates) - 1))
+        few_points = len(self.ratings) < SMOOTH_UNIT * self.units
+        return max(student, tosses) if few_points else student
+
+
+class Clustered(Estimates):
+    """Points that share an item, as the outputs for one segment do, stand or fall together."""
+
+    def __init__(
+        self, statistic: str, scores: Mapping[str, Values], ratings: Values, items: Codes
+    ) -> None:
+        super().__init__(statistic, scores, ratings)
+        self.items, self.units = items, int(items.max()) + 1
+        # Shuffled, lest the blocks fall in step with the layout of the data.
+        self.blocks = np.random.default_rng(0).permutation(self.units)[items]
+        self.blocks %= JACKKNIFE_BLOCKS
+
+    def replicates(self, name: str) -> Values:
+        return self._replicates[name]
+
+    def p_value(self, name: str) -> float:
+        """The jackknife's, on Fisher's scale.
+
+        For Pearson's r that rejects too often if both sides are skewed, so there the p-value is no
+        less than that of the usual t-test on Moulton's (1990) effective number of points.
+        """
+        r = self.values[name]
+        jackknife = self._test(float(_fisher(r)), _fisher(self.replicates(name)))
+        if self.statistic != "pearson":
+            return jackknife
+        sizes = np.bincount(self.items)
+        pairs = int(sizes @ (sizes - 1))
+
+        def within_items(values: Values) -> float:
+            sums = np.bincount(self.items, deviations := centred(values[None])[0])
+            return float((sums @ sums / (deviations @ deviations) - 1) * self.size / pairs)
+
+        shared = max(0, within_items(self.scores[name]) * within_items(self.ratings))
+        freedom = max(1, self.size / (1 + shared * pairs / self.size) - 2)
+        t = abs(math.sinh(_fisher(r))) * math.sqrt(freedom)  # r / sqrt(1 - r^2), but finite at 1.
+        return max(jackknife, float(2 * stats.t.sf(t, freedom)))
+
+    @cached_property
+    def _replicates(self) -> dict[str, Values]:
+        rests = [self.blocks != block for block in np.unique(self.blocks)]
+        return {
+            name: np.array([pooled(self.statistic, x[rest], self.ratings[rest]) for rest in rests])
+            for name, x in self.scores.items()
+        }
+
+
+class Independent(Clustered):
+    """Every point is its own item, so the textbook's intervals and tests apply."""
+
+    def __init__(self, statistic: str, scores: Mapping[str, Values], ratings: Values) -> None:
+        super().__init__(statistic, scores, ratings, np.arange(len(ratings)))
+
+    def interval(self, name: str, confidence: float) -> tuple[float, float]:
+        """Fisher's, with the variances of Bonett and Wright (2000) for ranks."""
+        n, r = self.size, self.values[name]
+        spread, freedom = {"pearson": (1.0, n - 3), "spearman": (1 + r * r / 2, n - 3)}.get(
+            self.statistic, (0.437, n - 4)
+        )
+        if freedom < 1:
+            return -1.0, 1.0
+        if self.statistic in ("kendall", "accuracy"):
+            spread *= _widening_by_ties(self.statistic, self.scores[name], self.ratings)
+        margin = stats.norm.ppf((1 + confidence) / 2) * math.sqrt(spread / freedom)
+        # A few ranks may all agree by luck, so that counts as half a pair short of certainty.
+        most = 1 if self.statistic == "pearson" else 1 - 2 / (n * (n - 1))
+        return math.tanh(_fisher(min(r, most)) - margin), math.tanh(_fisher(max(r, -most)) + margin)
+
+    def p_value(self, name: str) -> float:
+        x, y = self.scores[name], self.ratings
+        if self.size > MOST_TO_PERMUTE:
+            return self._textbook_p_value(x, y)
+        orders = _permutations(self.size)
+        null = COEFFICIENTS[self.statistic](x[orders], np.broadcast_to(y, orders.shape))
+        exact = float(np.mean(np.abs(null) >= abs(self.values[name]) - NO_ERROR))
+        return max(exact, self._textbook_p_value(x, y))
+
+    def _textbook_p_value(self, x: Values, y: Values) -> float:
+        if self.statistic == "pearson":
+            return float(stats.pearsonr(x, y).pvalue)
+        if self.statistic == "spearman":
+            # SciPy's approximation gives 0 for a perfect order, however few the points.
+            return max(float(stats.spearmanr(x, y).pvalue), 2 * math.exp(-math.lgamma(len(x) + 1)))
+        return float(stats.kendalltau(x, y).pvalue)
+
+    def p_value_between(self, first: str, second: str) -> float:
+        """Williams (1959), which allows for the two metrics' correlation with each other."""
+        if self.statistic not in ("pearson", "spearman"):
+            return super().p_value_between(first, second)
+        n, a, b = self.size, self.values[first], self.values[second]
+        if n < 4 or math.isclose(a, b, abs_tol=1e-12):
+            return 1.0
+        c = pooled(self.statistic, self.scores[first], self.scores[second])
+        determinant = max(0.0, 1 - a * a - b * b - c * c + 2 * a * b * c)
+        variance = 2 * determinant * (n - 1) / (n - 3) + ((a + b) / 2) ** 2 * (1 - c) ** 3
+        if c < 1e-9 - 1 or variance <= 0:  # One is the other's negative.
+            return self.p_value(first)
+        t = abs(a - b) * math.sqrt((n - 1) * (1 + c) / variance)
+        return float(2 * stats.t.sf(t, n - 3))
+
+
+class Grouped(Estimates):
+    """The mean of the values within groups. The jackknife of a mean is Student's t."""
+
+    def __init__(
+        self, statistic: str, scores: Mapping[str, Values], ratings: Values, groups: Codes
+    ) -> None:
+        super().__init__(statistic, scores, ratings)
+        self.groups = groups
+        self.within = {name: by_group(statistic, x, ratings, groups) for name, x in scores.items()}
+        self.units = self.size
+        if self.size < 2:
+            raise ValueError(
+                f"the ratings differ within {self.size} of the groups, and a mean over groups "
+                "needs two; pool the segments instead, or group them otherwise"
+            )
+
+    @cached_property
+    def values(self) -> dict[str, float]:
+        return {name: float(values.mean()) for name, values in self.within.items()}
+
+    @property
+    def size(self) -> int:
+        return len(next(iter(self.within.values())))
+
+    def value_among(self, name: str, kept: Codes) -> float | None:
+        columns = self.scores[name][kept], self.ratings[kept]
+        values = by_group(self.statistic, *columns, self.groups[kept])
+        return float(values.mean()) if len(values) else None
+
+    def is_constant(self, name: str) -> bool:
+        rated = _differing(self.ratings, self.groups)
+        return not (rated & _differing(self.scores[name], self.groups)).any()
+
+    def replicates(self, name: str) -> Values:
+        values: Values = (self.within[name].sum() - self.within[name]) / (self.size - 1)
+        return values
+
+    def interval(self, name: str, confidence: float) -> tuple[float, float]:
+        return student_interval(self.values[name], self.replicates(name), confidence)
+
+
+def student_interval(
+    value: float, replicates: Values, confidence: float, floor: float = -1.0
+) -> tuple[float, float]:
+    """The jackknife's, of a statistic that runs from `floor` to 1."""
+    if (error := jackknife_error(replicates)) < NO_ERROR:
+        return unanimous_interval(value, len(replicates), confidence, (floor, 1))
+    margin = float(stats.t.ppf((1 + confidence) / 2, len(replicates) - 1)) * error
+    return max(floor, value - margin), min(1.0, value + margin)
+
+
+def _widening_by_ties(statistic: str, scores: Values, ratings: Values) -> float:
+    """Kendall's (1970) variance of concordant less discordant pairs, over that with no ties."""
+
+    def untied(values: Values, size: int) -> float:
+        counts = np.unique(values, return_counts=True)[1]
+        return 1 - float(special.comb(counts, size).sum()) / math.comb(len(values), size)
+
+    pairs = untied(ratings, 2) * untied(scores if statistic == "kendall" else ratings, 2)
+    return max(1.0, untied(scores, 3) * untied(ratings, 3) / pairs) if pairs > NO_ERROR else 1.0
+
+
+def _fisher(r: Values | float) -> Values:
+    return np.asarray(np.arctanh(np.clip(r, -ALMOST_ONE, ALMOST_ONE)))
+
+
+def jackknife_error(replicates: Values) -> float:
+    return math.sqrt((len(replicates) - 1) * replicates.var())
+
+
+def _differing(values: Values, groups: Codes) -> NDArray[np.bool_]:
+    """For each group, whether its values are not all equal."""
+    firsts = values[np.unique(groups, return_index=True)[1]]
+    return np.bincount(groups, values != firsts[groups]) > 0
+
+
+@cache
+def _permutations(size: int) -> Codes:
+    return np.array(list(permutations(range(size))))

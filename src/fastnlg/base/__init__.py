@@ -1,0 +1,1 @@
+"""Errors, checks of settings, optional packages, progress bars and signatures."""

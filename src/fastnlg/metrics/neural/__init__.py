@@ -1,1 +1,0 @@
-"""Metrics that run a transformers model. They need the `neural` extra."""

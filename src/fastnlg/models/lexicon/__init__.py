@@ -1,0 +1,1 @@
+"""WordNet, paraphrase tables and word lists."""

@@ -1,0 +1,82 @@
+"""Finding and reading WordNet. The model is in cpp/lexicon/wordnet.hpp."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from pathlib import Path
+
+from fastnlg import _native
+from fastnlg.base.errors import FormatError
+from fastnlg.models.lexicon.base import Lexicon, read_members
+
+PARTS_OF_SPEECH = ("noun", "verb", "adj", "adv")
+FILES = [f"data.{part}" for part in PARTS_OF_SPEECH] + [f"{part}.exc" for part in PARTS_OF_SPEECH]
+SYSTEM_FOLDERS = ["/usr/share/wordnet", "/usr/share/wordnet-3.0", "/usr/local/WordNet-3.0"]
+
+
+class WordNet(Lexicon[_native.WordNet]):
+    """English synonyms, from Princeton's WordNet. It is read at first use.
+
+    Args:
+        path: The folder that holds data.noun, or NLTK's wordnet.zip. By default, the first copy
+            in NLTK's data folders, in $WNSEARCHDIR or among the system's packages.
+
+    >>> WordNet().synonymous("cars", "automobile")
+    True
+    """
+
+    def synonymous(self, first: str, second: str) -> bool:
+        """Whether the words, or their base forms, share a meaning."""
+        words = [word.lower().replace(" ", "_") for word in (first, second)]
+        return self.native.synonymous(*(word.encode(errors="surrogatepass") for word in words))
+
+    def _files(self) -> list[Path]:
+        for root in _usual_places() if self.path is None else [Path(self.path)]:
+            for place in (root, root / "dict", root / "corpora" / "wordnet"):
+                if os.path.isfile(place / FILES[0]):
+                    return [place / name for name in FILES]
+            for archive in (root, root / "corpora" / "wordnet.zip"):
+                if os.path.isfile(archive):
+                    return [archive]
+        where = "is not installed" if self.path is None else f"is not in {self.path}"
+        raise FileNotFoundError(
+            f"WordNet {where}; run 'python -m nltk.downloader wordnet' or 'apt-get install "
+            "wordnet-base', or pass the folder that holds data.noun as wordnet="
+        )
+
+    @staticmethod
+    def _read(*files: Path) -> tuple[_native.WordNet, str]:
+        from xxhash import xxh3_64
+
+        zipped = len(files) == 1
+        contents = read_members(files[0], FILES) if zipped else [f.read_bytes() for f in files]
+        try:
+            native = _native.WordNet(contents[:4], contents[4:])
+        except ValueError as error:
+            source = files[0] if zipped else files[0].parent
+            raise FormatError(f"{source}: {error}; install WordNet again") from None
+
+        digest = xxh3_64()
+        for content in contents:
+            digest.update(content)
+        version = re.search(rb"WordNet ([\d.]+) Copyright", contents[0][:4096])
+        return native, f"{version[1].decode() if version else 'custom'}-{digest.hexdigest()[:8]}"
+
+
+def _usual_places() -> list[Path]:
+    """NLTK's folders come first and in its order, so that both read the same copy."""
+    nltk = sys.modules.get("nltk.data")
+    prefixes = [sys.prefix, f"{sys.prefix}/share", f"{sys.prefix}/lib", os.environ.get("APPDATA")]
+    prefixes += ["/usr/share", "/usr/local/share", "/usr/lib", "/usr/local/lib"]
+    places = [
+        *(nltk.path if nltk else []),
+        *os.environ.get("NLTK_DATA", "").split(os.pathsep),
+        "~/nltk_data",
+        *(f"{prefix}/nltk_data" for prefix in prefixes if prefix),
+        os.environ.get("WNSEARCHDIR"),
+        *SYSTEM_FOLDERS,
+    ]
+    paths = [Path(os.path.expanduser(place)) for place in places if place]
+    return [path for path in paths if os.path.isdir(path)]

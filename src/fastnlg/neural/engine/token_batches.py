@@ -1,0 +1,53 @@
+"""Sequences of token ids, sorted by length and padded into batches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from fastnlg.neural.engine.weights import import_torch
+
+DEFAULT_BATCH_SIZE = 32
+# A batch holds at most this many tokens for each row that it is allowed, so long texts come fewer
+# at a time and memory follows the batch size alone.
+TOKENS_PER_ROW = 128
+
+
+class Batch(NamedTuple):
+    """`inputs` are the model's keyword arguments; `rows` say which sequences these are."""
+
+    inputs: dict[str, Any]
+    rows: list[int]
+    lengths: list[int]
+
+
+def sorted_batches(
+    sequences: Sequence[Sequence[int]],
+    token_types: Sequence[Sequence[int]] | None,
+    batch_size: int,
+    padding: int,
+    device: object,
+) -> Iterator[Batch]:
+    """The longest come first, so that a batch too large for memory fails at once."""
+    torch = import_torch()
+
+    def padded(column: Sequence[Sequence[int]], rows: list[int], width: int, filler: int) -> Any:
+        lines = [[*column[row], *[filler] * (width - len(column[row]))] for row in rows]
+        return torch.tensor(lines, dtype=torch.long, device=device)
+
+    order = sorted(range(len(sequences)), key=lambda row: -len(sequences[row]))
+    start = 0
+    while start < len(order):
+        width = len(sequences[order[start]])
+        size = max(1, batch_size * TOKENS_PER_ROW // max(width, TOKENS_PER_ROW))
+        rows = order[start : start + size]
+        lengths = [len(sequences[row]) for row in rows]
+        mask = torch.arange(width) < torch.tensor(lengths)[:, None]
+        inputs = {
+            "input_ids": padded(sequences, rows, width, padding),
+            "attention_mask": mask.long().to(device),
+        }
+        if token_types is not None:
+            inputs["token_type_ids"] = padded(token_types, rows, width, 0)
+        yield Batch(inputs, rows, lengths)
+        start += size

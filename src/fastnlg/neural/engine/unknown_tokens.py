@@ -1,0 +1,85 @@
+"""Which texts a model cannot read, because its tokeniser turns them into unknown tokens."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+from fastnlg.neural.engine.checkpoint import Checkpoint
+
+TEXTS_AT_ONCE = 4096
+MOST, MANY, FEW = 2 / 3, 1 / 3, 1 / 6
+
+MULTILINGUAL_CURE = (
+    "pass a multilingual model, such as FacebookAI/xlm-roberta-base, or for sentence embeddings "
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+)
+
+
+@dataclass(frozen=True)
+class Unknowns:
+    """The texts that lose a letter or a symbol, and those among them that are unreadable."""
+
+    incomplete: set[str] = field(default_factory=set)
+    unreadable: set[str] = field(default_factory=set)
+
+    def prevent_scoring(self, hypothesis: str, others: Sequence[str]) -> bool:
+        """Whether the model cannot tell how a hypothesis relates to its references or its source.
+
+        An unreadable hypothesis beside text that the model reads in full is simply a bad one.
+        """
+        if self.incomplete.isdisjoint(others):
+            return False
+        readable = (text for text in others if text.strip() and text not in self.unreadable)
+        return hypothesis in self.unreadable or not any(readable)
+
+    def blanked(self, texts: Iterable[str]) -> list[str]:
+        """The texts, with an empty one in place of each that is unreadable."""
+        return ["" if text in self.unreadable else text for text in texts]
+
+    def notices(self, hypotheses: Sequence[str], causes: Sequence[str]) -> dict[str, int]:
+        """How many hypotheses are unreadable, among those that have no cause of failure."""
+        segments = zip(hypotheses, causes, strict=True)
+        return {"scored_as_empty": sum(h in self.unreadable and not why for h, why in segments)}
+
+
+def find_unknowns(checkpoints: Iterable[Checkpoint], texts: Iterable[str]) -> Unknowns:
+    """What any of the models fails to read. Only a text with an unknown token is looked into."""
+    found, distinct = Unknowns(), dict.fromkeys(texts)
+    for checkpoint in checkpoints:
+        unknown, waiting = checkpoint.unknown_id, iter(distinct)
+        while unknown is not None and (some := list(islice(waiting, TEXTS_AT_ONCE))):
+            for text, ids in zip(some, checkpoint.encode(some), strict=True):
+                if gaps := ids.count(unknown):
+                    known = list(filter(unknown.__ne__, ids))
+                    _compare(text, checkpoint.loaded.tokenizer.decode(known), gaps, found)
+    return found
+
+
+def _compare(text: str, as_read: str, gaps: int, found: Unknowns) -> None:
+    """Characters are counted, since one unknown token can stand for a whole unspaced sentence."""
+    (letters, symbols, in_ascii), (letters_read, symbols_read, _) = _count(text), _count(as_read)
+    lost_letters = letters - letters_read
+    if (lost := lost_letters + symbols - symbols_read) <= 0:
+        return
+    found.incomplete.add(text)
+    if (
+        lost > MOST * (letters + symbols)
+        # One gap may be a long foreign name, but several are words of the text's own language.
+        or (gaps > 1 and lost_letters > MANY * letters)
+        # A model often knows a part of a script that it never learnt, as English BERT knows kana.
+        or (letters - in_ascii > MOST * letters and lost_letters > FEW * letters)
+    ):
+        found.unreadable.add(text)
+
+
+def _count(text: str) -> tuple[int, int, int]:
+    """Letters, symbols and ASCII letters, in a form that a tokeniser's normalisation keeps."""
+    plain = unicodedata.normalize("NFKD", text)
+    categories = list(map(unicodedata.category, plain))
+    # Private-use and unassigned characters count as symbols, since new emoji are among them.
+    symbols = sum(map(categories.count, ("Sc", "Sk", "Sm", "So", "Co", "Cn")))
+    in_ascii = sum(map(str.isalpha, plain.encode("ascii", "ignore").decode()))
+    return sum(map(str.isalpha, plain)), symbols, in_ascii

@@ -1,0 +1,1 @@
+"""LLM-Eval, with a model on a server or on this machine."""

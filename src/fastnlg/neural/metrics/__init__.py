@@ -1,0 +1,1 @@
+"""The metrics that run a neural model."""

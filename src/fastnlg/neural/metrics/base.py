@@ -1,0 +1,173 @@
+"""What the metrics that run a neural model share."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar, cast
+
+from fastnlg import _native
+from fastnlg.base.settings import check_choice, check_flag, check_integer
+from fastnlg.core.fixed_point import fixed_rows
+from fastnlg.core.formula import Formula
+from fastnlg.core.metric import Metric
+from fastnlg.core.result import Score
+from fastnlg.neural.engine.checkpoint import Checkpoint, Pretrained, normalized
+from fastnlg.neural.engine.token_batches import DEFAULT_BATCH_SIZE
+from fastnlg.neural.engine.unknown_tokens import Unknowns, find_unknowns
+from fastnlg.neural.metrics.turns import check_separator, shown_separator, turn_a_line
+from fastnlg.neural.metrics.unscored import UNREADABLE, GuardedMean
+from fastnlg.text.inputs import Corpus
+from fastnlg.text.tokenizer import NORMAL_FORMS
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+
+@dataclass(frozen=True, kw_only=True)
+class NeuralMetric(Metric):
+    """A metric whose rows come from neural models. Making one loads nothing.
+
+    `device` and `batch_size` move a score only by rounding, so they are neither in the signature
+    nor in saved files. A subclass puts its Checkpoints in `_settings`, to name their weights.
+    """
+
+    device: str | None = field(default=None, compare=False)
+    batch_size: int = field(default=DEFAULT_BATCH_SIZE, compare=False)
+
+    takes_tokens = False
+    _may_change = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_integer("batch_size", self.batch_size, 1)
+
+    def _settings(self) -> dict[str, object]:
+        return {**super()._settings(), "device": None, "batch_size": None}
+
+    def _check_columns(self, corpus: Corpus) -> None:
+        super()._check_columns(corpus)
+        if self.needs_sources:
+            self._check_texts(corpus.sources)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadingMetric(NeuralMetric):
+    """A neural metric that tokenises text itself, and averages the segments that it can score.
+
+    Args:
+        normalize: The Unicode normal form of all text, which also loses a leading byte-order
+            mark. None leaves the text as it is.
+        strict: Give no score to a segment that has no meaningful one, such as text that the
+            model's tokeniser cannot read. False scores it as the cited tool would.
+    """
+
+    normalize: str | None = "NFC"
+    strict: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_choice("normalize", self.normalize, NORMAL_FORMS)
+        check_flag("strict", self.strict)
+
+    @property
+    @abstractmethod
+    def _values(self) -> list[str]:
+        """The names of the score and then of its parts."""
+
+    @property
+    def _causes(self) -> list[str]:
+        """Why a segment may have no score under these settings."""
+        return [UNREADABLE] if self.strict else []
+
+    def _settings(self) -> dict[str, object]:
+        return {**super()._settings(), "strict": self.strict or None}
+
+    def _formula(self) -> Formula:
+        if self._causes:
+            return GuardedMean(self._values, self._causes)
+        return Formula("mean", columns=self._values)
+
+    def _table(self, values: Sequence[ArrayLike], causes: Sequence[str]) -> _native.Rows:
+        """The rows, from a column for each value and each segment's cause of failure or ""."""
+        if isinstance(formula := self._formula(), GuardedMean):
+            return formula.rows(self.name, values, causes, {})
+        return fixed_rows(self.name, values)
+
+    def _strings(self, texts: _native.Texts) -> list[str]:
+        return normalized(strings(texts), self.normalize)
+
+    def _unknowns(self, checkpoints: Iterable[Checkpoint], texts: Iterable[str]) -> Unknowns:
+        return find_unknowns(checkpoints, texts) if self.strict else Unknowns()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ContextMetric(ReadingMetric):
+    """One whose model reads each hypothesis after a source, which may be a conversation."""
+
+    turn_separator: str | None = None
+    long_text: str = "split"
+
+    _long_text_choices: ClassVar[tuple[str, ...]] = ("split", "truncate")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_separator(self.turn_separator)
+        check_choice("long_text", self.long_text, self._long_text_choices)
+
+    @abstractmethod
+    def _read(self, corpus: Corpus, threads: int) -> tuple[_native.Rows, dict[str, int]]:
+        """The rows, and how many segments got each notice."""
+
+    def _rows(self, corpus: Corpus, threads: int) -> _native.Rows:
+        return self._read(corpus, threads)[0]
+
+    def _score(self, corpus: Corpus, threads: int, in_hand: bool) -> tuple[Score, dict[str, int]]:
+        rows, notices = self._read(corpus, threads)
+        return self._result(corpus, rows, rows.totals(), in_hand), notices
+
+    def _settings(self) -> dict[str, object]:
+        return {
+            **super()._settings(),
+            "turn_separator": shown_separator(self.turn_separator),
+            "long_text": None if self._truncates else self.long_text,
+        }
+
+    @property
+    def _truncates(self) -> bool:
+        return self.long_text == "truncate"
+
+    def _sources(self, corpus: Corpus) -> list[str]:
+        """With a turn a line."""
+        return [turn_a_line(text, self.turn_separator) for text in self._strings(corpus.sources)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckpointMetric(ReadingMetric):
+    """A neural metric with one model. A subclass gives `model` its default, and `_auto`."""
+
+    model: Pretrained = None
+    tokenizer: Pretrained = None
+
+    _auto: ClassVar[str] = "AutoModel"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.model is not None:
+            _ = self._checkpoint
+
+    @cached_property
+    def _checkpoint(self) -> Checkpoint:
+        if self.model is None:
+            raise ValueError(f"{self.name} needs a model; pass model= with its name or folder")
+        return Checkpoint(self.model, self._auto, tokenizer=self.tokenizer, device=self.device)
+
+    def _settings(self) -> dict[str, object]:
+        return {**super()._settings(), "model": self._checkpoint, "tokenizer": None}
+
+
+def strings(texts: _native.Texts) -> list[str]:
+    """A column of a corpus, for a metric that takes no Tokens."""
+    return cast("list[str]", texts.to_list())

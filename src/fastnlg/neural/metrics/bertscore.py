@@ -1,0 +1,206 @@
+"""BERTScore (Zhang, Kishore, Wu, Weinberger and Artzi 2020)."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from typing import Any, NamedTuple
+
+from fastnlg import _native
+from fastnlg.base.settings import check_flag, check_integer
+from fastnlg.core.metric import Metric
+from fastnlg.core.registry import register
+from fastnlg.io.files import FilePath
+from fastnlg.neural.engine.checkpoint import Pretrained
+from fastnlg.neural.engine.weights import import_torch
+from fastnlg.neural.metrics.bertscore_layers import layer_by_name, layer_by_weights
+from fastnlg.neural.metrics.bertscore_settings import as_baseline
+from fastnlg.neural.metrics.encoder_metric import EncoderMetric, Values
+from fastnlg.neural.metrics.tiles import pieces
+from fastnlg.neural.metrics.unscored import WEIGHTLESS
+from fastnlg.neural.models.idf_table import IDFTable
+from fastnlg.neural.models.token_encoder import TokenEncoder, Windows
+from fastnlg.text.inputs import Corpus
+
+COSINES_AT_ONCE = 2**22
+COUNTED_AT_ONCE = 2**20  # Characters.
+# The vectors of one text may take 1 GB, which is 262,144 tokens of roberta-large.
+VALUES_IN_A_TEXT = 2**28
+LAST_LAYER = -1
+
+
+class _Tokens(NamedTuple):
+    vectors: Any  # [tokens, dimensions], of unit length.
+    weights: Any  # [tokens], which sum to 1.
+
+
+@dataclass(frozen=True, kw_only=True)
+class BERTScore(EncoderMetric):
+    """F1 of matching each token with the most similar one on the other side, by a model's vectors.
+
+    It equals the bert-score package. `parts` has "precision" and "recall"; each of the three is
+    the best over a segment's references. It needs the `neural` extra.
+
+    Args:
+        model: A name on the Hugging Face hub, a folder, or a loaded model with `tokenizer`.
+        layer: From 0, the embeddings; -1 is the last. It defaults to the authors' choice, such as
+            17 for roberta-large, and must be given for a model that they did not tune.
+        idf: True weighs tokens by their rarity in the references in hand. Or give an IDFTable, or
+            the path of one.
+        baseline: Rescale x to (x - b) / (1 - b): the b of (precision, recall, F1), or the path of
+            one of bert-score's files of them.
+        long_text: "split" reads a long text in windows. "truncate" cuts it, as bert-score does.
+        normalize: The Unicode normal form of all text. None leaves the text as it is.
+        strict: False scores even text that the model's tokeniser cannot read, as bert-score does.
+        add_prefix_space: Put a space before each text, as bert-score did for RoBERTa and BART
+            under transformers 4. Use it to compare with figures from then.
+        device: By default the accelerator, if there is one.
+        batch_size: The most texts to run at once.
+
+    >>> metric = BERTScore(model="sentence-transformers/all-MiniLM-L6-v2", layer=6)
+    >>> result = metric.corpus(["the boat departs at midday"], ["the ferry leaves at noon"])
+    >>> round(result.score, 2), round(result.parts["recall"].score, 2)
+    (0.7, 0.7)
+    """
+
+    model: Pretrained = "FacebookAI/roberta-large"
+    layer: int | None = None
+    idf: bool | IDFTable | FilePath = False
+    baseline: FilePath | Sequence[float] | None = None
+    add_prefix_space: bool = False
+
+    _values_per_pair = 3
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_flag("add_prefix_space", self.add_prefix_space)
+        if self.layer is not None:
+            check_integer("layer", self.layer, LAST_LAYER)
+        if isinstance(self.idf, str | os.PathLike):
+            object.__setattr__(self, "idf", IDFTable.load(self.idf))
+        if not isinstance(self.idf, bool | IDFTable):
+            raise TypeError(f"idf is of type {type(self.idf).__name__}; pass True or an IDFTable")
+        if self.baseline is not None:
+            layer = self._encoder.layer if isinstance(self.baseline, str | os.PathLike) else None
+            object.__setattr__(self, "baseline", as_baseline(self.baseline, layer))
+
+    @property
+    def range(self) -> tuple[float, float]:
+        floor = max(self._floors)
+        return (-1 - floor) / (1 - floor), 1.0
+
+    @property
+    def needs_fitting(self) -> bool:
+        return self.idf is True
+
+    def _settings(self) -> dict[str, object]:
+        spaced = self.add_prefix_space or None
+        return {**super()._settings(), "layer": self._encoder.depth, "add_prefix_space": spaced}
+
+    @property
+    def _values(self) -> list[str]:
+        return ["f1", "precision", "recall"]
+
+    @property
+    def _causes(self) -> list[str]:
+        return [*super()._causes, WEIGHTLESS] if self.strict else []
+
+    @cached_property
+    def _encoder(self) -> TokenEncoder:
+        layer = layer_by_name(self.model) if self.layer is None else self.layer
+        if layer is None and (layer := layer_by_weights(self._checkpoint)) is None:
+            layers = TokenEncoder(self._checkpoint).depth
+            model = repr(self._checkpoint.model) if self._checkpoint.loaded.origin else "this model"
+            raise ValueError(
+                f"{self.name} depends on the layer, and its authors chose none for {model}; pass "
+                f"layer= with a number from 0 to {layers}, such as their choice for the model that "
+                "this one was made from"
+            )
+        return TokenEncoder(self._checkpoint, None if layer == LAST_LAYER else layer)
+
+    def _prepare(self, text: str) -> str:
+        return " " + text if (text := text.strip()) and self.add_prefix_space else text
+
+    def _fit(self, corpus: Corpus, threads: int) -> Metric:
+        def documents(texts: list[str]) -> Iterator[Iterator[int]]:
+            for piece in pieces(texts, COUNTED_AT_ONCE):
+                for windows in self._windows(texts[piece]):
+                    yield chain(*self._encoder.markers, *windows)
+
+        vocabulary = self._checkpoint.loaded.vocabulary_digest
+        references = self._strings(corpus.references)
+        return replace(self, idf=IDFTable.count(documents(references), vocabulary))
+
+    @cached_property
+    def _weights(self) -> Any:
+        """By token id. [CLS] and [SEP] weigh nothing, though other tokens may match them."""
+        torch, loaded = import_torch(), self._checkpoint.loaded
+        if not isinstance(self.idf, IDFTable):
+            weights = torch.ones(loaded.vocabulary_size)
+            weights[
+                list({loaded.tokenizer.cls_token_id, loaded.tokenizer.sep_token_id} - {None})
+            ] = 0
+            return weights
+        if self.idf.vocabulary != loaded.vocabulary_digest:
+            raise ValueError("the IDF table counts another tokeniser's tokens; fit it again")
+        return torch.from_numpy(self.idf.weights(loaded.vocabulary_size)).float()
+
+    def _encode(self, texts: dict[str, Windows], weightless: set[str], threads: int) -> list[Any]:
+        longest = max((sum(map(len, windows)) for windows in texts.values()), default=0)
+        if longest > (most := VALUES_IN_A_TEXT // self._encoder.dimensions):
+            raise ValueError(
+                f"{self.name} matches every token with every other, and can hold {most:,} tokens "
+                f"of a text, but one has {longest:,}; split it into shorter segments"
+            )
+        torch = import_torch()
+        unit = torch.nn.functional.normalize
+        encoded = self._encoder.encode(list(texts.values()), unit, self.batch_size, threads)
+        found = []
+        for text, windows in reversed(texts.items()):
+            vectors = torch.cat(encoded.pop())
+            weights = self._weights[torch.tensor(list(chain(*windows)))]
+            if not (total := float(weights.sum())):
+                weightless.add(text)
+            found.append(_Tokens(vectors, weights.to(vectors.device) / (total or 1)))
+        return found[::-1]
+
+    def _compare(self, hypotheses: list[Any], references: list[Any]) -> Any:
+        torch = import_torch()
+        precision, recall = _coverage(hypotheses, references), _coverage(references, hypotheses).T
+        product = precision * recall
+        f1 = torch.where(product <= 0, 0, 2 * product / (precision + recall))
+        return torch.stack([f1, precision, recall], dim=-1)
+
+    def _columns(self, best: Values, corpora: Sequence[Corpus], threads: int) -> Iterable[Any]:
+        rescaled = (best - self._floors) / [1 - floor for floor in self._floors]
+        return [list(values.T) for values in rescaled]
+
+    def _pairwise(self, candidates: _native.Texts, others: _native.Texts, threads: int) -> Values:
+        floor = self._floors[0]
+        return (super()._pairwise(candidates, others, threads) - floor) / (1 - floor)
+
+    @property
+    def _floors(self) -> tuple[float, float, float]:
+        """The baselines, in the order of the columns."""
+        precision, recall, f1 = as_baseline(self.baseline or (0, 0, 0), None)
+        return f1, precision, recall
+
+
+def _coverage(texts: list[_Tokens], others: list[_Tokens]) -> Any:
+    """[texts, others]: the weighted mean over a text's tokens of their best cosine in the other."""
+    torch = import_torch()
+    vectors, weights = map(torch.cat, zip(*texts, strict=True))
+    targets = torch.cat([other.vectors for other in others])
+    sizes = [len(other.vectors) for other in others]
+    best = [
+        torch.stack([cosines.amax(0) for cosines in (targets @ some.T).split(sizes)], dim=1)
+        for some in vectors.split(max(1, COSINES_AT_ONCE // len(targets)))
+    ]
+    weighted = torch.cat(best) * weights[:, None]
+    return torch.stack([own.sum(0) for own in weighted.split([len(t.vectors) for t in texts])])
+
+
+register("bertscore", BERTScore)

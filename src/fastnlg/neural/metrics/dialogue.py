@@ -1,0 +1,168 @@
+"""What DEB, USR and USL-H share: the form of a context, and one reading of a corpus."""
+
+from __future__ import annotations
+
+import os
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+from statistics import fmean
+from typing import NamedTuple
+
+from fastnlg import _native
+from fastnlg.base.settings import check_integer
+from fastnlg.io.files import FilePath
+from fastnlg.neural.engine.checkpoint import Checkpoint
+from fastnlg.neural.metrics.base import ContextMetric
+from fastnlg.neural.metrics.unscored import NO_TURNS, UNREADABLE
+from fastnlg.neural.models.classifier import load_classifier, probabilities
+from fastnlg.neural.models.exchanges import Exchange, encode_exchanges
+from fastnlg.neural.models.masked_lm import MASKED_HEAD, masked_log_probs
+from fastnlg.text.inputs import Corpus
+
+FACT = "<fact>"
+
+
+class Context(NamedTuple):
+    """A source has a turn a line, oldest first. Lines that start with FACT are knowledge."""
+
+    turns: list[str]
+    facts: list[str]
+
+    @classmethod
+    def parse(cls, source: str) -> Context:
+        lines = list(filter(None, map(str.strip, source.split("\n"))))
+        facts = [line.removeprefix(FACT).strip() for line in lines if line.startswith(FACT)]
+        return cls([line for line in lines if not line.startswith(FACT)], list(filter(None, facts)))
+
+
+class Reading:
+    """Shows the same responses to several models, and notes whose contexts had to be cut."""
+
+    def __init__(self, responses: Sequence[str], metric: DialogueMetric, threads: int) -> None:
+        self._responses = [response.strip() for response in responses]
+        self._options = metric.batch_size, threads
+        self._most_windows = 1 if metric._truncates else None
+        self.contexts_cut: set[int] = set()
+
+    def probabilities(
+        self, classifier: Checkpoint, before: Sequence[Sequence[str]] | None = None
+    ) -> list[float]:
+        """That each response is genuine: alone, or after the lines that come `before` it.
+
+        A long response gets the mean of its windows, weighted by their lengths.
+        """
+        responses = self._encode(classifier, before)
+        found = iter(probabilities(classifier, list(chain(*responses)), *self._options))
+        return [
+            fmean(list(islice(found, len(windows))), [len(w.response) or 1 for w in windows])
+            for windows in responses
+        ]
+
+    def log_probs(
+        self, lm: Checkpoint, passes: int | None, before: Sequence[Sequence[str]] | None = None
+    ) -> list[tuple[float, int]]:
+        """Each response's pseudo-log-likelihood, and how many tokens it is summed over."""
+        responses = self._encode(lm, before)
+        found = iter(masked_log_probs(lm, list(chain(*responses)), passes, *self._options))
+        return [
+            (sum(islice(found, len(windows))), sum(len(window.response) for window in windows))
+            for windows in responses
+        ]
+
+    def _encode(
+        self, model: Checkpoint, before: Sequence[Sequence[str]] | None
+    ) -> list[list[Exchange]]:
+        contexts = None if before is None else list(map(" ".join, before))
+        responses = encode_exchanges(model, contexts, self._responses)
+        self.contexts_cut.update(row for row, own in enumerate(responses) if own[0].context_cut)
+        return [windows[: self._most_windows] for windows in responses]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DialogueMetric(ContextMetric):
+    """A metric that judges a response by its context, with a score and parts from 0 to 1."""
+
+    range = (0.0, 1.0)
+    needs_sources = True
+
+    @property
+    def needs_references(self) -> bool:
+        return False
+
+    @abstractmethod
+    def _columns(self, reading: Reading, contexts: list[Context]) -> list[list[float]]:
+        """The segments' scores, and then each of the parts."""
+
+    @property
+    def _causes(self) -> list[str]:
+        return [*super()._causes, NO_TURNS] if self.strict else []
+
+    @property
+    def _models(self) -> list[Checkpoint]:
+        return [value for value in self._settings().values() if isinstance(value, Checkpoint)]
+
+    def _lines_read(self, context: Context) -> list[str]:
+        return context.turns
+
+    def _read(self, corpus: Corpus, threads: int) -> tuple[_native.Rows, dict[str, int]]:
+        responses = self._strings(corpus.hypotheses)
+        contexts = list(map(Context.parse, self._sources(corpus)))
+        shown = [" ".join(self._lines_read(context)) for context in contexts]
+        unknowns = self._unknowns(self._models, responses + shown)
+
+        def cause(response: str, context: Context, text: str) -> str:
+            if not context.turns and self.strict:
+                return NO_TURNS
+            return UNREADABLE if unknowns.prevent_scoring(response, [text]) else ""
+
+        causes = list(map(cause, responses, contexts, shown))
+        reading = Reading(unknowns.blanked(responses), self, threads)
+        rows = self._table(self._columns(reading, contexts), causes)
+        notices = unknowns.notices(responses, causes)
+        return rows, {**notices, "context_cut": len(reading.contexts_cut)}
+
+    def _check_paths(self, *options: str) -> None:
+        for option in options:
+            if not isinstance(value := getattr(self, option), str | os.PathLike | None):
+                raise TypeError(
+                    f"{option} is of type {type(value).__name__}; pass a name on the Hugging Face "
+                    "hub, or a folder"
+                )
+
+    def _classifier(self, option: str, task: str) -> Checkpoint:
+        if (model := getattr(self, option)) is None:
+            raise ValueError(
+                f"{self.name} needs a classifier of {task}; pass {option}= with the folder that "
+                f"fastnlg.train_dialogue_classifier(dialogues, folder, task={task!r}) writes"
+            )
+        return load_classifier(model, self.device, task=task)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MaskedDialogueMetric(DialogueMetric):
+    """One that has a masked language model beside its classifier of relevance."""
+
+    relevance: FilePath | None = None
+    masked_lm: FilePath
+    passes: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check_paths("relevance", "masked_lm")
+        if self.passes is not None:
+            check_integer("passes", self.passes, 2)
+
+    @cached_property
+    def _relevance(self) -> Checkpoint:
+        return self._classifier("relevance", "relevance")
+
+    @cached_property
+    def _masked_lm(self) -> Checkpoint:
+        return Checkpoint(self.masked_lm, MASKED_HEAD, device=self.device)
+
+    def _settings(self) -> dict[str, object]:
+        models = {"relevance": self._relevance, "masked_lm": self._masked_lm}
+        return {**super()._settings(), **models}

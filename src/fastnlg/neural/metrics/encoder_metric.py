@@ -1,0 +1,192 @@
+"""The base of metrics that encode each text by itself, and then compare the encodings."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise, product
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from fastnlg import _native
+from fastnlg.base.settings import check_choice
+from fastnlg.core.result import Score
+from fastnlg.neural.engine.checkpoint import Checkpoint
+from fastnlg.neural.engine.unknown_tokens import Unknowns
+from fastnlg.neural.engine.weights import torch_threads
+from fastnlg.neural.metrics.base import CheckpointMetric
+from fastnlg.neural.metrics.tiles import Tile, encoded_tiles, pieces
+from fastnlg.neural.metrics.unscored import CAUSES, UNREADABLE, WEIGHTLESS
+from fastnlg.neural.models.token_encoder import TokenEncoder, Windows
+from fastnlg.text.inputs import Corpus
+from fastnlg.text.notices import report_notices
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Values: TypeAlias = "NDArray[np.float64]"
+
+# A block's characters times the model's dimensions: about 250 MB of token vectors for English.
+BLOCK_VALUES = 2**28
+TILE_CHARACTERS = 16_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncoderMetric(CheckpointMetric):
+    """A segment takes the best value over its references, and empty text gets 0.
+
+    A text that the model cannot read matches nothing, just as an empty one does.
+    """
+
+    long_text: str = "split"
+
+    _shares_work = True
+    _values_per_pair = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_choice("long_text", self.long_text, ("split", "truncate"))
+
+    @property
+    @abstractmethod
+    def _encoder(self) -> TokenEncoder: ...
+
+    @property
+    def _models(self) -> list[Checkpoint]:
+        return [self._checkpoint]
+
+    @abstractmethod
+    def _prepare(self, text: str) -> str:
+        """What the tokeniser gets."""
+
+    @abstractmethod
+    def _encode(self, texts: dict[str, Windows], weightless: set[str], threads: int) -> list[Any]:
+        """What `_compare` needs of each text, none of which is empty. It adds to `weightless`."""
+
+    @abstractmethod
+    def _compare(self, hypotheses: list[Any], references: list[Any]) -> Any:
+        """A tensor [hypotheses, references, values]; the first value is the score."""
+
+    @abstractmethod
+    def _columns(self, best: Values, corpora: Sequence[Corpus], threads: int) -> Iterable[Any]:
+        """Each corpus's score and parts, from the best values: [corpora, segments, values]."""
+
+    def _rows(self, corpus: Corpus, threads: int) -> _native.Rows:
+        return self._score(corpus, threads, False)[0].rows
+
+    def _score(self, corpus: Corpus, threads: int, in_hand: bool) -> tuple[Score, dict[str, int]]:
+        return self._score_together([corpus], threads, in_hand)[0]
+
+    def _score_together(
+        self, corpora: Sequence[Corpus], threads: int, in_hand: bool
+    ) -> list[tuple[Score, dict[str, int]]]:
+        import numpy as np
+
+        groups = self._groups(corpora[0])
+        systems = [self._strings(corpus.hypotheses) for corpus in corpora]
+        rivals: dict[tuple[str, ...], dict[str, None]] = {}
+        for group, *hypotheses in zip(groups, *systems, strict=True):
+            rivals.setdefault(group, {}).update(dict.fromkeys(hypotheses))
+        tiles = [tile for group, own in rivals.items() for tile in _tiles(list(own), group)]
+
+        unknowns = self._unknowns(self._models, chain(*systems, chain.from_iterable(rivals)))
+        weightless: set[str] = set()
+        matrices = self._matrices(tiles, unknowns, weightless, threads)
+        best: dict[tuple[str, tuple[str, ...]], Values] = {}
+        for group, own in rivals.items():
+            maxima = _assemble(list(own), group, matrices, self._values_per_pair).max(axis=1)
+            best.update(zip(product(own, [group]), maxima, strict=True))
+
+        keys = [list(zip(hypotheses, groups, strict=True)) for hypotheses in systems]
+        tables = self._columns(np.array([[best[k] for k in own] for own in keys]), corpora, threads)
+        results = []
+        for corpus, texts, columns in zip(corpora, systems, tables, strict=True):
+            segments = zip(texts, groups, strict=True)
+            causes = [self._cause(*segment, unknowns, weightless) for segment in segments]
+            rows, notices = self._table(columns, causes), unknowns.notices(texts, causes)
+            results.append((self._result(corpus, rows, rows.totals(), in_hand), notices))
+        return results
+
+    def _cause(
+        self, hypothesis: str, group: Sequence[str], unknowns: Unknowns, weightless: set[str]
+    ) -> str:
+        """Why a segment has no score, or "" if it has one."""
+        # A source may be in another language, so there an unreadable hypothesis may be a good one.
+        translated = self.needs_sources and hypothesis in unknowns.unreadable
+        if translated or unknowns.prevent_scoring(hypothesis, group):
+            return UNREADABLE
+        return WEIGHTLESS if weightless.issuperset(group) else ""
+
+    def _pairwise(self, candidates: _native.Texts, others: _native.Texts, threads: int) -> Values:
+        """One unreadable candidate among others gets 0, so that it cannot stop their ranking."""
+        rows, columns = self._strings(candidates), self._strings(others)
+        unknowns = self._unknowns(self._models, rows + columns)
+        self._refuse_most(columns, unknowns.unreadable, UNREADABLE)
+        weightless: set[str] = set()
+        matrices = self._matrices(list(_tiles(rows, columns)), unknowns, weightless, threads)
+        scores = _assemble(rows, columns, matrices, 1)[..., 0]
+        self._refuse_most(columns, weightless, WEIGHTLESS)
+        texts = rows + columns
+        report_notices(
+            [(self.name, unknowns.notices(texts, [""] * len(texts)))], len(texts), "texts"
+        )
+        return scores
+
+    def _refuse_most(self, references: list[str], faulty: set[str], cause: str) -> None:
+        count = sum(map(faulty.__contains__, references))
+        if self.strict and 2 * count > len(references):
+            message = CAUSES[cause].message
+            raise ValueError(f"{self.name}: {count} of {len(references)} columns {message}")
+
+    def _groups(self, corpus: Corpus) -> list[tuple[str, ...]]:
+        """What each hypothesis is compared with."""
+        if self.needs_sources:
+            return list(zip(self._strings(corpus.sources)))
+        references = self._strings(corpus.references)
+        return [tuple(references[a:b]) for a, b in pairwise(corpus.reference_starts())]
+
+    def _windows(self, texts: Sequence[str]) -> list[Windows]:
+        found = self._encoder.windows(list(map(self._prepare, texts)))
+        return found if self.long_text == "split" else [windows[:1] for windows in found]
+
+    def _matrices(
+        self, tiles: list[Tile], unknowns: Unknowns, weightless: set[str], threads: int
+    ) -> Iterator[Values]:
+        import numpy as np
+
+        def encode(texts: list[str]) -> list[Any]:
+            found = zip(texts, self._windows(unknowns.blanked(texts)), strict=True)
+            filled = {text: windows for text, windows in found if windows}
+            encodings = dict(zip(filled, self._encode(filled, weightless, threads), strict=True))
+            return list(map(encodings.get, texts))
+
+        for sides in encoded_tiles(tiles, encode, BLOCK_VALUES // self._encoder.dimensions):
+            matrix = np.zeros((*map(len, sides), self._values_per_pair))
+            rows, columns = ([at for at, x in enumerate(side) if x is not None] for side in sides)
+            if rows and columns:
+                filled = ([x for x in side if x is not None] for side in sides)
+                with torch_threads(threads):
+                    values = self._compare(*filled)
+                matrix[np.ix_(rows, columns)] = values.cpu().numpy().clip(-1, 1)
+            yield matrix
+
+
+def _cuts(hypotheses: Sequence[str], references: Sequence[str]) -> Iterator[tuple[slice, slice]]:
+    return product(pieces(hypotheses, TILE_CHARACTERS), pieces(references, TILE_CHARACTERS))
+
+
+def _tiles(hypotheses: Sequence[str], references: Sequence[str]) -> Iterator[Tile]:
+    return (Tile(hypotheses[a], references[b]) for a, b in _cuts(hypotheses, references))
+
+
+def _assemble(
+    hypotheses: Sequence[str], references: Sequence[str], matrices: Iterator[Values], width: int
+) -> Values:
+    """The next matrices, which are those of `_tiles`, as one with the first `width` values."""
+    import numpy as np
+
+    whole = np.empty((len(hypotheses), len(references), width))
+    for cut in _cuts(hypotheses, references):
+        whole[cut] = next(matrices)[..., :width]
+    return whole

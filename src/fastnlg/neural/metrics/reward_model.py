@@ -1,0 +1,128 @@
+"""A reward model's or a classifier's opinion of each hypothesis."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from fastnlg import _native
+from fastnlg.base.settings import check_flag
+from fastnlg.core.registry import register
+from fastnlg.neural.engine.checkpoint import without_surrogates
+from fastnlg.neural.metrics.base import CheckpointMetric, ContextMetric
+from fastnlg.neural.metrics.unscored import TOO_LONG, UNREADABLE
+from fastnlg.neural.models.classifier import SEQUENCE_HEAD, class_logits
+from fastnlg.text.inputs import Corpus
+
+
+@dataclass(frozen=True, kw_only=True)
+class RewardModel(CheckpointMetric, ContextMetric):
+    """The logit of a sequence-classification model, such as one trained on people's preferences.
+
+    With a chat template, the model reads the source as the user's message and the hypothesis as
+    the answer. Without one, it reads them as its tokeniser joins a pair of texts. A corpus gets
+    the mean.
+
+    Args:
+        model: A name on the Hugging Face hub, a folder, or a loaded model. There is no default.
+        tokenizer: By default the one that lies with the model.
+        label: For a model with several labels: the name or number of the wanted one. The score is
+            its log odds against the others, or its own logit if the labels are not exclusive.
+        use_source: False shows the model the hypothesis alone, as a sentiment classifier expects.
+        turn_separator: What stands between the turns of a source that is a conversation. The last
+            turn is the user's.
+        long_text: A model judges a text as a whole, so "refuse" raises an error for one that is
+            too long, and gives it a reward of 0. "truncate" drops its beginning.
+        normalize: The Unicode normal form of all text. None leaves the text as it is.
+        strict: False scores even text that the model's tokeniser cannot read.
+
+    >>> RewardModel(model="OpenAssistant/reward-model-deberta-v3-large-v2").needs_sources
+    True
+    """
+
+    label: str | int | None = None
+    use_source: bool = True
+    long_text: str = "refuse"
+
+    range = (-math.inf, math.inf)
+    needs_references = False
+    _auto = SEQUENCE_HEAD
+    _long_text_choices = ("refuse", "truncate")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_flag("use_source", self.use_source)
+
+    @property
+    def needs_sources(self) -> bool:
+        return self.use_source
+
+    def _default_name(self) -> str:
+        return "reward_model"
+
+    @property
+    def _values(self) -> list[str]:
+        return ["logit"]
+
+    @property
+    def _causes(self) -> list[str]:
+        return super()._causes if self._truncates else [*super()._causes, TOO_LONG]
+
+    def _read(self, corpus: Corpus, threads: int) -> tuple[_native.Rows, dict[str, int]]:
+        checkpoint, config = self._checkpoint, self._checkpoint.loaded.model.config
+        label, limit = self._label(config), checkpoint.max_length
+        hypotheses = self._strings(corpus.hypotheses)
+        sources = self._sources(corpus) if self.use_source else [""] * len(hypotheses)
+        unreadable = self._unknowns([checkpoint], hypotheses + sources).unreadable
+        whole, types = self._encode(corpus, hypotheses, sources)
+
+        def cause(ids: list[int], *texts: str) -> str:
+            if len(ids) > limit and not self._truncates:
+                return TOO_LONG
+            return "" if unreadable.isdisjoint(texts) else UNREADABLE
+
+        def fitted(own: list[int], filler: int) -> list[int]:
+            """The first token stays, since it is often the one that the model is read at."""
+            return own[:1] + own[1:][1 - limit :] or [filler]
+
+        ids = [fitted(own, checkpoint.loaded.tokenizer.eos_token_id or 0) for own in whole]
+        types = types and [fitted(own, 0) for own in types]
+        logits = class_logits(checkpoint, ids, types, self.batch_size, threads)
+        scores = logits[:, label].clone()
+        if config.num_labels > 1 and config.problem_type in (None, "single_label_classification"):
+            logits[:, label] = -math.inf
+            scores -= logits.logsumexp(-1)
+        return self._table([scores.tolist()], list(map(cause, whole, hypotheses, sources))), {}
+
+    def _label(self, config: Any) -> int:
+        if self.label is None and config.num_labels == 1:
+            return 0
+        for number, name in config.id2label.items():
+            if str(self.label).lower() in (str(number), name.lower()):
+                return int(number)
+        names = ", ".join(config.id2label.values())
+        raise ValueError(f"label is {self.label!r}; pass the model's label to reward, from {names}")
+
+    def _encode(
+        self, corpus: Corpus, hypotheses: list[str], sources: list[str]
+    ) -> tuple[list[list[int]], list[list[int]] | None]:
+        """The ids of each segment, and their token types if the model reads those."""
+        tokenizer = self._checkpoint.loaded.tokenizer
+        if tokenizer.chat_template and self.use_source:
+            chats = list(map(self._messages, self._strings(corpus.sources), hypotheses))
+            texts = tokenizer.apply_chat_template(chats, tokenize=False)
+            return self._checkpoint.encode(texts), None
+        columns = [sources, hypotheses] if self.use_source else [hypotheses]
+        encoded = tokenizer(*map(without_surrogates, columns), verbose=False)
+        return encoded["input_ids"], encoded.get("token_type_ids")
+
+    def _messages(self, source: str, hypothesis: str) -> list[dict[str, str]]:
+        turns = source.split(self.turn_separator) if self.turn_separator else [source]
+        return [
+            {"role": "user" if (len(turns) - place) % 2 else "assistant", "content": turn}
+            for place, turn in enumerate([*turns, hypothesis])
+        ]
+
+
+register("reward_model", RewardModel)

@@ -1,0 +1,203 @@
+"""The cosine of two sentence embeddings, alone and as the AM of Deep AM-FM."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from fastnlg import _native
+from fastnlg.base.settings import check_choice
+from fastnlg.core.registry import register
+from fastnlg.metrics.amfm_presets import complete_settings
+from fastnlg.neural.engine.checkpoint import Checkpoint, Pretrained
+from fastnlg.neural.engine.weights import import_torch
+from fastnlg.neural.metrics.amfm_rows import amfm_columns, fluency, in_form, mean_log_probs
+from fastnlg.neural.metrics.encoder_metric import EncoderMetric, Values
+from fastnlg.neural.models.neural_lm import DEFAULT_LM, NeuralLM
+from fastnlg.neural.models.pooling import MODES, Pooling
+from fastnlg.neural.models.token_encoder import TokenEncoder, Windows
+from fastnlg.text.inputs import Corpus
+
+
+@dataclass(frozen=True, kw_only=True)
+class PooledMetric(EncoderMetric):
+    """The base of metrics that take the cosine of one vector for each text."""
+
+    model: Pretrained = "sentence-transformers/all-mpnet-base-v2"
+    pooling: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.pooling is not None:
+            check_choice("pooling", self.pooling, MODES)
+
+    def _settings(self) -> dict[str, object]:
+        return {**super()._settings(), "pooling": self._pooling, "window": self._encoder.limit}
+
+    @cached_property
+    def _pooling(self) -> Pooling:
+        if self.pooling is not None:
+            return Pooling([self.pooling])
+        return Pooling.read(self._checkpoint.loaded.origin)
+
+    @cached_property
+    def _encoder(self) -> TokenEncoder:
+        return TokenEncoder(self._checkpoint, max_length=self._pooling.max_length)
+
+    def _prepare(self, text: str) -> str:
+        return self._pooling.prepare(text)
+
+    def _encode(self, texts: dict[str, Windows], weightless: set[str], threads: int) -> list[Any]:
+        """A text that was split gets the mean of its windows, weighted by their lengths."""
+        torch, windows = import_torch(), list(texts.values())
+        pooled = self._encoder.encode(windows, self._pooling.pool, self.batch_size, threads)
+        return [
+            torch.nn.functional.normalize(sum(map(torch.mul, vectors, map(len, own))), dim=0)
+            for vectors, own in zip(pooled, windows, strict=True)
+        ]
+
+    def _compare(self, hypotheses: list[Any], references: list[Any]) -> Any:
+        torch = import_torch()
+        return (torch.stack(hypotheses) @ torch.stack(references).T)[..., None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SentenceSimilarity(PooledMetric):
+    """The cosine of a hypothesis's sentence embedding with that of its closest reference.
+
+    It needs the `neural` extra.
+
+    Args:
+        model: A name on the Hugging Face hub, a folder, or a loaded model with `tokenizer`.
+        pooling: "mean", "cls", "max", "lasttoken", ... By default the model's own
+            sentence-transformers modules, or the mean if it has none or is already loaded.
+        against: "references" or "sources".
+        long_text: "split" averages a long text's windows. "truncate" keeps only the first.
+        normalize: The Unicode normal form of all text. None leaves the text as it is.
+        strict: False scores even text that the model's tokeniser cannot read.
+        device: By default the accelerator, if there is one.
+        batch_size: The most texts to run at once.
+
+    >>> metric = SentenceSimilarity(model="sentence-transformers/all-MiniLM-L6-v2")
+    >>> round(metric.sentence("the boat departs at midday", "the ferry leaves at noon"), 2)
+    0.7
+    """
+
+    against: str = "references"
+
+    range = (-1.0, 1.0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_choice("against", self.against, ("references", "sources"))
+
+    @property
+    def needs_references(self) -> bool:
+        return self.against == "references"
+
+    @property
+    def needs_sources(self) -> bool:
+        return self.against == "sources"
+
+    def _default_name(self) -> str:
+        return "sentence_similarity"
+
+    @property
+    def _values(self) -> list[str]:
+        return ["cosine"]
+
+    def _columns(self, best: Values, corpora: Sequence[Corpus], threads: int) -> Iterable[Any]:
+        return [list(values.T) for values in best]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DeepAMFM(PooledMetric):
+    """AM-FM with sentence embeddings for adequacy and a neural language model for fluency.
+
+    AM is SentenceSimilarity clipped to [0, 1], and FM comes from the probability per token
+    (Zhang, D'Haro, Banchs, Friedrichs and Li 2021). `parts` has "am" and "fm".
+
+    Args:
+        model: The encoder. It and its options are as for SentenceSimilarity.
+        lm: A NeuralLM, or the name or folder of a causal model.
+        preset: As for AMFM, like `combine`, `fm_weight` and `fm_form`. The preset
+            "translation-no-reference" compares with the source, and needs a multilingual encoder.
+
+    >>> encoder = "sentence-transformers/all-MiniLM-L6-v2"
+    >>> metric = DeepAMFM(model=encoder, lm="distilbert/distilgpt2")
+    >>> result = metric.corpus(["The boat departs at midday."], ["The ferry leaves at noon."])
+    >>> round(result.parts["am"].score, 2), round(result.parts["fm"].score, 2)
+    (0.72, 0.37)
+    """
+
+    lm: NeuralLM | Pretrained = DEFAULT_LM
+    preset: str = "dialogue"
+    combine: str = "mean"
+    fm_weight: float | None = None
+    fm_form: str | None = None
+
+    range = (0.0, 1.0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _ = self._rule, self._lm
+
+    @property
+    def needs_references(self) -> bool:
+        return not self.needs_sources or self._rule["fm_form"] == "ratio"
+
+    @property
+    def needs_sources(self) -> bool:
+        return bool(self._rule["cross_language"])
+
+    @cached_property
+    def _rule(self) -> dict[str, Any]:
+        return complete_settings(self.preset, self.combine, self.fm_weight, self.fm_form, ())
+
+    @cached_property
+    def _lm(self) -> NeuralLM:
+        if isinstance(self.lm, NeuralLM):
+            return self.lm
+        if not isinstance(self.lm, str | os.PathLike):
+            raise TypeError(
+                f"lm is of type {type(self.lm).__name__}; pass a causal model's name or folder, "
+                "or NeuralLM(model, tokenizer)"
+            )
+        reading: dict[str, Any] = {"normalize": self.normalize, "strict": self.strict}
+        return NeuralLM(self.lm, device=self.device, batch_size=self.batch_size, **reading)
+
+    @property
+    def _models(self) -> list[Checkpoint]:
+        return [self._checkpoint, self._lm.checkpoint]
+
+    def _default_name(self) -> str:
+        return "deep_amfm"
+
+    def _settings(self) -> dict[str, object]:
+        return {**super()._settings(), **self._rule, "lm": self._lm, "preset": None}
+
+    @property
+    def _values(self) -> list[str]:
+        return ["amfm", "am", "fm"]
+
+    def _columns(self, best: Values, corpora: Sequence[Corpus], threads: int) -> Iterable[Any]:
+        fm = fluency(self._lm, self._rule["fm_form"], corpora, threads, self.normalize)
+        rule = self.combine, self._rule["fm_weight"]
+        return [amfm_columns(a, f, *rule) for a, f in zip(best[..., 0], fm, strict=True)]
+
+    def _pairwise(self, candidates: _native.Texts, others: _native.Texts, threads: int) -> Values:
+        import numpy as np
+
+        cosines, form = super()._pairwise(candidates, others, threads), self._rule["fm_form"]
+        texts = self._strings(candidates) + (self._strings(others) if form == "ratio" else [])
+        means = mean_log_probs(self._lm, texts, threads)
+        fm = in_form(self._lm, form, means[: len(candidates), None], means[len(candidates) :])
+        fm = np.broadcast_to(fm, cosines.shape).copy()
+        return amfm_columns(cosines, fm, self.combine, self._rule["fm_weight"])[0]
+
+
+register("sentence_similarity", SentenceSimilarity)
+register("deep_amfm", DeepAMFM)

@@ -1,0 +1,60 @@
+"""Segments that a neural metric cannot score, and how many of them a corpus may have."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from fastnlg.core.partial_mean import MAX_FAILED, PartialMean
+from fastnlg.neural.engine.unknown_tokens import MULTILINGUAL_CURE
+
+UNREADABLE, TOO_LONG, NO_TURNS, WEIGHTLESS = "unreadable", "too_long", "no_turns", "weightless"
+
+
+class Cause(NamedTuple):
+    """`message` follows "N of M segments". A corpus with more than `share` of them has no score."""
+
+    message: str
+    share: float = MAX_FAILED
+
+
+CAUSES = {
+    UNREADABLE: Cause(
+        "have text that the model cannot read, since its tokeniser lacks the script or the "
+        f"symbols; {MULTILINGUAL_CURE}"
+    ),
+    # Leaving out even a few would let a system hide its longest outputs.
+    TOO_LONG: Cause(
+        "are longer than the model can read; shorten them, pass a model that reads more, or pass "
+        "long_text='truncate' to score only a part of each",
+        share=0,
+    ),
+    NO_TURNS: Cause(
+        "have no turn in their source, so there is nothing for the response to follow; pass the "
+        "dialogue so far, one turn a line, and leave out the openings of dialogues"
+    ),
+    WEIGHTLESS: Cause(
+        "have references whose tokens all weigh nothing, as they occur in every reference that "
+        "was counted; fit the IDF table on more references, or drop idf"
+    ),
+}
+
+
+class GuardedMean(PartialMean):
+    """The mean over the segments that have a score, provided that nearly all of them do.
+
+    The test is on summed rows, so it holds alike for a sentence, a group and a whole stream.
+    """
+
+    @property
+    def _for_part(self) -> partial[PartialMean]:
+        kind: type[PartialMean] = GuardedMean
+        return partial(kind, self.values, self.causes, self.tallies, self.max_failed)
+
+    def corpus(self, totals: Sequence[float], segments: int) -> float:
+        found = {cause: n for cause, n in self.failures(totals).items() if cause in CAUSES}
+        if any(sum(found.values()) > CAUSES[cause].share * segments for cause in found):
+            counts = (f"{n} of {segments} segments {CAUSES[c].message}" for c, n in found.items())
+            raise ValueError(". ".join(counts))
+        return super().corpus(totals, segments)

@@ -1,0 +1,77 @@
+"""USR (Mehri and Eskenazi 2020)."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+
+from fastnlg.base.errors import RowError
+from fastnlg.core.registry import register
+from fastnlg.io.files import FilePath
+from fastnlg.neural.engine.checkpoint import Checkpoint
+from fastnlg.neural.metrics.dialogue import FACT, Context, MaskedDialogueMetric, Reading
+
+
+@dataclass(frozen=True, kw_only=True)
+class USR(MaskedDialogueMetric):
+    """The mean of how natural a response is, how well it follows, and how it uses the facts.
+
+    The parts are "likelihood", the geometric mean of the probabilities of the response's tokens,
+    each masked in turn after the last turn; "relevance", as DEB; and "knowledge". The authors join
+    them by a regression on ratings: for that, pass this metric to `Blend.fit`.
+
+    Args:
+        relevance: A classifier, as DEB's `model`.
+        masked_lm: A masked language model, by name or folder.
+        passes: Mask every so-many-th token together. By default each token takes a pass.
+        knowledge: A classifier of the response after the facts, which are the source's lines that
+            start with "<fact>". Without it there is no such part.
+        turn_separator: What stands between turns besides a line break, such as "|||".
+        long_text: "split" reads a long response in windows. "truncate" keeps only the first.
+        normalize: The Unicode normal form of all text. None leaves the text as it is.
+        strict: False scores even text that a model cannot read, and a response with no context.
+
+    >>> usr = USR(relevance="google-bert/bert-base-uncased", passes=8)
+    >>> usr.masked_lm, usr.range
+    ('FacebookAI/roberta-base', (0.0, 1.0))
+    """
+
+    masked_lm: FilePath = "FacebookAI/roberta-base"
+    knowledge: FilePath | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check_paths("knowledge")
+
+    @cached_property
+    def _knowledge(self) -> Checkpoint | None:
+        return None if self.knowledge is None else self._classifier("knowledge", "relevance")
+
+    def _settings(self) -> dict[str, object]:
+        return {**super()._settings(), "knowledge": self._knowledge}
+
+    @property
+    def _values(self) -> list[str]:
+        grounded = [] if self.knowledge is None else ["knowledge"]
+        return ["usr", "likelihood", "relevance", *grounded]
+
+    def _lines_read(self, context: Context) -> list[str]:
+        return context.turns if self.knowledge is None else context.facts + context.turns
+
+    def _columns(self, reading: Reading, contexts: list[Context]) -> list[list[float]]:
+        turns, grounded = [context.turns for context in contexts], []
+        if self._knowledge is not None:
+            facts = [context.facts for context in contexts]
+            if not all(facts):
+                problem = f"has no fact; add a line that starts with {FACT}, or drop knowledge="
+                raise RowError("sources", facts.index([]), problem)
+            grounded = [reading.probabilities(self._knowledge, facts)]
+        log_probs = reading.log_probs(self._masked_lm, self.passes, [own[-1:] for own in turns])
+        likelihood = [math.exp(total / tokens) if tokens else 0.0 for total, tokens in log_probs]
+        parts = [likelihood, reading.probabilities(self._relevance, turns), *grounded]
+        return [list(map(fmean, zip(*parts, strict=True))), *parts]
+
+
+register("usr", USR)

@@ -1,0 +1,1 @@
+"""Encoders, language models and classifiers, as metrics use them."""

@@ -1,0 +1,1 @@
+"""Metrics as rewards for reinforcement learning, and the self-critical loss."""

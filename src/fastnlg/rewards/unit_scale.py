@@ -1,0 +1,220 @@
+"""Any metric's segment scores on one scale: from 0 to 1, where higher is better."""
+
+from __future__ import annotations
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from fastnlg import _native
+from fastnlg.analysis.agreement.blend import Blend
+from fastnlg.base.errors import warn
+from fastnlg.base.settings import check_number
+from fastnlg.core.metric import KernelMetric, Metric
+from fastnlg.core.partial_mean import TRANSPORT_FAULTS, PartialMean
+from fastnlg.core.shared_pass import SharedPass
+from fastnlg.metrics.bleu import BLEU
+from fastnlg.metrics.chrf import ChrF
+from fastnlg.metrics.cider import CIDEr
+from fastnlg.metrics.coco import CocoBLEU
+from fastnlg.metrics.meteor import METEOR
+from fastnlg.metrics.nist import NIST
+from fastnlg.metrics.rouge import ROUGE
+from fastnlg.metrics.ter import TER
+from fastnlg.metrics.terp import TERPlus
+from fastnlg.metrics.wer import CER, WER
+from fastnlg.neural.metrics.reward_model import RewardModel
+from fastnlg.rewards.answers import reading_symbols
+from fastnlg.text.inputs import Corpus, Held, as_corpus, hashable_texts, take
+from fastnlg.text.notices import judging_segments_apart, report_notices
+
+if TYPE_CHECKING:
+    from fastnlg.analysis.agreement.coefficients import Values
+
+# A perfect score can come out a few bits short of the top, through logarithms or fixed point.
+ROUNDING = 1e-9
+RECORD_SEPARATOR = "\x1e"
+PLAIN_TEXT = "1"  # Which a model of any language can read.
+
+
+@dataclass(frozen=True)
+class UnitScale:
+    """A metric, and its scores that map to 0 and to 1. docs/rewards.md lists the maps.
+
+    Attributes:
+        relative: Whether a score is first divided by what a perfect answer would get.
+    """
+
+    metric: Metric
+    worst: float
+    best: float
+    relative: bool = False
+    bounded_by_user: bool = False
+
+    @classmethod
+    def of(cls, metric: Metric, bounds: tuple[float, float] | None) -> UnitScale:
+        _check_usable(metric)
+        if isinstance(metric, BLEU | ROUGE):
+            metric = replace(metric, effective_order=True)
+        if isinstance(metric, ROUGE):
+            metric = reading_symbols(metric)
+        if isinstance(metric, RewardModel) and not metric.turn_separator:
+            # Each message of a chat prompt keeps its role, whatever line breaks it has.
+            metric = replace(metric, turn_separator=RECORD_SEPARATOR)
+        if bounds is not None:
+            return cls(metric, *_checked(bounds), bounded_by_user=True)
+        if isinstance(metric, TER | TERPlus | WER | CER):
+            return cls(metric, 100 if isinstance(metric, TER) else 1, 0)
+        if isinstance(metric, CIDEr | CocoBLEU | METEOR | NIST) or (
+            isinstance(metric, ChrF) and metric.eps_smoothing
+        ):
+            return cls(metric, 0, 1, relative=True)
+
+        worst, best = metric.range if metric.higher_is_better else metric.range[::-1]
+        if math.isinf(best) and math.isfinite(worst):
+            raise ValueError(
+                f"{metric.name} has no best value, so a policy could push it for ever; pass "
+                "bounds=(worst, best), the scores that are to earn 0 and 1"
+            )
+        return cls(metric, worst, best)
+
+    def rewards(
+        self, hypotheses: Held, references: Held | None, sources: Held | None, threads: int
+    ) -> Values:
+        """NaN where the metric has no score, and 0 for a hypothesis that it refuses."""
+        with suppress(ValueError), judging_segments_apart():
+            return self._rewards(hypotheses, references, sources, threads)
+        # If the metric refuses a plain text too, then the fault is not the policy's.
+        self._rewards([PLAIN_TEXT] * len(hypotheses), references, sources, threads)
+        with judging_segments_apart():
+            return self._rewards_by_halves(hypotheses, references, sources, threads)
+
+    def _rewards_by_halves(
+        self, hypotheses: Held, references: Held | None, sources: Held | None, threads: int
+    ) -> Values:
+        """Halves the batch until each hypothesis that is refused stands alone."""
+        import numpy as np
+
+        try:
+            return self._rewards(hypotheses, references, sources, threads)
+        except ValueError as refusal:
+            if len(hypotheses) == 1:
+                warn(f"a completion gets a reward of 0, since the metric refuses it ({refusal})")
+                return np.zeros(1)
+        halves = []
+        for rows in np.array_split(np.arange(len(hypotheses)), 2):
+            groups = None if references is None else take(references, rows)
+            inputs = None if sources is None else take(sources, rows)
+            halves.append(self._rewards_by_halves(take(hypotheses, rows), groups, inputs, threads))
+        return np.concatenate(halves)
+
+    def _rewards(
+        self, hypotheses: Held, references: Held | None, sources: Held | None, threads: int
+    ) -> Values:
+        corpus = as_corpus(hypotheses, references, sources)
+        if self.relative and references is not None:
+            return self._mapped(self._shares(corpus, hypotheses, references, threads))
+        return self._mapped(self._scores(corpus, threads))
+
+    def prefix_rewards(self, corpus: Corpus, width: int, threads: int) -> Values | None:
+        """[segments, width]: the reward after each token. None unless the kernel is incremental."""
+        import numpy as np
+
+        metric = self.metric
+        if self.relative or not (isinstance(metric, KernelMetric) and metric._has_kernel):
+            return None
+        formula = metric._formula()
+        kernel = _native.prefix_scores(metric._kernel(), formula.native, formula.output, width)
+        if kernel is None:
+            return None
+        [(rows, _, notices)] = _native.Plan([kernel]).measure(corpus, threads, None)
+        report_notices([(metric.name, notices)], len(corpus))
+        return self._mapped(np.asarray(rows) / _native.FIXED_ONE)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_pass"}
+
+    @cached_property
+    def _pass(self) -> SharedPass:
+        """Planning it takes longer than scoring the few completions of a training step."""
+        return SharedPass([self.metric])
+
+    def _scores(self, corpus: Corpus, threads: int) -> Values:
+        self.metric._check_columns(corpus)
+        [(result, notices)] = self._pass.measure(corpus, threads)
+        report_notices([(result.name, notices)], len(corpus))
+        if not result.failures:
+            try:
+                self.metric._review(result)
+            except ValueError as objection:  # It is to the corpus's score, which no reward uses.
+                warn(str(objection))
+            return result.segments
+        for cause, count in result.failures.items():
+            reward = "no reward" if cause in TRANSPORT_FAULTS else "a reward of 0"
+            warn(f"{self.metric.name}: {count} completions get {reward}, having failed ({cause})")
+        formula = result.statistics.formula
+        assert isinstance(formula, PartialMean)
+        return formula.rewarded(result.rows, self.worst)
+
+    def _shares(self, corpus: Corpus, hypotheses: Held, references: Held, threads: int) -> Values:
+        """Each score over the most that one of the segment's references gets as the hypothesis."""
+        import numpy as np
+
+        starts = np.array(corpus.reference_starts())
+        owners = np.repeat(np.arange(len(corpus)), np.diff(starts))
+        if isinstance(self.metric, METEOR) and len(owners) > len(corpus):
+            # It takes the best reference, so each can have a scale of its own.
+            hypotheses, references = take(hypotheses, owners), hashable_texts(corpus.references)
+            pairs = as_corpus(hypotheses, references, None)
+            return np.fmax.reduceat(
+                self._shares(pairs, hypotheses, references, threads), starts[:-1]
+            )
+
+        perfect = Corpus(corpus.references, take(references, owners), None)
+        ceilings = np.maximum.reduceat(self._scores(perfect, threads), starts[:-1])
+        if unreachable := np.count_nonzero(ceilings == 0):
+            warn(
+                f"{self.metric.name}: {unreachable} completions get no reward, since even their "
+                "references score 0; check the tokeniser, and fit any table on all the references"
+            )
+        ceilings[ceilings == 0] = np.nan
+        shares: Values = self._scores(corpus, threads) / ceilings
+        return shares
+
+    def _mapped(self, scores: Values) -> Values:
+        import numpy as np
+
+        if math.isinf(self.best):
+            # Unlike the logistic function, this stays far from flat for scores in the tens.
+            return 0.5 + np.arctan(scores if self.best > 0 else -scores) / math.pi
+        if math.isinf(self.worst):
+            distances: Values = np.abs(scores - self.best)
+            return 1 / (1 + distances)
+        rewards = (scores - self.worst) / (self.best - self.worst)
+        rewards[rewards > 1 - ROUNDING] = 1
+        rewards[rewards <= 0] = 0
+        return rewards
+
+
+def _check_usable(metric: Metric) -> None:
+    """Fails now, rather than at the first step of training."""
+    if getattr(metric, "compares_segments", False):
+        raise ValueError(
+            f"{metric.name} scores a completion against the rest of its batch, so each batch has "
+            "a scale of its own; use 'repetition' or 'distinct2', which look at one completion"
+        )
+    metric._refuse_unfitted("each batch")
+    if isinstance(metric, Blend):
+        metric._refuse_empty()
+    if isinstance(metric, KernelMetric) and metric._has_kernel:
+        metric._kernel()
+
+
+def _checked(bounds: tuple[float, float]) -> tuple[float, float]:
+    if not isinstance(bounds, list | tuple) or len(bounds) != 2 or bounds[0] == bounds[1]:
+        raise ValueError(f"bounds is {bounds!r}; pass two different scores, as (worst, best)")
+    for bound in bounds:
+        check_number("each of bounds", bound, -math.inf)
+    return float(bounds[0]), float(bounds[1])

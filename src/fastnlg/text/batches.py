@@ -1,0 +1,126 @@
+"""A batch of columns, and the corpora that it splits into."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from fastnlg.base.errors import RowError
+from fastnlg.text.inputs import (
+    Column,
+    Corpus,
+    as_column,
+    as_corpus,
+    as_list,
+    is_missing,
+    missing_rows,
+    take,
+)
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+# A value of the group column. It is None for a null, and for all rows when there is no such column.
+Group: TypeAlias = Hashable
+
+
+class Batch(NamedTuple):
+    """Equally long columns, each in any form that `fastnlg.score` takes.
+
+    Attributes:
+        groups: Rows with one value here, such as a system or a language, are one corpus.
+        first_row: How many rows came before. A RowError counts from there.
+    """
+
+    hypotheses: Column
+    references: Column | None = None
+    sources: Column | None = None
+    groups: Column | None = None
+    first_row: int = 0
+
+
+class Part(NamedTuple):
+    """One group's share of a batch. `rows` is None when that is the whole batch."""
+
+    group: Group
+    rows: NDArray[np.int64] | None
+    corpus: Corpus
+
+
+class SplitBatch:
+    """Iterates over the groups of a batch, in the order of their first rows."""
+
+    def __init__(self, batch: Batch, skip_nulls: bool) -> None:
+        self._first_row = batch.first_row
+        try:
+            self._hypotheses = as_column(batch.hypotheses, "hypotheses")
+            self._references, self._sources = (
+                None if column is None else as_column(column, name, lists=name == "references")
+                for name, column in [("references", batch.references), ("sources", batch.sources)]
+            )
+        except RowError as error:
+            raise self._in_job(error, error.row) from None
+        self.size = len(self._hypotheses)
+        self.skipped = missing_rows(self._hypotheses) if skip_nulls else []
+        self._groups = None if batch.groups is None else as_list(batch.groups, "groups")
+        others = {"references": self._references, "sources": self._sources, "groups": self._groups}
+        for name, column in others.items():
+            if column is not None and len(column) != self.size:
+                raise ValueError(
+                    f"a batch has {self.size} hypotheses but {len(column)} items in {name}; "
+                    "pass one per hypothesis"
+                )
+
+    def __iter__(self) -> Iterator[Part]:
+        if self.size == len(self.skipped):
+            return
+        if self._groups is None and not self.skipped:
+            yield Part(None, None, self._corpus(None))
+            return
+        for group, rows in _rows_by_group(self._groups or [None] * self.size, self.skipped):
+            yield Part(group, rows, self._corpus(rows))
+
+    def _corpus(self, rows: NDArray[np.int64] | None) -> Corpus:
+        def chosen(column: Any) -> Any:
+            return column if column is None or rows is None else take(column, rows)
+
+        try:
+            return as_corpus(*map(chosen, [self._hypotheses, self._references, self._sources]))
+        except RowError as error:
+            raise self._in_job(error, error.row if rows is None else int(rows[error.row])) from None
+
+    def _in_job(self, error: RowError, row: int) -> RowError:
+        return RowError(error.column, self._first_row + row, error.problem)
+
+
+def _rows_by_group(
+    groups: Sequence[Any], skipped: list[int]
+) -> Iterator[tuple[Group, NDArray[np.int64]]]:
+    import numpy as np
+
+    try:
+        values = dict.fromkeys(groups)
+    except TypeError as error:
+        raise TypeError(f"cannot group by these values ({error}); use text or numbers") from None
+    numbers: dict[Group, int] = {}
+    number_of = {v: numbers.setdefault(None if is_missing(v) else v, len(numbers)) for v in values}
+    codes = np.fromiter(map(number_of.__getitem__, groups), np.int64, len(groups))
+    codes[skipped] = len(numbers)
+    ends = np.cumsum(np.bincount(codes, minlength=len(numbers)))
+    for group, rows in zip(numbers, np.split(codes.argsort(kind="stable"), ends), strict=False):
+        if len(rows):
+            yield group, rows
+
+
+class _Unsplit(list[Part]):
+    """A Corpus has been checked already, and is one group with no null."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        super().__init__([Part(None, None, corpus)])
+        self.size = len(corpus)
+        self.skipped: list[int] = []
+
+
+def split_batch(batch: Batch | Corpus, skip_nulls: bool) -> SplitBatch | _Unsplit:
+    return SplitBatch(batch, skip_nulls) if isinstance(batch, Batch) else _Unsplit(batch)

@@ -1,0 +1,164 @@
+"""From what users pass as texts to the columns that kernels read."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence, Set
+from numbers import Number
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from fastnlg import _native
+from fastnlg.text.arrow import borrow_arrow
+from fastnlg.text.token_batch import TokenBatch
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Corpus: TypeAlias = _native.Corpus
+
+
+class Tokens(_native.Tokenized):
+    """Marks input as already tokenised, into words or integer ids.
+
+    It wraps one text, one segment's references or a whole corpus. Metrics take the tokens as they
+    are and apply only the options that ask for a change, such as `lowercase`.
+
+    >>> from fastnlg import ROUGE
+    >>> ROUGE(1).sentence(Tokens([7, 8, 9, 4]), Tokens([7, 8, 5, 6]))
+    0.5
+    >>> ROUGE(1).corpus(Tokens([["low", "tide"]]), Tokens([["high", "tide"]])).score
+    0.5
+    """
+
+    __slots__ = ()
+
+    def __new__(cls, tokens: Iterable[Any]) -> Tokens:
+        return super().__new__(cls, as_list(tokens, "the argument of Tokens"))
+
+    def __repr__(self) -> str:
+        return f"Tokens({list(self)!r})"
+
+
+Text: TypeAlias = "str | Tokens"
+# Lists, tuples, iterators, NumPy arrays, pandas or Polars columns and Arrow arrays all fit this.
+Column: TypeAlias = Iterable[Any]
+# A column that has a length, and that can be read more than once.
+Held: TypeAlias = "Sequence[Any] | _native.ArrowColumn"
+
+
+def as_list(column: Column, name: str) -> Sequence[Any]:
+    """The items of a column, as a list or tuple of Python's own objects."""
+    if isinstance(column, list | tuple):
+        return column
+    if isinstance(column, TokenBatch):
+        return Tokens(list(column))
+    if isinstance(column, str | bytes):
+        raise TypeError(
+            f"{name} is a single string; pass a list, or score one segment with metric.sentence()"
+        )
+    if isinstance(column, os.PathLike):
+        raise TypeError(f"{name} is a path; pass the lines of the file, as read_lines() gives them")
+    if hasattr(column, "columns"):
+        raise TypeError(f"{name} is a whole table; pass one of its columns")
+    for method in ("to_pylist", "to_list", "tolist"):
+        if hasattr(column, method):
+            return as_list(getattr(column, method)(), name)
+    if isinstance(column, Mapping | Set) or not isinstance(column, Iterable):
+        raise TypeError(
+            f"{name} is of type {type(column).__name__}; pass a list, in the order of the segments"
+        )
+    return list(column)
+
+
+def as_column(column: Column | Held, name: str, lists: bool = False) -> Held:
+    """Arrow's own buffers if the texts lie there, else a list. `lists` allows several to a row."""
+    if isinstance(column, list | tuple | _native.ArrowColumn):
+        return column
+    if isinstance(column, TokenBatch):
+        return column._column(name, lists)
+    borrowed = borrow_arrow(column, name, lists)
+    return as_list(column, name) if borrowed is None else borrowed
+
+
+def missing_rows(column: Held) -> list[int]:
+    """Where a column holds a null, None or NaN."""
+    if isinstance(column, _native.ArrowColumn):
+        return column.missing_rows()
+    if set(map(type, column)) <= {str}:
+        return []
+    return [row for row, item in enumerate(column) if is_missing(item)]
+
+
+def is_missing(item: object) -> bool:
+    """None, NaN, or pandas's NA or NaT. NA refuses to be compared."""
+    if isinstance(item, Number):
+        return item != item
+    return item is None or type(item).__name__ in ("NAType", "NaTType")
+
+
+def take(column: Held, rows: NDArray[np.int64]) -> Held:
+    """The given rows of a column."""
+    if isinstance(column, _native.ArrowColumn):
+        return column.take(rows.data)
+    items = map(column.__getitem__, rows.tolist())
+    return Tokens(items) if isinstance(column, Tokens) else list(items)
+
+
+def as_texts(column: Column | Held | _native.Texts, name: str) -> _native.Texts:
+    """A column with one text an item."""
+    if isinstance(column, _native.Texts):
+        return column
+    return _native.Texts(as_column(column, name), name)
+
+
+def hashable_texts(column: _native.Texts) -> list[Text]:
+    """A column as strings and Tokens, from which repeats can be dropped."""
+    texts: list[Any] = column.to_list()
+    if column.count_tokenized():
+        return [text if isinstance(text, str) else Tokens(text) for text in texts]
+    return texts
+
+
+def as_corpus(
+    hypotheses: Column | Held, references: Column | Held | None, sources: Column | Held | None
+) -> Corpus:
+    """Check that the columns fit each other, and join them."""
+    texts = as_texts(hypotheses, "hypotheses")
+    groups = None if references is None else as_column(references, "references", lists=True)
+    source_texts = None if sources is None else as_texts(sources, "sources")
+    if not texts:
+        raise ValueError("there are no hypotheses; pass at least one")
+    if groups is not None and len(groups) != len(texts):
+        raise ValueError(_unequal_references(len(texts), groups))
+    if source_texts is not None and len(source_texts) != len(texts):
+        raise ValueError(
+            f"there are {len(texts)} hypotheses but {len(source_texts)} sources; "
+            "pass one source per hypothesis"
+        )
+
+    return checked_for_tokens(Corpus(texts, groups, source_texts))
+
+
+def checked_for_tokens(corpus: Corpus) -> Corpus:
+    """The corpus, unless its references look like token lists that were left unwrapped."""
+    hypotheses, references = corpus.hypotheses, corpus.references
+    several = len(references) > len(hypotheses)
+    if several and hypotheses.count_tokenized() and not references.count_tokenized():
+        raise ValueError(
+            "the hypotheses are Tokens but the references are lists of strings, each of which "
+            "would count as a whole reference; wrap the references in Tokens too"
+        )
+    return corpus
+
+
+def _unequal_references(count: int, groups: Held) -> str:
+    message = (
+        f"there are {count} hypotheses but {len(groups)} items in references; "
+        "references[i] is the reference, or the list of references, of hypotheses[i]"
+    )
+    if isinstance(groups, _native.ArrowColumn):
+        return message
+    if groups and all(isinstance(group, list | tuple) and len(group) == count for group in groups):
+        message += ". For sacrebleu's layout of one list per reference, pass list(zip(*references))"
+    return message

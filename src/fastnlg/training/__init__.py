@@ -1,1 +1,0 @@
-"""Metrics at work in training and decoding."""

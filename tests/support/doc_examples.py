@@ -1,0 +1,48 @@
+"""Finding and running the examples in the docstrings, the README and the manual."""
+
+import doctest
+import importlib.util
+import pkgutil
+import re
+import shlex
+from pathlib import Path
+
+from model_based import needs_model
+
+import fastnlg
+
+ROOT = Path(__file__).parents[2]
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+
+
+def modules_with_examples(*, model_based):
+    found = pkgutil.walk_packages(fastnlg.__path__, "fastnlg.")
+    for name in ["fastnlg", *(module.name for module in found)]:
+        source = Path(importlib.util.find_spec(name).origin)
+        has_examples = source.suffix == ".py" and b">>>" in source.read_bytes()
+        if has_examples and needs_model(name) == model_based:
+            yield name
+
+
+def failures_in_module(name):
+    return doctest.testmod(importlib.import_module(name), optionflags=FLAGS).failed
+
+
+def blocks_in(page, fence):
+    return re.findall(rf"^```{fence}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.M)
+
+
+def examples_in(page, fence):
+    return "\n".join(blocks_in(page, fence))
+
+
+def commands_in(block):
+    """The words of each line of a shell block."""
+    return [shlex.split(line, comments=True) for line in block.replace("\\\n", "").splitlines()]
+
+
+def failures_in_page(page, fence):
+    examples, names = examples_in(page, fence), {"fastnlg": fastnlg}
+    test = doctest.DocTestParser().get_doctest(examples, names, page.name, None, 0)
+    return doctest.DocTestRunner(optionflags=FLAGS).run(test).failed
