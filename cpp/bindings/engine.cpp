@@ -93,8 +93,18 @@ py::tuple to_integers(const std::vector<Total>& totals) {
   return integers;
 }
 
-py::list measure_corpus(const Plan& plan, const Corpus& corpus, size_t threads,
-                        const py::object& progress) {
+py::list to_tuples(std::vector<Measurement> measurements) {
+  py::list results;
+  for (auto& [rows, totals, notices, pool] : measurements) {
+    results.append(py::make_tuple(pool ? py::cast(pool) : py::cast(std::move(rows)),
+                                  to_integers(totals), notices.counts()));
+  }
+  return results;
+}
+
+// The tuple keeps the corpora alive, whatever other threads do to the caller's list.
+py::list measure_systems(const Plan& plan, const py::tuple& corpora, size_t threads,
+                         const py::object& progress) {
   std::function<void(size_t)> report;
   if (!progress.is_none()) {
     report = [&](size_t done) {
@@ -102,29 +112,21 @@ py::list measure_corpus(const Plan& plan, const Corpus& corpus, size_t threads,
       progress(done);
     };
   }
-  std::vector<Measurement> measurements;
-  {
+  std::vector<const Corpus*> systems;
+  size_t work = 0;
+  for (const py::handle given : corpora) {
+    if (!py::isinstance<Corpus>(given)) throw py::type_error("each system must be a Corpus");
+    const Corpus* corpus = systems.emplace_back(given.cast<const Corpus*>());
     // As grain_for weighs segments: the GIL is never kept while other threads work.
-    const WithoutGil unlocked(corpus.units() + 16 * corpus.size());
-    measurements = measure(plan, corpus, threads, report);
+    work += corpus->units() + 16 * corpus->size();
+  }
+  std::vector<std::vector<Measurement>> measured;
+  {
+    const WithoutGil unlocked(work);
+    measured = measure(plan, systems, threads, report);
   }
   py::list results;
-  for (Measurement& measurement : measurements) {
-    results.append(py::make_tuple(std::move(measurement.rows), to_integers(measurement.totals),
-                                  measurement.notices.counts()));
-  }
-  return results;
-}
-
-py::list measure_systems(const Plan& plan, const std::vector<const Corpus*>& corpora,
-                         size_t threads, const py::object& progress) {
-  py::list results;
-  size_t before = 0;
-  const py::cpp_function report([&](size_t done) { progress(before + done); });
-  for (const Corpus* corpus : corpora) {
-    results.append(measure_corpus(plan, *corpus, threads, progress.is_none() ? progress : report));
-    before += corpus->size();
-  }
+  for (auto& measurements : measured) results.append(to_tuples(std::move(measurements)));
   return results;
 }
 
@@ -192,8 +194,16 @@ void bind_kernel(py::module_& module) {
       .def(py::init([](const std::vector<std::shared_ptr<Kernel>>& kernels) {
         return Plan({kernels.begin(), kernels.end()});
       }))
-      .def("measure", &measure_corpus)
-      .def("measure_systems", &measure_systems);
+      .def("measure_systems",
+           [](const Plan& plan, const py::sequence& corpora, size_t threads,
+              const py::object& progress) {
+             return measure_systems(plan, py::tuple(corpora), threads, progress);
+           })
+      .def("measure",
+           [](const Plan& plan, py::handle corpus, size_t threads,
+              const py::object& progress) -> py::object {
+             return measure_systems(plan, py::make_tuple(corpus), threads, progress)[0];
+           });
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "bindings/binding.hpp"
 #include "bindings/buffers.hpp"
 #include "bindings/strings.hpp"
+#include "engine/measure.hpp"
 #include "pool/diversity.hpp"
 
 namespace fastnlg {
@@ -20,11 +21,10 @@ std::vector<T> unpack(std::string_view bytes) {
   return values;
 }
 
-auto read_pool(const Tokenizer& tokenizer, const Texts& texts, size_t threads) {
-  const WithoutGil unlocked(texts.units() + texts.size());
-  Notices notices;
-  TokenPool pool = TokenPool::read(tokenizer, texts, threads, notices);
-  return std::pair(std::move(pool), notices.counts());
+auto read_pool(const Tokenizer& tokenizer, const std::shared_ptr<Texts>& texts, size_t threads) {
+  const WithoutGil unlocked(texts->units() + 16 * texts->size());
+  const Measurement measured = measure_pool(tokenizer, texts, threads);
+  return std::pair(measured.pool, measured.notices.counts());
 }
 
 TokenPool join_pools(const TokenPool& first, const TokenPool& second) {
@@ -65,7 +65,7 @@ const RegisterBinding kBinding([](py::module_& module) {
                                    py::make_tuple(to_bytes(pool.vocabulary().packed()),
                                                   to_bytes(pool.ids()), to_bytes(pool.weights())));
            })
-      .def_static("read", &read_pool)
+      .def_static("read", &read_pool, py::arg(), py::arg().none(false), py::arg())
       .def("__add__", &join_pools)
       .def_property_readonly("size", [](const TokenPool& pool) { return pool.ids().size(); })
       .def("word_counts", &word_counts)

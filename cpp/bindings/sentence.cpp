@@ -128,11 +128,13 @@ class SegmentCounter {
       return false;
     }
     const Span<const Text> texts(kept.texts);
-    const SegmentTexts segment{&texts[0], texts.slice(1 + needs_source_, texts.size()),
-                               needs_source_ ? &texts[1] : nullptr};
+    const Text* const only = &texts[0];
     for (size_t reading = 0; reading < plan_.readings().size(); ++reading) {
-      kept.worker.read(plan_, reading, segment);
+      kept.worker.read_references(plan_, reading, texts.slice(1 + needs_source_, texts.size()),
+                                  needs_source_ ? &texts[1] : nullptr);
+      kept.worker.read_hypotheses(plan_, reading, {&only, 1});
     }
+    kept.worker.select(plan_, 0);
     return true;
   }
 

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "bindings/binding.hpp"
 #include "bindings/strings.hpp"
@@ -19,7 +21,8 @@ namespace {
 
 // A tokeniser that is a Python function. It sees the text after the steps of `before`, and what it
 // returns stays as it is.
-class PythonPreparation : public Preparation {
+class PythonPreparation : public Preparation,
+                          public std::enable_shared_from_this<PythonPreparation> {
  public:
   PythonPreparation(Tokenizer before, py::object function)
       : before_(std::move(before)), function_(std::move(function)) {}
@@ -29,31 +32,59 @@ class PythonPreparation : public Preparation {
     function_ = py::object();
   }
 
-  Texts apply(const Texts& texts) const override {
+  const Texts& apply(const Texts& texts) const override {
     const WithGil gil;
-    Texts prepared;
-    prepared.reserve(texts.size());
-    TokenBuffer buffer;
-    for (const Text& text : texts) {
-      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-      buffer.clear();
-      before_.append_unsplit(text, buffer);
-      if (text.encoding == Text::Encoding::tokens) {
-        prepared.own(std::string(buffer.text()), text.encoding);
-      } else {
-        keep(function_(to_str(buffer.text())), prepared);
-      }
+    // This is a copy, since other threads may add to the list whenever Python code runs.
+    std::vector<Texts::Prepared> relatives;
+    for (const Texts::Prepared& earlier : std::vector(texts.prepared())) {
+      if (same_as(*earlier.by)) return *earlier.texts;
+      if (function_.equal(from(*earlier.by).function_)) relatives.push_back(earlier);
     }
-    return prepared;
+    const auto prepared = std::make_shared<const Texts>(prepare(texts, relatives));
+    texts.prepared().push_back({shared_from_this(), prepared});
+    return *prepared;
   }
 
   bool same_as(const Preparation& preparation) const override {
-    const auto& other = dynamic_cast<const PythonPreparation&>(preparation);
+    const auto& other = from(preparation);
     const WithGil gil;
     return before_ == other.before_ && function_.equal(other.function_);
   }
 
  private:
+  static const PythonPreparation& from(const Preparation& preparation) {
+    return dynamic_cast<const PythonPreparation&>(preparation);
+  }
+
+  // `relatives` have the same function after other steps. Where those steps left a text as ours do,
+  // the function has seen it already.
+  Texts prepare(const Texts& texts, const std::vector<Texts::Prepared>& relatives) const {
+    Texts prepared;
+    prepared.reserve(texts.size());
+    TokenBuffer ours, theirs;
+    for (size_t index = 0; index < texts.size(); ++index) {
+      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+      const std::string_view text = unsplit(texts[index], ours);
+      const auto seen = std::find_if(relatives.begin(), relatives.end(), [&](const auto& relative) {
+        return from(*relative.by).unsplit(texts[index], theirs) == text;
+      });
+      if (seen != relatives.end()) {
+        prepared.borrow((*seen->texts)[index]);
+      } else if (texts[index].encoding == Text::Encoding::tokens) {
+        prepared.own(std::string(text), Text::Encoding::tokens);
+      } else {
+        keep(function_(to_str(text)), prepared);
+      }
+    }
+    return prepared;
+  }
+
+  std::string_view unsplit(const Text& text, TokenBuffer& buffer) const {
+    buffer.clear();
+    before_.append_unsplit(text, buffer);
+    return buffer.text();
+  }
+
   static void keep(const py::object& result, Texts& prepared) {
     if (py::isinstance<py::str>(result)) {
       std::string bytes;

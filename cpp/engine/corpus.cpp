@@ -7,6 +7,15 @@
 
 namespace fastnlg {
 
+bool share_segments(const Corpus& one, const Corpus& other) {
+  if (&one == &other) return true;
+  const auto same = [](const auto& a, const auto& b) {
+    return a == b || (a->empty() && b->empty());
+  };
+  return one.size() == other.size() && same(one.references, other.references) &&
+         same(one.sources, other.sources) && one.reference_starts == other.reference_starts;
+}
+
 void drop_blank_references(Corpus& corpus) {
   const Texts& given = *corpus.references;
   if (corpus.reference_starts.empty() || std::none_of(given.begin(), given.end(), is_blank_text)) {

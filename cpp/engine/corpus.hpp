@@ -28,6 +28,9 @@ struct Corpus {
   }
 };
 
+// Whether the two differ in nothing but their hypotheses, as the systems of one test set do.
+bool share_segments(const Corpus& one, const Corpus& other);
+
 // A blank reference beside one that has text is missing, so it is left out.
 void drop_blank_references(Corpus& corpus);
 

@@ -18,8 +18,9 @@ struct Reading {
   Tokenizer tokenizer;
   bool references = true;
   bool source = false;
-  bool ids = true;    // Whether it compares tokens with each other, and so needs Sentence::ids.
-  size_t orders = 0;  // How many orders of Segment::matches it needs.
+  bool ids = true;      // Whether it compares tokens with each other, and so needs Sentence::ids.
+  size_t orders = 0;    // How many orders of Segment::matches it needs.
+  bool pooled = false;  // Whether it wants all the hypotheses' tokens in a TokenPool.
 };
 
 // The reading of a kernel that works from Segment::matches.

@@ -1,50 +1,304 @@
+// The loop over a corpus. It goes segment by segment and, within a segment, system by system, so
+// that the references are tokenised once and stay in cache for all the hypotheses.
+
 #include "engine/measure.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <stdexcept>
+#include <utility>
 
+#include "runtime/bits.hpp"
+#include "runtime/cancellation.hpp"
 #include "runtime/parallel.hpp"
 
 namespace fastnlg {
+namespace {
 
-std::vector<Measurement> measure(const Plan& plan, const Corpus& corpus, size_t threads,
-                                 const std::function<void(size_t)>& progress) {
-  std::vector<PreparedCorpus> prepared;
-  for (const Reading& reading : plan.readings()) prepared.emplace_back(reading, corpus);
-  std::vector<Measurement> results;
-  for (const auto& kernel : plan.kernels()) {
-    results.push_back(
-        {Rows(corpus.size(), kernel->width()), std::vector<Total>(kernel->width()), {}});
+using Systems = Span<const Corpus* const>;
+
+// It has no statistics. The loop itself pools the tokens that its reading asks for.
+class PoolKernel : public Kernel {
+ public:
+  explicit PoolKernel(const Options& options) : PoolKernel(options.tokenizer()) {}
+  explicit PoolKernel(const Tokenizer& tokenizer)
+      : Kernel(0, {{tokenizer, /*references=*/false, /*source=*/false, /*ids=*/false, /*orders=*/0,
+                    /*pooled=*/true}}) {}
+
+  void fill(const Task&, int64_t*) const override {}
+};
+
+const RegisterKernel<PoolKernel> kPool("token_pool");
+
+const Texts& column_if(bool needed, const Texts& column) {
+  static const Texts none;
+  if (needed && column.empty()) throw std::logic_error("a kernel reads a column that is missing");
+  return needed ? column : none;
+}
+
+// Strings lie anywhere on the heap, so the first read of each is a cache miss.
+void prefetch_text(const Text& text) {
+  for (size_t at = 0; at < 192; at += 64) {
+    prefetch(static_cast<const char*>(text.data) + std::min<size_t>(at, text.size));
+  }
+}
+
+// The columns that a reading needs, after its tokeniser's preparation.
+struct Columns {
+  Columns(const Reading& reading, Systems systems)
+      : references(reading.tokenizer, column_if(reading.references, *systems[0]->references)),
+        sources(reading.tokenizer, column_if(reading.source, *systems[0]->sources)) {
+    for (const Corpus* system : systems) {
+      hypotheses.emplace_back(reading.tokenizer, *system->hypotheses);
+    }
   }
 
-  const size_t grain = grain_for(corpus.size(), corpus.units());
-  std::vector<Worker> workers(worker_count(corpus.size(), grain, threads));
+  PreparedTexts references, sources;
+  std::vector<PreparedTexts> hypotheses;  // By system.
+};
+
+// Systems whose hypotheses of one segment are tokenised and interned together. Systems often agree
+// on a whole segment, and such a hypothesis is read and scored once.
+class Batch {
+ public:
+  static constexpr size_t kNone = SIZE_MAX;
+
+  explicit Batch(Systems systems)
+      : systems_(systems), leaders_(systems.size()), followers_(systems.size()) {}
+
+  // Takes the systems from `first` on until the batch is full, and returns the first that is left.
+  size_t gather(size_t segment, size_t first) {
+    const auto text_of = [&](size_t system) -> const Text& {
+      return (*systems_[system]->hypotheses)[segment];
+    };
+    size_t system = first, count = 0;
+    for (size_t units = 0; system < systems_.size() && units < kMostUnits; ++system) {
+      size_t at = 0;
+      while (at < count && !same_units(text_of(leaders_[at]), text_of(system))) ++at;
+      if (at < count) {
+        followers_[system] = std::exchange(followers_[leaders_[at]], system);
+      } else {
+        leaders_[count++] = system;
+        followers_[system] = kNone;
+        units += text_of(system).size + 16;
+      }
+    }
+    count_ = count;
+    return system;
+  }
+
+  // For each distinct hypothesis, the first system that has it.
+  Span<const size_t> leaders() const { return {leaders_.data(), count_}; }
+  // The next system with the same hypothesis, or kNone.
+  size_t follower(size_t system) const { return followers_[system]; }
+
+ private:
+  // It keeps the tokens, and the tables that are indexed by their ids, in cache.
+  static constexpr size_t kMostUnits = 4096;
+
+  Systems systems_;
+  std::vector<size_t> leaders_, followers_;
+  size_t count_ = 0;
+};
+
+// One thread's share of the work.
+class alignas(64) Scorer {
+ public:
+  Scorer(const Plan& plan, Systems systems, const std::vector<Columns>& columns,
+         std::vector<std::vector<Measurement>>& results)
+      : plan_(plan),
+        corpus_(*systems[0]),
+        columns_(columns),
+        results_(results),
+        batch_(systems),
+        texts_(systems.size()),
+        notices_(systems.size(), std::vector<Notices>(plan.kernels().size())) {}
+
+  // `pools` has one pool for each system and pooled reading, by system first.
+  void score(size_t begin, size_t end, TokenPool* pools) {
+    const size_t systems = texts_.size();
+    for (size_t segment = begin; segment < end; ++segment) {
+      if (segment + 1 < end) prefetch_segment(segment + 1);
+      read_references(segment);
+      for (size_t system = 0; system < systems;) {
+        system = batch_.gather(segment, system);
+        read_hypotheses(segment);
+        for (size_t at = 0; at < batch_.leaders().size(); ++at) {
+          worker_.select(plan_, at);
+          fill_rows(segment, batch_.leaders()[at]);
+          if (pools) fill_pools(batch_.leaders()[at], pools);
+        }
+      }
+    }
+  }
+
+  const Notices& notices(size_t system, size_t kernel) const { return notices_[system][kernel]; }
+
+ private:
+  // Without a preparation, all readings have the same columns.
+  void prefetch_segment(size_t segment) const {
+    const Columns& columns = columns_.front();
+    for (const PreparedTexts& hypotheses : columns.hypotheses) prefetch_text(hypotheses[segment]);
+    if (columns.references.size()) {
+      prefetch_text(columns.references[corpus_.first_reference(segment)]);
+    }
+  }
+
+  void read_references(size_t segment) {
+    const size_t first = corpus_.first_reference(segment);
+    const size_t count = corpus_.first_reference(segment + 1) - first;
+    size_t reading = 0;
+    for (const auto& [references, sources, hypotheses] : columns_) {
+      worker_.read_references(
+          plan_, reading++,
+          references.size() ? Span(&references[first], count) : Span<const Text>(),
+          sources.size() ? &sources[segment] : nullptr);
+    }
+  }
+
+  void read_hypotheses(size_t segment) {
+    size_t reading = 0;
+    for (const Columns& columns : columns_) {
+      size_t count = 0;
+      for (const size_t system : batch_.leaders()) {
+        texts_[count++] = &columns.hypotheses[system][segment];
+      }
+      worker_.read_hypotheses(plan_, reading++, {texts_.data(), count});
+    }
+  }
+
+  void fill_rows(size_t segment, size_t leader) {
+    const bool alone = batch_.follower(leader) == Batch::kNone;
+    size_t kernel = 0;
+    for (Measurement& result : results_[leader]) {
+      int64_t* row = result.rows[segment];
+      if (alone) {
+        worker_.fill(plan_, kernel, row, notices_[leader][kernel]);
+      } else {
+        Notices found;
+        worker_.fill(plan_, kernel, row, found);
+        for (size_t system = leader; system != Batch::kNone; system = batch_.follower(system)) {
+          if (system != leader) {
+            std::copy_n(row, result.rows.width(), results_[system][kernel].rows[segment]);
+          }
+          notices_[system][kernel].merge(found);
+        }
+      }
+      ++kernel;
+    }
+  }
+
+  void fill_pools(size_t leader, TokenPool* pools) const {
+    for (size_t system = leader; system != Batch::kNone; system = batch_.follower(system)) {
+      TokenPool* pool = pools + system * plan_.pooled().size();
+      for (const size_t reading : plan_.pooled()) (pool++)->add(worker_.hypothesis(reading));
+    }
+  }
+
+  const Plan& plan_;
+  const Corpus& corpus_;
+  const std::vector<Columns>& columns_;
+  std::vector<std::vector<Measurement>>& results_;
+  Worker worker_;
+  Batch batch_;
+  std::vector<const Text*> texts_;
+  std::vector<std::vector<Notices>> notices_;
+};
+
+// Joins the pools of all runs in their order, and gives each to the kernels that asked for it.
+void deliver_pools(const Plan& plan, std::vector<std::vector<TokenPool>>& runs,
+                   std::vector<std::vector<Measurement>>& results) {
+  size_t index = 0;
+  for (std::vector<Measurement>& measurements : results) {
+    for (const size_t reading : plan.pooled()) {
+      const auto pool = std::make_shared<TokenPool>(std::move(runs[0][index]));
+      for (size_t run = 1; run < runs.size(); ++run) {
+        poll_cancellation();
+        pool->append(std::exchange(runs[run][index], {}));
+      }
+      for (size_t kernel = 0; kernel < measurements.size(); ++kernel) {
+        if (plan.kernels()[kernel]->readings()[0].pooled &&
+            plan.readings_of(kernel)[0] == reading) {
+          measurements[kernel].pool = pool;
+        }
+      }
+      ++index;
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<std::vector<Measurement>> measure(const Plan& plan, Systems systems, size_t threads,
+                                              const std::function<void(size_t)>& progress) {
+  std::vector<std::vector<Measurement>> results(systems.size());
+  if (systems.empty() || plan.kernels().empty()) return results;
+  const Corpus& corpus = *systems[0];
+  const size_t size = corpus.size();
+  size_t units = corpus.references->units() + corpus.sources->units();
+  for (size_t system = 0; system < systems.size(); ++system) {
+    if (!share_segments(corpus, *systems[system])) {
+      throw std::invalid_argument("systems must share their references and sources");
+    }
+    units += systems[system]->hypotheses->units();
+    for (const auto& kernel : plan.kernels()) {
+      const size_t width = kernel->width();
+      results[system].push_back({Rows(size, width), std::vector<Total>(width), {}, nullptr});
+    }
+  }
+  std::vector<Columns> columns;
+  for (const Reading& reading : plan.readings()) columns.emplace_back(reading, systems);
+
+  const size_t grain = grain_for(size, units), workers = worker_count(size, grain, threads);
+  std::vector<Scorer> scorers;
+  scorers.reserve(workers);
+  while (scorers.size() < workers) scorers.emplace_back(plan, systems, columns, results);
+
+  // Joining pools costs a pass over each one's vocabulary, so each thread then takes one long run.
+  const bool pooling = !plan.pooled().empty();
+  const size_t run = pooling ? size / workers + 1 : grain;
+  std::vector<std::vector<TokenPool>> pools(pooling ? workers : 0);
+  for (auto& of_run : pools) of_run.resize(systems.size() * plan.pooled().size());
   std::mutex merging;
   std::atomic<size_t> done{0};
 
-  parallel_for(corpus.size(), grain, threads, [&](size_t begin, size_t end, size_t thread) {
-    Worker& worker = workers[thread];
-    std::vector<Notices> notices(results.size());
-    for (size_t segment = begin; segment < end; ++segment) {
-      for (size_t reading = 0; reading < prepared.size(); ++reading) {
-        if (segment + 1 < end) prepared[reading].prefetch(segment + 1);
-        worker.read(plan, reading, prepared[reading][segment]);
+  parallel_for(size, run, threads, [&](size_t first, size_t last, size_t thread) {
+    for (size_t begin = first, end; begin < last; begin = end) {
+      if (begin > first) poll_cancellation();
+      end = std::min(begin + grain, last);
+      scorers[thread].score(begin, end, pooling ? pools[first / run].data() : nullptr);
+      {
+        const std::lock_guard lock(merging);
+        for (std::vector<Measurement>& measurements : results) {
+          for (Measurement& result : measurements) result.rows.add_to(result.totals, begin, end);
+        }
       }
-      for (size_t kernel = 0; kernel < results.size(); ++kernel) {
-        worker.fill(plan, kernel, results[kernel].rows[segment], notices[kernel]);
-      }
+      done += (end - begin) * systems.size();
+      if (progress && thread == 0) progress(done);
     }
-    {
-      const std::lock_guard lock(merging);
-      for (size_t kernel = 0; kernel < results.size(); ++kernel) {
-        results[kernel].rows.add_to(results[kernel].totals, begin, end);
-        results[kernel].notices.merge(notices[kernel]);
-      }
-    }
-    done += end - begin;
-    if (progress && thread == 0) progress(done);
   });
+
+  for (const Scorer& scorer : scorers) {
+    for (size_t system = 0; system < systems.size(); ++system) {
+      for (size_t kernel = 0; kernel < plan.kernels().size(); ++kernel) {
+        results[system][kernel].notices.merge(scorer.notices(system, kernel));
+      }
+    }
+  }
+  deliver_pools(plan, pools, results);
   return results;
+}
+
+std::vector<Measurement> measure(const Plan& plan, const Corpus& corpus, size_t threads) {
+  const Corpus* const only = &corpus;
+  return std::move(measure(plan, {&only, 1}, threads)[0]);
+}
+
+Measurement measure_pool(const Tokenizer& tokenizer, std::shared_ptr<Texts> texts, size_t threads) {
+  Corpus corpus;
+  corpus.hypotheses = std::move(texts);
+  return std::move(measure(Plan({std::make_shared<PoolKernel>(tokenizer)}), corpus, threads)[0]);
 }
 
 }  // namespace fastnlg

@@ -2,12 +2,14 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include "engine/corpus.hpp"
 #include "engine/notice.hpp"
 #include "engine/plan.hpp"
 #include "engine/rows.hpp"
+#include "text/token_pool.hpp"
 
 namespace fastnlg {
 
@@ -16,11 +18,21 @@ struct Measurement {
   Rows rows;
   std::vector<Total> totals;
   Notices notices;
+  std::shared_ptr<TokenPool> pool;  // Set if the kernel's first reading is pooled.
 };
 
-// Runs every kernel of the plan on every segment, tokenising each text once per reading.
-// `progress`, if set, is called on this thread with the number of segments done.
-std::vector<Measurement> measure(const Plan& plan, const Corpus& corpus, size_t threads,
-                                 const std::function<void(size_t)>& progress = {});
+// Runs every kernel of the plan on every segment of each system, tokenising each text once per
+// reading. The systems must share their references and sources. The result is indexed by system and
+// then by kernel. `progress`, if set, is called on this thread with the number of segments done,
+// summed over the systems.
+std::vector<std::vector<Measurement>> measure(const Plan& plan, Span<const Corpus* const> systems,
+                                              size_t threads,
+                                              const std::function<void(size_t)>& progress = {});
+
+// The same for one system.
+std::vector<Measurement> measure(const Plan& plan, const Corpus& corpus, size_t threads);
+
+// The tokens of a column, as the kernel "token_pool" gathers them.
+Measurement measure_pool(const Tokenizer& tokenizer, std::shared_ptr<Texts> texts, size_t threads);
 
 }  // namespace fastnlg

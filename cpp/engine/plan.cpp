@@ -1,22 +1,11 @@
 #include "engine/plan.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 #include <utility>
 
 #include "match/clipping.hpp"
-#include "runtime/bits.hpp"
 
 namespace fastnlg {
-namespace {
-
-const Texts& column_if(bool needed, const Texts& column) {
-  static const Texts none;
-  if (needed && column.empty()) throw std::logic_error("a kernel reads a column that is missing");
-  return needed ? column : none;
-}
-
-}  // namespace
 
 void notice_oddities(const Segment& segment, const Reading& reading, Notices& notices) {
   Traits any = segment.hypothesis.traits;
@@ -53,71 +42,95 @@ void count_matches(Segment& segment, size_t orders, std::vector<int64_t>& memory
 
 Plan::Plan(std::vector<std::shared_ptr<const Kernel>> kernels) : kernels_(std::move(kernels)) {
   for (const auto& kernel : kernels_) {
-    std::vector<size_t>& indices = indices_.emplace_back();
     for (const Reading& wanted : kernel->readings()) {
-      auto shared = std::find_if(readings_.begin(), readings_.end(), [&](const Reading& reading) {
-        // With references, it is they that decide how an automatic tokeniser reads the hypothesis.
-        return reading.tokenizer == wanted.tokenizer &&
-               (reading.references == wanted.references || !wanted.tokenizer.is_automatic());
-      });
-      if (shared == readings_.end()) shared = readings_.insert(shared, wanted);
-      shared->references |= wanted.references;
-      shared->source |= wanted.source;
-      shared->ids |= wanted.ids;
-      shared->orders = std::max(shared->orders, wanted.orders);
-      indices.push_back(static_cast<size_t>(shared - readings_.begin()));
+      if (wanted.references) merge(wanted);  // Lenders must come first.
+    }
+  }
+  for (const auto& kernel : kernels_) {
+    std::vector<size_t>& indices = indices_.emplace_back();
+    for (const Reading& wanted : kernel->readings()) indices.push_back(merge(wanted));
+  }
+
+  lenders_.resize(readings_.size());
+  for (size_t index = 0; index < readings_.size(); ++index) {
+    const Reading& reading = readings_[index];
+    if (reading.pooled) pooled_.push_back(index);
+    for (size_t other = 0; other < index && !reading.references && !reading.source; ++other) {
+      if (readings_[other].ids >= reading.ids && readings_[other].tokenizer == reading.tokenizer) {
+        lenders_[index] = other;
+      }
     }
   }
 }
 
-PreparedCorpus::PreparedCorpus(const Reading& reading, const Corpus& corpus)
-    : corpus_(&corpus),
-      hypotheses_(reading.tokenizer, *corpus.hypotheses),
-      references_(reading.tokenizer, column_if(reading.references, *corpus.references)),
-      sources_(reading.tokenizer, column_if(reading.source, *corpus.sources)) {}
-
-SegmentTexts PreparedCorpus::operator[](size_t segment) const {
-  SegmentTexts texts{&hypotheses_[segment], {}, sources_.size() ? &sources_[segment] : nullptr};
-  if (references_.size()) {
-    const size_t first = corpus_->first_reference(segment);
-    texts.references = {&references_[first], corpus_->first_reference(segment + 1) - first};
-  }
-  return texts;
+size_t Plan::merge(const Reading& wanted) {
+  auto shared = std::find_if(readings_.begin(), readings_.end(), [&](const Reading& reading) {
+    return reading.tokenizer == wanted.tokenizer &&
+           (reading.references == wanted.references || !wanted.tokenizer.is_automatic());
+  });
+  if (shared == readings_.end()) shared = readings_.insert(shared, wanted);
+  shared->references |= wanted.references;
+  shared->source |= wanted.source;
+  shared->ids |= wanted.ids;
+  shared->orders = std::max(shared->orders, wanted.orders);
+  shared->pooled |= wanted.pooled;
+  return static_cast<size_t>(shared - readings_.begin());
 }
 
-void PreparedCorpus::prefetch(size_t segment) const {
-  const auto fetch = [](const Text& text) {
-    for (size_t at = 0; at < 192; at += 64)
-      fastnlg::prefetch(static_cast<const char*>(text.data) + std::min<size_t>(at, text.size));
-  };
-  fetch(hypotheses_[segment]);
-  if (references_.size()) fetch(references_[corpus_->first_reference(segment)]);
-}
-
-void Worker::read(const Plan& plan, size_t index, const SegmentTexts& texts) {
+void Worker::read_references(const Plan& plan, size_t index, Span<const Text> references,
+                             const Text* source) {
   if (tokenized_.size() < plan.readings().size()) tokenized_.resize(plan.readings().size());
   const Reading& reading = plan.readings()[index];
-  auto& [buffer, references, matches, segment] = tokenized_[index];
-  const size_t count = reading.references ? texts.references.size() : 0;
+  Tokenized& own = tokenized_[index];
+  if (!reading.references) references = {};
 
-  const Tokenizer& tokenizer = reading.tokenizer;
-  const bool unspaced =
-      tokenizer.reads_as_unspaced(count ? texts.references : Span(texts.hypothesis, 1));
-  buffer.clear();
-  tokenizer.tokenize(*texts.hypothesis, unspaced, buffer);
-  for (size_t at = 0; at < count; ++at) {
-    tokenizer.tokenize_reference(texts.references[at], unspaced, buffer);
+  own.buffer.clear();
+  own.unspaced = reading.tokenizer.reads_as_unspaced(references);
+  for (const Text& text : references) {
+    reading.tokenizer.tokenize_reference(text, own.unspaced, own.buffer);
   }
-  if (reading.source) tokenizer.tokenize(*texts.source, buffer);
+  if (reading.source) reading.tokenizer.tokenize(*source, own.buffer);
+  own.first_hypothesis = references.size() + reading.source;
+  own.references.resize(references.size());
+  own.segment.references = own.references;
+}
+
+void Worker::read_hypotheses(const Plan& plan, size_t index, Span<const Text* const> hypotheses) {
+  const Reading& reading = plan.readings()[index];
+  const Tokenizer& tokenizer = reading.tokenizer;
+  Tokenized& own = tokenized_[index];
+  if (const std::optional<size_t> lender = plan.lender_of(index)) {
+    own.holder = &tokenized_[*lender];
+    own.segment.id_limit = own.holder->segment.id_limit;
+    const auto agrees = [&](const Text* text) {
+      return tokenizer.reads_as_unspaced({text, 1}) == own.holder->unspaced;
+    };
+    if (std::all_of(hypotheses.begin(), hypotheses.end(), agrees)) return;
+  }
+
+  own.holder = &own;
+  TokenBuffer& buffer = own.buffer;
+  buffer.truncate(own.first_hypothesis);
+  for (const Text* text : hypotheses) {
+    const bool unspaced =
+        reading.references ? own.unspaced : tokenizer.reads_as_unspaced({text, 1});
+    tokenizer.tokenize(*text, unspaced, buffer);
+  }
   if (reading.ids) buffer.intern();
 
-  references.resize(count);
-  for (size_t at = 0; at < count; ++at) buffer.get(1 + at, references[at]);
-  buffer.get(0, segment.hypothesis);
-  segment.references = references;
-  if (reading.source) buffer.get(1 + count, segment.source);
-  segment.id_limit = buffer.token_count();
-  if (reading.orders > 0) count_matches(segment, reading.orders, matches, scratch_);
+  size_t at = 0;
+  for (Sentence& reference : own.references) buffer.get(at++, reference);
+  if (reading.source) buffer.get(at, own.segment.source);
+  own.segment.id_limit = buffer.token_count();
+}
+
+void Worker::select(const Plan& plan, size_t hypothesis) {
+  Tokenized* own = tokenized_.data();
+  for (const Reading& reading : plan.readings()) {
+    own->holder->buffer.get(own->holder->first_hypothesis + hypothesis, own->segment.hypothesis);
+    if (reading.orders > 0) count_matches(own->segment, reading.orders, own->matches, scratch_);
+    ++own;
+  }
 }
 
 void Worker::fill(const Plan& plan, size_t index, int64_t* row, Notices& notices) {

@@ -2,9 +2,9 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <vector>
 
-#include "engine/corpus.hpp"
 #include "engine/kernel.hpp"
 #include "text/token_buffer.hpp"
 
@@ -25,47 +25,51 @@ class Plan {
   const std::vector<Reading>& readings() const { return readings_; }
   // For each reading of a kernel, its index in readings().
   const std::vector<size_t>& readings_of(size_t kernel) const { return indices_[kernel]; }
+  // The indices of the readings that are pooled.
+  const std::vector<size_t>& pooled() const { return pooled_; }
+
+  // Under an automatic tokeniser the references decide how a hypothesis is read, and without them
+  // it decides for itself, so these are two readings. For the second, this is the index of the
+  // first, whose tokens serve both wherever the decisions agree. It is the lower index.
+  std::optional<size_t> lender_of(size_t reading) const { return lenders_[reading]; }
 
  private:
+  size_t merge(const Reading& wanted);
+
   std::vector<std::shared_ptr<const Kernel>> kernels_;
   std::vector<Reading> readings_;
   std::vector<std::vector<size_t>> indices_;
+  std::vector<size_t> pooled_;
+  std::vector<std::optional<size_t>> lenders_;
 };
 
-// The texts of one segment, ready for a reading's tokeniser.
-struct SegmentTexts {
-  const Text* hypothesis;
-  Span<const Text> references;
-  const Text* source;
-};
-
-// The columns that a reading needs, after its tokeniser's preparation.
-class PreparedCorpus {
+// One thread's memory for running plans. The first two methods take the index of a reading, and are
+// called for each reading in order. All texts have had the tokeniser's preparation.
+class Worker {
  public:
-  PreparedCorpus(const Reading& reading, const Corpus& corpus);
+  // Starts a segment by tokenising what all its hypotheses share.
+  void read_references(const Plan& plan, size_t reading, Span<const Text> references,
+                       const Text* source);
 
-  SegmentTexts operator[](size_t segment) const;
+  // Tokenises hypotheses of that segment, in place of any earlier ones.
+  void read_hypotheses(const Plan& plan, size_t reading, Span<const Text* const> hypotheses);
 
-  // Strings lie anywhere on the heap, so the first read of each is a cache miss.
-  void prefetch(size_t segment) const;
+  // Chooses which of those hypotheses the kernels see.
+  void select(const Plan& plan, size_t hypothesis);
 
- private:
-  const Corpus* corpus_;
-  PreparedTexts hypotheses_, references_, sources_;
-};
+  const Sentence& hypothesis(size_t reading) const {
+    return tokenized_[reading].segment.hypothesis;
+  }
 
-// One thread's memory for running plans.
-class alignas(64) Worker {
- public:
-  // Tokenises a segment under the plan's reading of that index.
-  void read(const Plan& plan, size_t reading, const SegmentTexts& texts);
-
-  // Runs one of the plan's kernels on the segment last read.
+  // Runs one of the plan's kernels.
   void fill(const Plan& plan, size_t kernel, int64_t* row, Notices& notices);
 
  private:
   struct Tokenized {
-    TokenBuffer buffer;
+    TokenBuffer buffer;  // The references, the source, and then the hypotheses.
+    size_t first_hypothesis = 0;
+    bool unspaced = false;
+    const Tokenized* holder = nullptr;  // Whose buffer has the hypotheses: this one or its lender.
     std::vector<Sentence> references;
     std::vector<int64_t> matches;
     Segment segment;

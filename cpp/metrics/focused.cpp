@@ -6,7 +6,7 @@
 #include "engine/formula.hpp"
 #include "engine/kernel.hpp"
 #include "match/variety.hpp"
-#include "pool/token_pool.hpp"
+#include "text/token_pool.hpp"
 
 namespace fastnlg {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "engine/rows.hpp"
 #include "match/variety.hpp"
-#include "pool/token_pool.hpp"
+#include "text/token_pool.hpp"
 
 namespace fastnlg {
 

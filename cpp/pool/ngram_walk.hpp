@@ -11,11 +11,11 @@
 #include <utility>
 #include <vector>
 
-#include "pool/token_pool.hpp"
 #include "runtime/cancellation.hpp"
 #include "runtime/large_vector.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/scratch.hpp"
+#include "text/token_pool.hpp"
 
 namespace fastnlg {
 

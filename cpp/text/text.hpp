@@ -2,12 +2,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <deque>
 #include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "runtime/large_vector.hpp"
 
@@ -39,6 +41,17 @@ struct Text {
   uint32_t size = 0;  // In code units.
   Encoding encoding = Encoding::ascii;
 };
+
+// Whether two texts are stored alike. Equal strings in different encodings are not.
+inline bool same_units(const Text& one, const Text& other) {
+  if (one.size != other.size || one.encoding != other.encoding) return false;
+  const size_t width = one.encoding == Text::Encoding::ucs4   ? 4
+                       : one.encoding == Text::Encoding::ucs2 ? 2
+                                                              : 1;
+  return one.size == 0 || std::memcmp(one.data, other.data, one.size * width) == 0;
+}
+
+class Preparation;
 
 // A column of texts, and whatever keeps them alive. Copies share the storage.
 class Texts {
@@ -72,11 +85,20 @@ class Texts {
   // Ties the life of the borrowed texts' owner to this column.
   void keep_alive(std::shared_ptr<const void> owner) { owner_ = std::move(owner); }
 
+  // What preparations have made of the finished column. It is kept as long as the column, so that
+  // fitting and scoring share it. The preparations fill it in, under the host language's lock.
+  struct Prepared {
+    std::shared_ptr<const Preparation> by;
+    std::shared_ptr<const Texts> texts;
+  };
+  std::vector<Prepared>& prepared() const { return prepared_; }
+
  private:
   LargeVector<Text> texts_;
   size_t units_ = 0;
   std::shared_ptr<std::deque<std::string>> owned_;
   std::shared_ptr<const void> owner_;
+  mutable std::vector<Prepared> prepared_;
 };
 
 // How many of `count` items, `units` long in all, make a chunk worth handing to a thread.

@@ -26,7 +26,15 @@ class TokenBuffer {
     interned_ = false;
   }
 
-  // Gives every token its id. Call it once, after the last text.
+  // Drops all but the first `count` texts.
+  void truncate(size_t count) {
+    if (count >= size()) return;
+    token_count_ = texts_[count].first_token;
+    texts_.resize(count);
+    interned_ = false;
+  }
+
+  // Gives every token its id. Call it after the last text.
   void intern();
 
   // Renumbers the ids from 0 without gaps, and returns how many there are. Tables by id then stay

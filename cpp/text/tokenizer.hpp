@@ -20,8 +20,8 @@ namespace fastnlg {
 class Preparation {
  public:
   virtual ~Preparation() = default;
-  // The result may borrow from `texts`.
-  virtual Texts apply(const Texts& texts) const = 0;
+  // The result lives as long as `texts`, in Texts::prepared().
+  virtual const Texts& apply(const Texts& texts) const = 0;
   virtual bool same_as(const Preparation& other) const = 0;
 };
 
@@ -93,12 +93,9 @@ class Tokenizer {
 // A column after a tokeniser's preparation. Without one it is the column itself, not a copy.
 class PreparedTexts {
  public:
-  PreparedTexts(const Tokenizer& tokenizer, const Texts& texts) : texts_(&texts) {
-    if (tokenizer.preparation() && !texts.empty()) {
-      changed_ = std::make_unique<Texts>(tokenizer.preparation()->apply(texts));
-      texts_ = changed_.get();
-    }
-  }
+  PreparedTexts(const Tokenizer& tokenizer, const Texts& texts)
+      : texts_(tokenizer.preparation() && !texts.empty() ? &tokenizer.preparation()->apply(texts)
+                                                         : &texts) {}
 
   const Text& operator[](size_t index) const { return (*texts_)[index]; }
   size_t size() const { return texts_->size(); }
@@ -106,7 +103,6 @@ class PreparedTexts {
 
  private:
   const Texts* texts_;
-  std::unique_ptr<Texts> changed_;
 };
 
 }  // namespace fastnlg

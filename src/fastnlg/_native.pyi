@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from typing_extensions import Buffer
 
@@ -103,14 +103,17 @@ class Formula:
 class Kernel:
     def __init__(self, name: str, /, **options: object) -> None: ...
 
+# Rows, their totals and the notices. The kernel "token_pool" gives a TokenPool in place of Rows.
+_Measurement: TypeAlias = tuple[Any, tuple[int, ...], dict[str, int]]
+
 class Plan:
     def __init__(self, kernels: Sequence[Kernel], /) -> None: ...
     def measure(
         self, corpus: Corpus, threads: int, progress: Callable[[int], object] | None, /
-    ) -> list[tuple[Rows, tuple[int, ...], dict[str, int]]]: ...
+    ) -> list[_Measurement]: ...
     def measure_systems(
         self, corpora: Sequence[Corpus], threads: int, progress: Callable[[int], object] | None, /
-    ) -> list[list[tuple[Any, tuple[int, ...], dict[str, int]]]]: ...
+    ) -> list[list[_Measurement]]: ...
 
 # bindings/amfm.cpp
 

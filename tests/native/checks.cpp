@@ -217,11 +217,21 @@ void check_kernels(const Corpus& corpus, const Settings& settings) {
   const Corpus few = samples.corpus(9);
   for (const std::string& name : Registry<Kernel>::names()) {
     if (name == "user_function") continue;  // It runs machine code that Numba wrote.
+    if (name == "token_pool") continue;     // It has no rows; see check_pools.
     const PairScorer scorer = scorer_for(name, settings);
     Digest digest("kernel " + name);
     const auto measured = measure(Plan({scorer.kernel}), corpus, kThreads);
     const Rows& rows = measured[0].rows;
     digest.add(rows[0], rows.size() * rows.width());
+
+    Corpus rival = corpus;
+    rival.hypotheses = corpus.sources;
+    const std::vector<const Corpus*> systems{&rival, &corpus, &rival, &corpus};
+    const auto together = measure(Plan({scorer.kernel}), systems, kThreads);
+    for (const size_t system : {1, 3}) {
+      expect(std::equal(rows[0], rows[rows.size()], together[system][0].rows[0]),
+             name + " depends on the other systems");
+    }
 
     Numbers scores(rows.size());
     rows.score(*scorer.formula, 0, scores.data(), kThreads);
@@ -257,10 +267,10 @@ void check_known_values(const Settings& settings) {
   }
 }
 
-void check_pools(const Texts& texts) {
+void check_pools(const std::shared_ptr<Texts>& column) {
   Digest digest("pools");
-  Notices notices;
-  const TokenPool pool = TokenPool::read(Tokenizer("none"), texts, kThreads, notices);
+  const Texts& texts = *column;
+  const TokenPool pool = *measure_pool(Tokenizer("none"), column, kThreads).pool;
   const double entropy = pooled_variety(pool, 3, kThreads).entropy();
   digest.add(&entropy, 1);
   const Rows rows = self_bleu_rows(pool, 4, kThreads);
@@ -286,7 +296,7 @@ int main(int count, char** arguments) try {
   check_tokenizers();
   check_kernels(corpus, settings);
   check_kenlm_binaries(arguments[1], corpus);
-  check_pools(*corpus.references);
+  check_pools(corpus.references);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

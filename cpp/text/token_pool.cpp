@@ -1,11 +1,7 @@
-#include "pool/token_pool.hpp"
+#include "text/token_pool.hpp"
 
-#include <mutex>
 #include <stdexcept>
 #include <utility>
-
-#include "runtime/cancellation.hpp"
-#include "runtime/parallel.hpp"
 
 namespace fastnlg {
 namespace {
@@ -32,37 +28,6 @@ TokenPool::TokenPool(Vocabulary vocabulary, std::vector<uint32_t> ids,
   if (!known || starts_.back() != ids_.size() || (!weights_.empty() && weights_.size() != size())) {
     throw std::invalid_argument("the stored tokens are damaged");
   }
-}
-
-// Each thread reads one run of texts under a vocabulary of its own.
-TokenPool TokenPool::read(const Tokenizer& tokenizer, const Texts& texts, size_t threads,
-                          Notices& notices) {
-  const PreparedTexts prepared(tokenizer, texts);
-  const size_t workers = worker_count(prepared.size(), prepared.grain(), threads);
-  const size_t run = prepared.size() / workers + 1;
-  std::vector<TokenPool> parts(workers);
-  std::mutex merging;
-
-  parallel_for(prepared.size(), run, threads, [&](size_t begin, size_t end, size_t) {
-    TokenPool part;
-    TokenBuffer buffer;
-    Notices found;
-    for (size_t index = begin; index < end; ++index) {
-      if (index % 256 == 0) poll_cancellation();
-      buffer.clear();
-      tokenizer.tokenize(prepared[index], buffer);
-      const Sentence sentence = buffer[0];
-      part.add(sentence);
-      if (sentence.traits.byte_order_mark) found.add("byte_order_mark");
-      if (sentence.traits.dropped_letters) found.add("dropped_letters");
-      if (sentence.traits.unsplit_script && !tokenizer.is_automatic()) found.add("unsplit_script");
-    }
-    const std::lock_guard lock(merging);
-    parts[begin / run] = std::move(part);
-    notices.merge(found);
-  });
-  for (size_t index = 1; index < workers; ++index) parts[0].append(std::exchange(parts[index], {}));
-  return std::move(parts[0]);
 }
 
 void TokenPool::add(const Sentence& sentence) {

@@ -3,18 +3,17 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/notice.hpp"
 #include "runtime/model.hpp"
 #include "runtime/span.hpp"
-#include "text/text.hpp"
-#include "text/tokenizer.hpp"
+#include "text/sentence.hpp"
 #include "text/vocabulary.hpp"
 
 namespace fastnlg {
 
 // Many texts as ids of one vocabulary, for the metrics that look at a corpus as a whole. Ids depend
-// on how the pool was put together, so a result may rest only on their equality.
-class TokenPool : public Model {
+// on how the pool was put together, so a result may rest only on their equality. Threads fill
+// pools side by side, so each has cache lines of its own.
+class alignas(64) TokenPool : public Model {
  public:
   // Follows each text. Word w of the vocabulary has the id w + 1.
   static constexpr uint32_t kEnd = 0;
@@ -25,9 +24,7 @@ class TokenPool : public Model {
   // the three do not fit each other.
   TokenPool(Vocabulary vocabulary, std::vector<uint32_t> ids, std::vector<uint64_t> weights);
 
-  static TokenPool read(const Tokenizer& tokenizer, const Texts& texts, size_t threads,
-                        Notices& notices);
-
+  void add(const Sentence& sentence);
   void append(const TokenPool& other);
 
   const Vocabulary& vocabulary() const { return vocabulary_; }
@@ -40,8 +37,6 @@ class TokenPool : public Model {
   }
 
  private:
-  void add(const Sentence& sentence);
-
   Vocabulary vocabulary_;
   std::vector<uint32_t> ids_;
   std::vector<uint32_t> starts_{0};
