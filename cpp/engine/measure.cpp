@@ -44,18 +44,21 @@ void prefetch_text(const Text& text) {
   }
 }
 
+std::vector<PreparedTexts> hypotheses_of(Systems systems, const Tokenizer& tokenizer) {
+  std::vector<PreparedTexts> columns;
+  for (const Corpus* system : systems) columns.emplace_back(tokenizer, *system->hypotheses);
+  return columns;
+}
+
 // The columns that a reading needs, after its tokeniser's preparation.
 struct Columns {
   Columns(const Reading& reading, Systems systems)
-      : references(reading.tokenizer, column_if(reading.references, *systems[0]->references)),
-        sources(reading.tokenizer, column_if(reading.source, *systems[0]->sources)) {
-    for (const Corpus* system : systems) {
-      hypotheses.emplace_back(reading.tokenizer, *system->hypotheses);
-    }
-  }
+      : hypotheses(hypotheses_of(systems, reading.tokenizer)),
+        references(reading.tokenizer, column_if(reading.references, *systems[0]->references)),
+        sources(reading.tokenizer, column_if(reading.source, *systems[0]->sources)) {}
 
-  PreparedTexts references, sources;
   std::vector<PreparedTexts> hypotheses;  // By system.
+  PreparedTexts references, sources;
 };
 
 // Systems whose hypotheses of one segment are tokenised and interned together. Systems often agree
@@ -149,7 +152,7 @@ class alignas(64) Scorer {
     const size_t first = corpus_.first_reference(segment);
     const size_t count = corpus_.first_reference(segment + 1) - first;
     size_t reading = 0;
-    for (const auto& [references, sources, hypotheses] : columns_) {
+    for (const auto& [hypotheses, references, sources] : columns_) {
       worker_.read_references(
           plan_, reading++,
           references.size() ? Span(&references[first], count) : Span<const Text>(),
