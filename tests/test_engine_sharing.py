@@ -214,3 +214,12 @@ def test_the_rules_that_combine_am_and_fm(rule, weight, expected):
     out = array("d", [-1] * 3)
     _native.amfm_combine(rule, weight, array("d", [0.8, 0, 0]), array("d", [0.4, 0, 1]), out)
     assert list(out) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("scheme", _native.scheme_names())
+def test_the_common_ideographs_are_split_as_the_rare_ones_beside_them(scheme):
+    """The splitter takes a short cut from U+4E00 to U+9FA5, and none at U+9FA6."""
+    common = "".join(map(chr, range(0x4E00, 0x9FA6)))
+    texts = _native.Texts([common, "\u9fa6" * len(common)], "texts")
+    fast, slow = tokenizer(scheme).tokenize(texts)
+    assert [*map(len, fast)] == [*map(len, slow)]

@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "engine/system_batch.hpp"
 #include "runtime/bits.hpp"
 #include "runtime/cancellation.hpp"
 #include "runtime/parallel.hpp"
@@ -61,50 +62,6 @@ struct Columns {
   PreparedTexts references, sources;
 };
 
-// Systems whose hypotheses of one segment are tokenised and interned together. Systems often agree
-// on a whole segment, and such a hypothesis is read and scored once.
-class Batch {
- public:
-  static constexpr size_t kNone = SIZE_MAX;
-
-  explicit Batch(Systems systems)
-      : systems_(systems), leaders_(systems.size()), followers_(systems.size()) {}
-
-  // Takes the systems from `first` on until the batch is full, and returns the first that is left.
-  size_t gather(size_t segment, size_t first) {
-    const auto text_of = [&](size_t system) -> const Text& {
-      return (*systems_[system]->hypotheses)[segment];
-    };
-    size_t system = first, count = 0;
-    for (size_t units = 0; system < systems_.size() && units < kMostUnits; ++system) {
-      size_t at = 0;
-      while (at < count && !same_units(text_of(leaders_[at]), text_of(system))) ++at;
-      if (at < count) {
-        followers_[system] = std::exchange(followers_[leaders_[at]], system);
-      } else {
-        leaders_[count++] = system;
-        followers_[system] = kNone;
-        units += text_of(system).size + 16;
-      }
-    }
-    count_ = count;
-    return system;
-  }
-
-  // For each distinct hypothesis, the first system that has it.
-  Span<const size_t> leaders() const { return {leaders_.data(), count_}; }
-  // The next system with the same hypothesis, or kNone.
-  size_t follower(size_t system) const { return followers_[system]; }
-
- private:
-  // It keeps the tokens, and the tables that are indexed by their ids, in cache.
-  static constexpr size_t kMostUnits = 4096;
-
-  Systems systems_;
-  std::vector<size_t> leaders_, followers_;
-  size_t count_ = 0;
-};
-
 // One thread's share of the work.
 class alignas(64) Scorer {
  public:
@@ -120,29 +77,35 @@ class alignas(64) Scorer {
 
   // `pools` has one pool for each system and pooled reading, by system first.
   void score(size_t begin, size_t end, TokenPool* pools) {
-    const size_t systems = texts_.size();
-    for (size_t segment = begin; segment < end; ++segment) {
-      if (segment + 1 < end) prefetch_segment(segment + 1);
-      read_references(segment);
-      for (size_t system = 0; system < systems;) {
-        system = batch_.gather(segment, system);
-        read_hypotheses(segment);
-        for (size_t at = 0; at < batch_.leaders().size(); ++at) {
-          worker_.select(plan_, at);
-          fill_rows(segment, batch_.leaders()[at]);
-          if (pools) fill_pools(batch_.leaders()[at], pools);
-        }
-      }
-    }
+    OneSystem alone;
+    batch_.systems() == 1 ? score(alone, begin, end, pools) : score(batch_, begin, end, pools);
   }
 
   const Notices& notices(size_t system, size_t kernel) const { return notices_[system][kernel]; }
 
  private:
+  template <class Batch>
+  void score(Batch& batch, size_t begin, size_t end, TokenPool* pools) {
+    for (size_t segment = begin; segment < end; ++segment) {
+      if (segment + 1 < end) prefetch_segment(batch.systems(), segment + 1);
+      read_references(segment);
+      for (size_t system = 0; system < batch.systems();) {
+        system = batch.gather(segment, system);
+        read_hypotheses(batch, segment);
+        size_t hypothesis = 0;
+        for (const size_t leader : batch.leaders()) {
+          worker_.select(plan_, hypothesis++);
+          fill_rows(batch, segment, leader);
+          if (pools) fill_pools(batch, leader, pools);
+        }
+      }
+    }
+  }
+
   // Without a preparation, all readings have the same columns.
-  void prefetch_segment(size_t segment) const {
+  void prefetch_segment(size_t systems, size_t segment) const {
     const Columns& columns = columns_.front();
-    for (const PreparedTexts& hypotheses : columns.hypotheses) prefetch_text(hypotheses[segment]);
+    for (size_t at = 0; at < systems; ++at) prefetch_text(columns.hypotheses[at][segment]);
     if (columns.references.size()) {
       prefetch_text(columns.references[corpus_.first_reference(segment)]);
     }
@@ -160,19 +123,21 @@ class alignas(64) Scorer {
     }
   }
 
-  void read_hypotheses(size_t segment) {
+  template <class Batch>
+  void read_hypotheses(const Batch& batch, size_t segment) {
     size_t reading = 0;
     for (const Columns& columns : columns_) {
       size_t count = 0;
-      for (const size_t system : batch_.leaders()) {
+      for (const size_t system : batch.leaders()) {
         texts_[count++] = &columns.hypotheses[system][segment];
       }
       worker_.read_hypotheses(plan_, reading++, {texts_.data(), count});
     }
   }
 
-  void fill_rows(size_t segment, size_t leader) {
-    const bool alone = batch_.follower(leader) == Batch::kNone;
+  template <class Batch>
+  void fill_rows(const Batch& batch, size_t segment, size_t leader) {
+    const bool alone = batch.follower(leader) == kNoSystem;
     size_t kernel = 0;
     for (Measurement& result : results_[leader]) {
       int64_t* row = result.rows[segment];
@@ -181,7 +146,7 @@ class alignas(64) Scorer {
       } else {
         Notices found;
         worker_.fill(plan_, kernel, row, found);
-        for (size_t system = leader; system != Batch::kNone; system = batch_.follower(system)) {
+        for (size_t system = leader; system != kNoSystem; system = batch.follower(system)) {
           if (system != leader) {
             std::copy_n(row, result.rows.width(), results_[system][kernel].rows[segment]);
           }
@@ -192,8 +157,9 @@ class alignas(64) Scorer {
     }
   }
 
-  void fill_pools(size_t leader, TokenPool* pools) const {
-    for (size_t system = leader; system != Batch::kNone; system = batch_.follower(system)) {
+  template <class Batch>
+  void fill_pools(const Batch& batch, size_t leader, TokenPool* pools) const {
+    for (size_t system = leader; system != kNoSystem; system = batch.follower(system)) {
       TokenPool* pool = pools + system * plan_.pooled().size();
       for (const size_t reading : plan_.pooled()) (pool++)->add(worker_.hypothesis(reading));
     }
@@ -204,10 +170,24 @@ class alignas(64) Scorer {
   const std::vector<Columns>& columns_;
   std::vector<std::vector<Measurement>>& results_;
   Worker worker_;
-  Batch batch_;
+  SystemBatch batch_;
   std::vector<const Text*> texts_;
   std::vector<std::vector<Notices>> notices_;
 };
+
+// For each run, a pool per system and pooled reading.
+std::vector<std::vector<TokenPool>> make_pools(const Plan& plan, Systems systems, size_t runs) {
+  constexpr size_t kUnitsPerWord = 4;  // Fewer than most text has, so that pools seldom grow.
+  std::vector<std::vector<TokenPool>> pools(runs);
+  for (std::vector<TokenPool>& of_run : pools) {
+    for (const Corpus* system : systems) {
+      for (size_t count = plan.pooled().size(); count > 0; --count) {
+        of_run.emplace_back().reserve(system->hypotheses->units() / kUnitsPerWord / runs);
+      }
+    }
+  }
+  return pools;
+}
 
 // Joins the pools of all runs in their order, and gives each to the kernels that asked for it.
 void deliver_pools(const Plan& plan, std::vector<std::vector<TokenPool>>& runs,
@@ -261,8 +241,7 @@ std::vector<std::vector<Measurement>> measure(const Plan& plan, Systems systems,
   // Joining pools costs a pass over each one's vocabulary, so each thread then takes one long run.
   const bool pooling = !plan.pooled().empty();
   const size_t run = pooling ? size / workers + 1 : grain;
-  std::vector<std::vector<TokenPool>> pools(pooling ? workers : 0);
-  for (auto& of_run : pools) of_run.resize(systems.size() * plan.pooled().size());
+  std::vector<std::vector<TokenPool>> pools = make_pools(plan, systems, pooling ? workers : 0);
   std::mutex merging;
   std::atomic<size_t> done{0};
 

@@ -169,8 +169,9 @@ void clipped_matches(const Sentence& hypothesis, Span<const Sentence> references
     return clip_with_lanes(hypothesis.ids, references, id_limit, matches, scratch);
   }
 #endif
-  constexpr std::array kByOrders = {clip_with_masks<kMaxOrder>, clip_with_masks<1>,
-                                    clip_with_masks<2>, clip_with_masks<3>, clip_with_masks<4>};
+  constexpr std::array kByOrders = {
+      clip_with_masks<kMaxOrder>, clip_with_masks<1>, clip_with_masks<2>, clip_with_masks<3>,
+      clip_with_masks<4>,         clip_with_masks<5>, clip_with_masks<6>};
   kByOrders[matches.size() < kByOrders.size() ? matches.size() : 0](hypothesis.ids, references,
                                                                     id_limit, matches, scratch);
 }

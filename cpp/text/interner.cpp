@@ -15,6 +15,13 @@
 #include "runtime/scratch.hpp"
 #include "text/vocabulary.hpp"
 
+// It keeps the common path of a loop free of jumps.
+#ifdef __GNUC__
+#define FASTNLG_RARELY(condition) __builtin_expect(condition, false)
+#else
+#define FASTNLG_RARELY(condition) (condition)
+#endif
+
 namespace fastnlg {
 namespace {
 
@@ -73,7 +80,7 @@ class Interner::Pass {
     }
     for (size_t index = 0; index < tokens_.size(); ++index) {
       uint32_t first = firsts[ids[index]];
-      while (!(keys[first] == keys[index])) ++first;
+      while (FASTNLG_RARELY(!(keys[first] == keys[index]))) ++first;
       ids[index] = first;
     }
     std::reverse(long_tokens_, long_tokens_ + long_count_);
@@ -109,7 +116,7 @@ class Interner::Pass {
 
   Key set_key(size_t index) {
     const std::string_view token = word(index);
-    if (token.size() > kKeySize) {
+    if (FASTNLG_RARELY(token.size() > kKeySize)) {
       long_tokens_[long_count_++] = static_cast<uint32_t>(index);
       return keys_[index] = long_key(token);
     }

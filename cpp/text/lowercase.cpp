@@ -46,7 +46,10 @@ char32_t lowercase_at(std::string_view text, const char* at, char32_t c) {
 bool lowercase_in_place(char* bytes, std::string_view text) {
   static const ByteClasses leads = [] {
     ByteClasses classes;
-    for (unsigned byte = 0xC0; byte < 0xF8; ++byte) classes.add(byte, kLeadByte);
+    for (unsigned byte = 0xC0; byte < 0xF8; ++byte) {
+      // These start U+3000 to U+9FFF: kana and ideographs, which have no case.
+      if (byte < 0xE3 || byte > 0xE9) classes.add(byte, kLeadByte);
+    }
     return classes;
   }();
   for (size_t start = 0; start < text.size(); start += kBlockSize) {

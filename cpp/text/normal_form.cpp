@@ -49,6 +49,10 @@ const uint64_t* first_from(const uint64_t (&table)[kSize], uint64_t key) {
   return std::lower_bound(table, table + kSize, key);
 }
 
+Facts search_facts(char32_t c) {
+  return {static_cast<uint16_t>(first_from(kRuns, uint64_t{c + 1} << 16)[-1])};
+}
+
 Facts facts_of(char32_t c) {
   // Up to the end of the kana, which is where the alphabets with combining marks are.
   static const auto low = [] {
@@ -61,7 +65,10 @@ Facts facts_of(char32_t c) {
     return table;
   }();
   if (c < low.size()) return {low[c]};
-  return {static_cast<uint16_t>(first_from(kRuns, uint64_t{c + 1} << 16)[-1])};
+  // Chinese and Japanese take their punctuation from the full-width forms of ASCII, a single run.
+  static const Facts full_width = search_facts(0xFF01);
+  if (c >= 0xFF01 && c <= 0xFF5E) return full_width;
+  return search_facts(c);
 }
 
 // The character that stands for both, or 0.

@@ -12,6 +12,8 @@
 // An ASCII character is resolved only beside a digit, before a non-ASCII character or at the end of
 // the text. Everywhere else it must have the role that it has between two letters. Those of
 // kAlwaysResolved are the exception; with any, run() reports only non-ASCII characters.
+//
+// All the ideographs from kFirstIdeograph to kLastIdeograph must have one role.
 
 #include <algorithm>
 #include <cstdint>
@@ -28,6 +30,9 @@
 namespace fastnlg {
 
 enum class Role { word, space, single, contextual };
+
+// The ideographs of Unicode 1.1, of which nearly all Chinese text consists.
+constexpr char32_t kFirstIdeograph = 0x4E00, kLastIdeograph = 0x9FA5;
 
 // Defaults for a scheme's Rules.
 struct BasicRules {
@@ -147,6 +152,10 @@ class Splitter {
 
   Role inspect(utf8::Character character, const char* at) {
     if (character.size == 1) return Rules::resolve(text_, at);
+    if (character.code >= kFirstIdeograph && character.code <= kLastIdeograph) {
+      static const Role common = Rules::role(kFirstIdeograph);
+      if (common == Role::single) return common;
+    }
     const Role role = Rules::role(character.code);
     const uint8_t properties = unicode::properties(character.code);
     if (properties & unicode::kLetter) {

@@ -1,5 +1,6 @@
 #include "text/token_pool.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
@@ -30,13 +31,21 @@ TokenPool::TokenPool(Vocabulary vocabulary, std::vector<uint32_t> ids,
   }
 }
 
+// It goes a block of words at a time, so that their slots are fetched side by side.
 void TokenPool::add(const Sentence& sentence) {
-  for (size_t at = 0; at < sentence.size(); ++at) vocabulary_.prefetch(sentence.key(at));
-  for (size_t at = 0; at < sentence.size(); ++at) {
-    ids_.push_back(1 + vocabulary_.add(sentence.word(at), sentence.key(at)));
+  constexpr size_t kBlock = 32;
+  const size_t start = ids_.size();
+  starts_.push_back(checked_position(start + sentence.size() + 1));
+  ids_.resize(starts_.back(), kEnd);
+  uint32_t* ids = ids_.data() + start;
+  WordKey keys[kBlock];
+  for (size_t first = 0; first < sentence.size(); first += kBlock) {
+    const size_t count = std::min(kBlock, sentence.size() - first);
+    for (size_t at = 0; at < count; ++at) vocabulary_.prefetch(keys[at] = sentence.key(first + at));
+    for (size_t at = 0; at < count; ++at) {
+      *ids++ = 1 + vocabulary_.add(sentence.word(first + at), keys[at]);
+    }
   }
-  ids_.push_back(kEnd);
-  starts_.push_back(checked_position(ids_.size()));
 }
 
 void TokenPool::append(const TokenPool& other) {

@@ -24,6 +24,7 @@ class alignas(64) TokenPool : public Model {
   // the three do not fit each other.
   TokenPool(Vocabulary vocabulary, std::vector<uint32_t> ids, std::vector<uint64_t> weights);
 
+  void reserve(size_t tokens) { ids_.reserve(tokens); }
   void add(const Sentence& sentence);
   void append(const TokenPool& other);
 
