@@ -117,9 +117,7 @@ void check_kenlm_binaries(const std::filesystem::path& folder, const Corpus& cor
 // One set of options serves all kernels and formulas.
 Settings settings_for(const Corpus& corpus) {
   const Tokenizer words("13a");
-  Notices notices;
-  const auto pool =
-      std::make_shared<TokenPool>(TokenPool::read(words, *corpus.sources, 1, notices));
+  const auto pool = measure_pool(words, corpus.sources, 1).pool;
 
   Samples samples;
   constexpr size_t kDimensions = 37;
