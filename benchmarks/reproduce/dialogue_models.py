@@ -19,13 +19,13 @@ from random import Random
 from statistics import fmean
 from typing import Any
 
+from fastnlg.core.fixed_point import fixed_rows
 from scipy.stats import zscore
 
 import fastnlg
 from benchmarks.reproduce.dialogue import PUBLISHED
 from benchmarks.reproduce.dialogue_rows import BLENDED, ROWS, Workshop
 from benchmarks.reproduce.rated import print_markdown, read_items
-from fastnlg.core.fixed_point import fixed_rows
 from fastnlg.core.formula import Formula
 from fastnlg.io.outputs import writing
 
@@ -52,17 +52,17 @@ class Kept(fastnlg.Metric):
     range = (-float("inf"), float("inf"))
     needs_references = False
 
-    def _settings(self) -> dict[str, object]:
+    def settings(self) -> dict[str, object]:
         return {}
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula("mean", columns=list(next(iter(self.scores.values()))))
 
     def _rows(self, corpus: Any, threads: int) -> Any:
         keys = [key.split("/") for key in corpus.hypotheses.to_list()]
         columns = [
             [self.scores[name][column][int(place)] for name, place in keys]
-            for column in self._formula().columns
+            for column in self.formula().columns
         ]
         return fixed_rows(self.name, columns)
 

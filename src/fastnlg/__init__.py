@@ -17,7 +17,7 @@ from importlib import import_module as _import_module
 def _read_homes() -> dict[str, str]:
     stub = __loader__.get_data(_os.path.join(__path__[0], "__init__.pyi")).decode()
     imports = _re.findall(r"^from (\S+) import (\([^)]*|.*)", stub, _re.MULTILINE)
-    return {name: module for module, names in imports for name in _re.findall(r"\w+", names)}
+    return {name: module for module, names in imports for name in _re.findall(r"as (\w+)", names)}
 
 
 _HOMES = _read_homes()

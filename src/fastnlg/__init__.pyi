@@ -1,154 +1,96 @@
 # The public names. __init__.py reads these imports, and runs each when its name is first used.
 
-from fastnlg.analysis.agreement.blend import Blend
-from fastnlg.analysis.agreement.correlation import Correlation, correlate_scores
-from fastnlg.analysis.agreement.rated_systems import correlate
-from fastnlg.analysis.agreement.summary import Agreement
-from fastnlg.analysis.agreement.tuning import tune_fm_weight
-from fastnlg.analysis.regression.baseline import Baseline, assert_no_regression
-from fastnlg.analysis.regression.verdicts import CheckResult
-from fastnlg.analysis.report.page import Report, report
-from fastnlg.analysis.significance.compare import Estimate, compare
-from fastnlg.base.errors import FormatError, InputWarning
-from fastnlg.base.version import __version__
-from fastnlg.batch.accumulator import Accumulator
-from fastnlg.batch.files import score_files
-from fastnlg.batch.jobs import FileScores
-from fastnlg.core.metric import Metric
-from fastnlg.core.registry import metric, metric_names
-from fastnlg.core.result import Score
-from fastnlg.core.scoring import score, score_systems
-from fastnlg.core.statistics import Statistics
-from fastnlg.io.files import read_lines
-from fastnlg.metrics.amfm import AMFM
-from fastnlg.metrics.bleu import BLEU
-from fastnlg.metrics.chrf import ChrF
-from fastnlg.metrics.cider import CIDEr
-from fastnlg.metrics.coco import CocoBLEU
-from fastnlg.metrics.compiled import CompiledMetric, compiled_metric
-from fastnlg.metrics.diversity import Distinct, Entropy, SelfBLEU
-from fastnlg.metrics.embedding import EmbeddingAverage, GreedyMatching, VectorExtrema
-from fastnlg.metrics.fluency import Fluency, Style
-from fastnlg.metrics.focused import Compression, Length, RareWords, Relevance, Repetition
-from fastnlg.metrics.gleu import GLEU
-from fastnlg.metrics.meteor import METEOR
-from fastnlg.metrics.meteor15 import METEOR15
-from fastnlg.metrics.nist import NIST
-from fastnlg.metrics.perplexity import CrossEntropy, Perplexity
-from fastnlg.metrics.rouge import ROUGE
-from fastnlg.metrics.ter import TER
-from fastnlg.metrics.terp import TERPlus
-from fastnlg.metrics.wer import CER, WER
-from fastnlg.models.lexicon.paraphrases import ParaphraseTable
-from fastnlg.models.lexicon.wordnet import WordNet
-from fastnlg.models.ngram.model import NgramModel
-from fastnlg.models.reference_tables import CIDErTable, NISTTable
-from fastnlg.models.space.latent_space import LatentSpace
-from fastnlg.models.word_vectors import WordVectors
-from fastnlg.neural.judge.llm_eval import LLMEval
-from fastnlg.neural.metrics.bertscore import BERTScore
-from fastnlg.neural.metrics.deb import DEB
-from fastnlg.neural.metrics.gptscore import GPTScore
-from fastnlg.neural.metrics.reward_model import RewardModel
-from fastnlg.neural.metrics.sentence_similarity import DeepAMFM, SentenceSimilarity
-from fastnlg.neural.metrics.uslh import USLH
-from fastnlg.neural.metrics.usr import USR
-from fastnlg.neural.models.idf_table import IDFTable
-from fastnlg.neural.models.neural_lm import NeuralLM
-from fastnlg.neural.training.dialogue_classifier import train_dialogue_classifier
-from fastnlg.pairs.duplicates import near_duplicates
-from fastnlg.pairs.mbr import Selection, select_mbr
-from fastnlg.rewards.reward import Reward, reward
-from fastnlg.rewards.self_critical import self_critical_loss
-from fastnlg.text.inputs import Tokens
-from fastnlg.text.token_batch import TokenBatch
-from fastnlg.text.tokenizer import Tokenizer
-
-__all__ = [
-    "AMFM",
-    "BLEU",
-    "CER",
-    "DEB",
-    "GLEU",
-    "METEOR",
-    "METEOR15",
-    "NIST",
-    "ROUGE",
-    "TER",
-    "USLH",
-    "USR",
-    "WER",
-    "Accumulator",
-    "Agreement",
-    "BERTScore",
-    "Baseline",
-    "Blend",
-    "CIDEr",
-    "CIDErTable",
-    "CheckResult",
-    "ChrF",
-    "CocoBLEU",
-    "CompiledMetric",
-    "Compression",
-    "Correlation",
-    "CrossEntropy",
-    "DeepAMFM",
-    "Distinct",
-    "EmbeddingAverage",
-    "Entropy",
-    "Estimate",
-    "FileScores",
-    "Fluency",
-    "FormatError",
-    "GPTScore",
-    "GreedyMatching",
-    "IDFTable",
-    "InputWarning",
-    "LLMEval",
-    "LatentSpace",
-    "Length",
-    "Metric",
-    "NISTTable",
-    "NeuralLM",
-    "NgramModel",
-    "ParaphraseTable",
-    "Perplexity",
-    "RareWords",
-    "Relevance",
-    "Repetition",
-    "Report",
-    "Reward",
-    "RewardModel",
-    "Score",
-    "Selection",
-    "SelfBLEU",
-    "SentenceSimilarity",
-    "Statistics",
-    "Style",
-    "TERPlus",
-    "TokenBatch",
-    "Tokenizer",
-    "Tokens",
-    "VectorExtrema",
-    "WordNet",
-    "WordVectors",
-    "__version__",
-    "assert_no_regression",
-    "compare",
-    "compiled_metric",
-    "correlate",
-    "correlate_scores",
-    "metric",
-    "metric_names",
-    "near_duplicates",
-    "read_lines",
-    "report",
-    "reward",
-    "score",
-    "score_files",
-    "score_systems",
-    "select_mbr",
-    "self_critical_loss",
-    "train_dialogue_classifier",
-    "tune_fm_weight",
-]
+from fastnlg.analysis.agreement.blend import Blend as Blend
+from fastnlg.analysis.agreement.correlation import (
+    Correlation as Correlation,
+    correlate_scores as correlate_scores,
+)
+from fastnlg.analysis.agreement.rated_systems import correlate as correlate
+from fastnlg.analysis.agreement.summary import Agreement as Agreement
+from fastnlg.analysis.agreement.tuning import tune_fm_weight as tune_fm_weight
+from fastnlg.analysis.regression.baseline import (
+    Baseline as Baseline,
+    assert_no_regression as assert_no_regression,
+)
+from fastnlg.analysis.regression.verdicts import CheckResult as CheckResult
+from fastnlg.analysis.report.page import Report as Report, report as report
+from fastnlg.analysis.significance.compare import Estimate as Estimate, compare as compare
+from fastnlg.base.errors import FormatError as FormatError, InputWarning as InputWarning
+from fastnlg.base.version import __version__ as __version__
+from fastnlg.batch.accumulator import Accumulator as Accumulator
+from fastnlg.batch.files import score_files as score_files
+from fastnlg.core.formula import Formula as Formula
+from fastnlg.core.function_metric import (
+    FunctionMetric as FunctionMetric,
+    function_metric as function_metric,
+)
+from fastnlg.core.measurement import Measurement as Measurement
+from fastnlg.core.metric import Metric as Metric
+from fastnlg.core.registry import metric as metric, metric_names as metric_names
+from fastnlg.core.score import Score as Score
+from fastnlg.core.scores import Scores as Scores
+from fastnlg.core.scoring import score as score, score_systems as score_systems
+from fastnlg.core.statistics import Statistics as Statistics
+from fastnlg.io.files import read_lines as read_lines
+from fastnlg.metrics.amfm import AMFM as AMFM
+from fastnlg.metrics.bleu import BLEU as BLEU
+from fastnlg.metrics.chrf import ChrF as ChrF
+from fastnlg.metrics.cider import CIDEr as CIDEr
+from fastnlg.metrics.coco import CocoBLEU as CocoBLEU
+from fastnlg.metrics.compiled import (
+    CompiledMetric as CompiledMetric,
+    compiled_metric as compiled_metric,
+)
+from fastnlg.metrics.diversity import Distinct as Distinct, Entropy as Entropy, SelfBLEU as SelfBLEU
+from fastnlg.metrics.embedding import (
+    EmbeddingAverage as EmbeddingAverage,
+    GreedyMatching as GreedyMatching,
+    VectorExtrema as VectorExtrema,
+)
+from fastnlg.metrics.fluency import Fluency as Fluency, Style as Style
+from fastnlg.metrics.focused import (
+    Compression as Compression,
+    Length as Length,
+    RareWords as RareWords,
+    Relevance as Relevance,
+    Repetition as Repetition,
+)
+from fastnlg.metrics.gleu import GLEU as GLEU
+from fastnlg.metrics.meteor import METEOR as METEOR
+from fastnlg.metrics.meteor15 import METEOR15 as METEOR15
+from fastnlg.metrics.nist import NIST as NIST
+from fastnlg.metrics.perplexity import CrossEntropy as CrossEntropy, Perplexity as Perplexity
+from fastnlg.metrics.rouge import ROUGE as ROUGE
+from fastnlg.metrics.ter import TER as TER
+from fastnlg.metrics.terp import TERPlus as TERPlus
+from fastnlg.metrics.wer import CER as CER, WER as WER
+from fastnlg.models.language_model import LanguageModel as LanguageModel, Losses as Losses
+from fastnlg.models.lexicon.paraphrases import ParaphraseTable as ParaphraseTable
+from fastnlg.models.lexicon.wordnet import WordNet as WordNet
+from fastnlg.models.ngram.model import NgramModel as NgramModel
+from fastnlg.models.reference_tables import CIDErTable as CIDErTable, NISTTable as NISTTable
+from fastnlg.models.space.latent_space import LatentSpace as LatentSpace
+from fastnlg.models.word_vectors import WordVectors as WordVectors
+from fastnlg.neural.judge.llm_eval import LLMEval as LLMEval
+from fastnlg.neural.metrics.bertscore import BERTScore as BERTScore
+from fastnlg.neural.metrics.deb import DEB as DEB
+from fastnlg.neural.metrics.gptscore import GPTScore as GPTScore
+from fastnlg.neural.metrics.reward_model import RewardModel as RewardModel
+from fastnlg.neural.metrics.sentence_similarity import (
+    DeepAMFM as DeepAMFM,
+    SentenceSimilarity as SentenceSimilarity,
+)
+from fastnlg.neural.metrics.uslh import USLH as USLH
+from fastnlg.neural.metrics.usr import USR as USR
+from fastnlg.neural.models.idf_table import IDFTable as IDFTable
+from fastnlg.neural.models.neural_lm import NeuralLM as NeuralLM
+from fastnlg.neural.training.dialogue_classifier import (
+    train_dialogue_classifier as train_dialogue_classifier,
+)
+from fastnlg.pairs.duplicates import near_duplicates as near_duplicates
+from fastnlg.pairs.mbr import Selection as Selection, select_mbr as select_mbr
+from fastnlg.rewards.reward import Reward as Reward, reward as reward
+from fastnlg.rewards.self_critical import self_critical_loss as self_critical_loss
+from fastnlg.text.inputs import Corpus as Corpus, Tokens as Tokens
+from fastnlg.text.token_batch import TokenBatch as TokenBatch
+from fastnlg.text.tokenizer import Tokenizer as Tokenizer

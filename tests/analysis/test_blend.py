@@ -7,9 +7,12 @@ from pathlib import Path
 import model_based
 import numpy as np
 import pytest
-from ready_metrics import HYPOTHESES as WORD_HYPOTHESES
-from ready_metrics import REFERENCES as WORD_REFERENCES
-from ready_metrics import SOURCES, ready
+from ready_metrics import (
+    HYPOTHESES as WORD_HYPOTHESES,
+    REFERENCES as WORD_REFERENCES,
+    SOURCES,
+    ready,
+)
 from scipy import special, stats
 from sklearn.linear_model import LogisticRegression, Ridge
 from strategies import H, R, topical_sentences
@@ -100,7 +103,7 @@ def test_outputs_for_one_reference_are_left_out_together():
     assert (found, found.folds) == (Blend.fit(*rated, groups=[*range(12)] * 2).agreement, 12)
 
 
-@pytest.mark.filterwarnings("ignore:embedding_average")
+@pytest.mark.filterwarnings("ignore:.*words without a vector")
 def test_every_metric_is_saved_with_its_models(tmp_path):
     # Those that read installed word lists take seconds to start, so one stands for them all.
     names = [

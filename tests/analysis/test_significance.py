@@ -47,12 +47,9 @@ class Number(fastnlg.Metric):
     range = (-np.inf, np.inf)
     needs_references = False
 
-    def _formula(self):
-        return Formula("mean", columns=["value"])
-
-    def _rows(self, corpus, threads):
-        values = np.array(corpus.hypotheses.to_list(), float) * _native.FIXED_ONE
-        return _native.Rows(values.round().astype(np.int64), 1)
+    def measure_corpora(self, corpora, threads):
+        for corpus in corpora:
+            yield fastnlg.Measurement.from_values(np.array(corpus.hypotheses.to_list(), float))
 
 
 def compare_numbers(first, second, **options):

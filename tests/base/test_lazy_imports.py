@@ -14,7 +14,7 @@ def printed_by(code):
 
 def test_the_stub_exports_what_the_package_has():
     stub = ast.parse(Path(fastnlg.__file__).with_suffix(".pyi").read_text())
-    assert sorted(ast.literal_eval(stub.body[-1].value)) == fastnlg.__all__
+    assert sorted(name.asname for line in stub.body for name in line.names) == fastnlg.__all__
     assert all(hasattr(fastnlg, name) and name in dir(fastnlg) for name in fastnlg.__all__)
     with pytest.raises(AttributeError, match="no attribute 'blue'"):
         _ = fastnlg.blue

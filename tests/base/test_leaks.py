@@ -95,7 +95,10 @@ CALLS = {
     "sacrebleu": (1000, partial(sacrebleu.sentence_bleu, TEXT, TEXTS)),
     "rouge_score": (1000, partial(RougeScorer(["rouge1", "rougeL"], True).score, TEXT, OTHER)),
     "nltk": (1000, partial(sentence_bleu, [WORDS], WORDS)),
-    "pycocoevalcap": (60, partial(Cider().compute_score, {0: TEXTS}, {0: [TEXT]})),
+    "pycocoevalcap": (
+        60,
+        partial(Cider().compute_score, {0: TEXTS, 1: ["ebb"]}, {0: [TEXT], 1: ["ebb"]}),
+    ),
     "wrong type": (500, refused(BLEU.sentence, TEXT, [OTHER, WORDS])),
     "missing text": (500, refused(BLEU.corpus, [TEXT, None], TEXTS)),
     "arrow null": (500, refused(BLEU.corpus, pa.array([TEXT, None]), COLUMN)),

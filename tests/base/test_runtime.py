@@ -29,7 +29,7 @@ def all_scores(_=None):
 def python(program, **variables):
     return subprocess.Popen(
         [sys.executable, "-W", "ignore", "-c", textwrap.dedent(program)],
-        cwd=Path(__file__).parents[1],
+        cwd=Path(__file__).parents[1] / "support",
         env={**os.environ, **variables},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -10,8 +10,9 @@ from strategies import H, R, word_segments
 import fastnlg
 from fastnlg import Accumulator, InputWarning
 from fastnlg.base.errors import RowError
-from fastnlg.batch.scorer import BatchScorer
-from fastnlg.batch.totals import Totals
+from fastnlg.batch.batch_scorer import BatchScorer, Totals
+from fastnlg.core.fitting import ReferenceCounts
+from fastnlg.core.registry import as_metrics
 from fastnlg.text.batches import Batch
 
 HYPOTHESES, REFERENCES = word_segments(90, lengths=[2, 5, 9, 20])
@@ -25,18 +26,23 @@ def batches(size, *columns, container=list):
     ]
 
 
+def scorer_of(metrics, **options):
+    return BatchScorer(as_metrics(metrics), **options)
+
+
 def run(scorer, batches):
-    scorer = pickle.loads(pickle.dumps(scorer.fitted(batches)))
+    scorer = scorer.with_counts(ReferenceCounts.of(map(scorer.count_batch, batches)))
+    scorer = pickle.loads(pickle.dumps(scorer))
     scored = [pickle.loads(pickle.dumps(scorer.score(batch))) for batch in batches]
-    totals = sum((each.totals for each in reversed(scored)), Totals())
-    segments = {n: np.concatenate([s.segments[n] for s in scored]) for n in scored[0].segments}
+    totals = sum((each for each, _ in reversed(scored)), Totals())
+    segments = {n: np.concatenate([s[n] for _, s in scored]) for n in scored[0][1]}
     return scorer.finish(totals), segments, totals
 
 
 @pytest.mark.parametrize("size", [1, 7, 90])
 def test_batches_give_the_scores_and_signatures_of_the_whole(size):
-    metrics = [*METRICS, "self_bleu"]
-    results, _, _ = run(BatchScorer.of(metrics), batches(size, HYPOTHESES, REFERENCES))
+    metrics = [*METRICS, "self_bleu", "amfm", "perplexity:lm=references"]
+    results, _, _ = run(scorer_of(metrics), batches(size, HYPOTHESES, REFERENCES))
     for name, expected in fastnlg.score(HYPOTHESES, REFERENCES, metrics).items():
         found = results[None][name]
         assert (found.score, found.signature) == (expected.score, expected.signature)
@@ -48,7 +54,7 @@ def test_each_group_is_a_corpus_and_null_hypotheses_are_skipped(container):
     hypotheses = [None if row % 5 == 0 else text for row, text in enumerate(HYPOTHESES)]
     references = [None if row % 10 == 0 else texts for row, texts in enumerate(REFERENCES)]
     results, segments, totals = run(
-        BatchScorer.of(METRICS, segments=True, skip_nulls=True),
+        scorer_of(METRICS, segments=True, skip_nulls=True),
         batches(11, hypotheses, references, None, groups, container=container),
     )
     assert (totals.segments, totals.skipped, len(results)) == (72, 18, 3)
@@ -64,7 +70,7 @@ def test_each_group_is_a_corpus_and_null_hypotheses_are_skipped(container):
 @pytest.mark.parametrize("container", [list, pa.array])
 @pytest.mark.parametrize("groups", [None, ["a", "b", "a"]])
 def test_a_null_is_named_by_its_row_in_the_job(groups, container):
-    scorer, holed = BatchScorer.of("bleu"), container([*H[:2], None])
+    scorer, holed = scorer_of("bleu"), container([*H[:2], None])
     with pytest.raises(RowError, match=r"hypotheses\[1002\] is missing"):
         scorer.score(Batch(holed, R, groups=groups, first_row=1000))
     with pytest.raises(RowError, match=r"references\[1002\] has no reference"):
@@ -72,14 +78,12 @@ def test_a_null_is_named_by_its_row_in_the_job(groups, container):
 
 
 def test_what_batches_cannot_give_is_refused_with_the_cure():
-    with pytest.raises(ValueError, match=r"amfm has no model.*fitted\("):
-        BatchScorer.of("amfm")
     with pytest.raises(ValueError, match="corpus score alone"):
-        BatchScorer.of("self_bleu", segments=True)
+        scorer_of("self_bleu", segments=True)
     with pytest.raises(ValueError, match=r"fitted\(all_references\)"):
         Accumulator("cider")
     with pytest.raises(ValueError, match="3 hypotheses but 2 items in groups"):
-        BatchScorer.of("bleu").score(Batch(H, R, groups=["a", "b"]))
+        scorer_of("bleu").score(Batch(H, R, groups=["a", "b"]))
 
 
 def test_accumulators_merge_across_pickles_and_do_not_grow():
@@ -89,7 +93,9 @@ def test_accumulators_merge_across_pickles_and_do_not_grow():
     second.update(HYPOTHESES[40:], REFERENCES[40:])
     first.merge(pickle.loads(pickle.dumps(second)), Accumulator())
     whole = fastnlg.score(HYPOTHESES, REFERENCES)
-    assert first.compute() == {name: result.statistics for name, result in whole.items()}
+    assert [s.statistics for s in first.compute().values()] == [
+        s.statistics for s in whole.values()
+    ]
 
     size = len(pickle.dumps(first))
     for _ in range(100):
@@ -136,4 +142,4 @@ def test_an_accumulator_loses_no_batch_from_threads():
         list(pool.map(add, range(40)))
     expected = fastnlg.score(HYPOTHESES * 360, REFERENCES * 360, ["bleu", "distinct2"])
     for name, found in shared.compute().items():
-        assert (found.segments, found.score) == (90 * 360, expected[name].score)
+        assert (found.segment_count, found.score) == (90 * 360, expected[name].score)

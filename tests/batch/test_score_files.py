@@ -111,7 +111,7 @@ def test_lists_groups_and_nulls(name):
     assert (czech.group, czech.skipped) == ({"lang": "cs", "run": 7}, 1)
     expected = fastnlg.score(H[1:-1:2], answers[1:-1:2], ["bleu", "cider"])
     assert plain(czech) == plain(expected)
-    assert german["BLEU"].segments == 12
+    assert german["BLEU"].segment_count == 12
     rows = load("out.parquet")
     assert [row["row"] for row in rows] == list(range(1, 25))
     assert [row["bleu"] for row in rows[1::2]] == [*expected["bleu"].segments, None]

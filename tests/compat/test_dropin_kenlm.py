@@ -16,8 +16,7 @@ from lm_twins import kneser_ney, to_arpa, token_log10_probs
 from strategies import awkward_texts
 
 from fastnlg import InputWarning
-from fastnlg.compat import kenlm as ours
-from fastnlg.compat import strictness
+from fastnlg.compat import kenlm as ours, strictness
 
 ARPA = ["probing-2", "probing-3-bare", "trie-4-pruned", "trie-5-quantized-array"]
 FILES = [*(f"{name}.bin" for name in BINARIES), *(f"{name}.arpa" for name in ARPA)]

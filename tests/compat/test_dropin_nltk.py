@@ -12,8 +12,7 @@ from nltk.translate import bleu_score, gleu_score, meteor_score, nist_score
 from strategies import H, R, awkward_texts
 
 from fastnlg import InputWarning
-from fastnlg.compat import nltk_translate as ours
-from fastnlg.compat import strictness
+from fastnlg.compat import nltk_translate as ours, strictness
 
 quiet = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -3,12 +3,13 @@ import string
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from nltk.stem import SnowballStemmer
-from rouge_score import rouge_scorer as their_scorer
-from rouge_score import scoring as their_scoring
-from rouge_score import tokenize as their_tokenize
+from rouge_score import (
+    rouge_scorer as their_scorer,
+    scoring as their_scoring,
+    tokenize as their_tokenize,
+)
 from strategies import H, R, awkward_text, awkward_texts
 
 from fastnlg import InputWarning

@@ -12,8 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sacrebleu as original
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from sacrebleu import significance as original_significance
 from strategies import H, R, awkward_text, awkward_texts, word_segments
 

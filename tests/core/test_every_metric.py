@@ -133,8 +133,11 @@ def test_long_documents_are_in_range(metric):
     assert_in_range(metric, [metric.corpus(hypotheses, references, sources=references).score])
 
 
+# The only metrics that may refuse the long pairs below. The docs state their limits.
+MAY_REFUSE_LONG_TEXT = {"cer", "meteor1.5"}
+
+
 def score_within(megabytes, metric, hypothesis, reference):
-    """Past a stated limit on the length of a pair, a metric may refuse it."""
     known = ["w1", "w2"]  # A model refuses a corpus in which it knows no word.
     metric.corpus(known, known, sources=known)  # Its data and its imports are not the point.
     hypotheses, references = [hypothesis, *known], [reference, *known]
@@ -142,7 +145,7 @@ def score_within(megabytes, metric, hypothesis, reference):
         try:
             result = metric.corpus(hypotheses, references, sources=references, threads=1)
         except ValueError as error:
-            if "split" not in str(error):
+            if "split" not in str(error) or metric.name not in MAY_REFUSE_LONG_TEXT:
                 raise
         else:
             assert_in_range(metric, [result.score])

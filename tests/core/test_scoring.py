@@ -1,7 +1,6 @@
 import re
 import subprocess
 import sys
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -11,7 +10,6 @@ from strategies import H, R
 import fastnlg
 from fastnlg import BLEU, ROUGE, _native
 from fastnlg.base.settings import thread_count
-from fastnlg.core.formula import Formula
 
 
 def test_scores_keep_their_order_and_ignore_case():
@@ -79,22 +77,6 @@ def test_totals_stay_exact_past_64_bits():
     assert total.score == ROUGE().corpus(H, R).score
 
 
-def test_a_metric_can_make_its_rows_in_python():
-    @dataclass(frozen=True)
-    class Shouting(fastnlg.Metric):
-        range = (0.0, 1.0)
-        needs_references = False
-
-        def _formula(self):
-            return Formula("mean", columns=["shouting"])
-
-        def _rows(self, corpus, threads):
-            return _native.Rows(np.char.isupper(corpus.hypotheses.to_list()) * _native.FIXED_ONE, 1)
-
-    assert fastnlg.score(["TIDE", "tide"], metrics=[Shouting()])["shouting"].score == 0.5
-    assert Shouting().sentence("TIDE") == 1
-
-
 @pytest.mark.parametrize(
     ("variables", "expected"),
     [
@@ -157,7 +139,7 @@ def test_tokenisers_share_a_signature_only_if_they_are_alike(make):
 
 def test_a_score_formats_as_its_number():
     result = BLEU().corpus(H, R)
-    assert (f"{result:.3f}", f"{result}") == ("42.525", repr(result))
+    assert (f"{result:.3f}", f"{result}") == ("42.525", repr(result.score))
 
 
 def test_metrics_of_the_wrong_shape_name_the_cure():

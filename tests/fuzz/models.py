@@ -9,6 +9,7 @@ import kenlm_fixtures
 import fastnlg
 from fastnlg import _native
 from fastnlg.compat import kenlm
+from fastnlg.compat.kenlm import Model
 from fastnlg.models.lexicon.wordnet import FILES
 from fuzz.target import FIXTURES, as_file, assert_finite, in_pieces, outcome, target
 
@@ -26,8 +27,8 @@ def score_with(table, sentences):
     """In a batch, and then word by word."""
     scores = table.score(SPACE, _native.Texts(sentences, ""), True, 1)
     assert_finite(*memoryview(scores.log10_probs()).cast("d"))
-    queries = _native.NgramQueries()
-    queries._attach(table, lambda: None)
+    queries = Model.__new__(Model)
+    queries._attach(table)
     assert_finite(queries.score(" ".join(sentences), False, True))
     return queries
 

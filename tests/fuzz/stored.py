@@ -11,8 +11,8 @@ from xxhash import xxh3_64_digest
 
 import fastnlg
 from fastnlg import _native
+from fastnlg.batch.batch_scorer import Totals
 from fastnlg.batch.checkpoints import Checkpoints
-from fastnlg.batch.totals import Totals
 from fastnlg.io.storage import MAGIC
 from fuzz.models import score_with
 from fuzz.target import FIXTURES, TESTS, as_file, assert_finite, target
@@ -137,12 +137,10 @@ def _checkpoints():
 
 
 def _checkpoint_seeds():
-    from collections import Counter
-
     checkpoints, metrics = _checkpoints()
     found = tuple(sum([metric.statistics(TEXTS[1:5], TEXTS[1:5])] * 2) for metric in metrics)
     path = as_file(b"", "seed.totals")
-    checkpoints.save(path.with_suffix(""), Totals({"all": found}, Counter(), 8, 0))
+    checkpoints.save(path.with_suffix(""), Totals({"all": found}, 0))
     return [unsealed(path.read_bytes())]
 
 
@@ -170,7 +168,7 @@ def _summing_metrics():
 @target(_rows_seeds)
 def pickled_rows(data):
     """The first byte picks a formula. Rows that no kernel made may give any score, but no crash."""
-    formula = _summing_metrics()[sum(data[:1]) % len(_summing_metrics())]._formula()
+    formula = _summing_metrics()[sum(data[:1]) % len(_summing_metrics())].formula()
     rows = _native.Rows(data[1:], len(formula.columns))
     formula.segments(rows)
     formula.corpus(rows.totals(), len(rows))

@@ -83,8 +83,8 @@ def _metrics():
         fastnlg.GreedyMatching(vectors),
         fastnlg.VectorExtrema(vectors),
     ]
-    formulas = [(metric._formula(), metric.range) for metric in metrics]
-    return _native.Plan([metric._kernel() for metric in metrics]), formulas
+    formulas = [(metric.formula(), metric.range) for metric in metrics]
+    return _native.Plan([metric.kernel() for metric in metrics]), formulas
 
 
 def _segments():

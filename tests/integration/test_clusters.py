@@ -13,9 +13,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import fastnlg
-from fastnlg.batch import ray as on_ray
-from fastnlg.batch import spark as on_spark
-from fastnlg.cli.metric_options import options_of
+from fastnlg.batch import ray as on_ray, spark as on_spark
+from fastnlg.core.registry import options_of
 
 ROWS, FILES = 600, 6
 COLUMNS = {"hypothesis_column": "output.text", "reference_column": "answers"}
@@ -91,7 +90,7 @@ class Engine:
         found = self.engine.score(data, metrics, source_column="source", **COLUMNS)
         expected = fastnlg.score(HYPOTHESES, REFERENCES, metrics, sources=SOURCES)
         assert summary(found) == summary(expected)
-        assert (found.segments, found.skipped) == (ROWS, 0)
+        assert (found.segment_count, found.skipped) == (ROWS, 0)
 
     def test_groups_and_segments_with_nulls_skipped(self, data):
         options = {**COLUMNS, "hypothesis_column": "holed", "group_by": "system"}
@@ -107,7 +106,16 @@ class Engine:
             assert summary(found[system]) == summary(expected)
             assert [row["cider"] for row in own] == expected["cider"].segments.tolist()
 
+    def test_a_function_is_a_metric(self, data):
+        def longer(hypothesis, reference):
+            return len(hypothesis) > len(reference)
+
+        found = self.engine.score(data, longer, **COLUMNS)
+        assert summary(found) == summary(fastnlg.score(HYPOTHESES, REFERENCES, longer))
+
     def test_mistakes_are_named(self, data):
+        with pytest.raises(ValueError, match=r"amfm has no model.*fitted\("):
+            self.engine.score(data, "amfm", **COLUMNS)
         with pytest.raises(ValueError, match="no column 'text'; choose from id, "):
             self.engine.score(data, hypothesis_column="text")
         with pytest.raises(ValueError, match="already a column 'id'"):

@@ -4,8 +4,7 @@ import pytest
 import torch
 from nltk.translate import bleu_score, gleu_score, nist_score
 
-from fastnlg.compat import nltk_translate as ours
-from fastnlg.compat import strictness
+from fastnlg.compat import nltk_translate as ours, strictness
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -252,6 +252,6 @@ def test_a_neural_metric_has_a_scale_or_is_refused_with_the_cure(name):
             fastnlg.reward(name)
         return
     scores = np.linspace(*np.clip(metric.range, -30, 30), 9)
-    rewards = fastnlg.reward(name)._terms[0].scale._mapped(scores)
+    rewards = fastnlg.reward(name).terms[0].scale._mapped(scores)
     assert (np.diff(rewards) * (1 if metric.higher_is_better else -1) > 0).all()
     assert 0 <= rewards.min() < rewards.max() <= 1

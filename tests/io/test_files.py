@@ -7,8 +7,7 @@ from itertools import chain
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from fastnlg import FormatError, InputWarning, _native, read_lines
 from fastnlg.io import storage

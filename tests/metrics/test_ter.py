@@ -90,7 +90,7 @@ def test_tokens_equal_sacrebleus(settings):
     scheme = tercom_scheme(*map(settings.get, OPTIONS[:3]))
     metric = TER(**settings, tokenize=scheme, **AS_CITED)
     once = [prepare(text).split() for text in texts]
-    assert metric._tokenizer().batch(texts) == once
+    assert metric.tokenizer.batch(texts) == once
     twice = Tokens([prepare(prepare(text)).split() for text in texts])
     assert metric.corpus(twice, texts).score == 0
 

@@ -128,7 +128,7 @@ def test_damage_gives_an_error_or_finite_scores(name):
         junk = generator.choice([bytes(size), b"\xff" * size, generator.randbytes(size)])
         with suppress(ValueError):
             table = _native.KenlmTable(data[:at] + junk + data[at + size :])
-            by_word._attach(table, lambda: None)
+            by_word._attach(table)
             with suppress(ValueError):
                 assert np.isfinite(by_word.score(" ".join(TEXTS[:20]), eos=False))
             assert np.isfinite(NgramModel(table).log10_probs(TEXTS[:40], threads=1)).all()

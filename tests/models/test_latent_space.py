@@ -12,8 +12,7 @@ from strategies import awkward_texts, topical_sentences
 from threadpoolctl import threadpool_limits
 
 from fastnlg import FormatError, InputWarning, LatentSpace, Tokenizer, Tokens
-from fastnlg.models.space import fitting as space_fitting
-from fastnlg.models.space import svd
+from fastnlg.models.space import fitting as space_fitting, svd
 
 TEXT = topical_sentences(300)
 OTHER = topical_sentences(200, seed=1)
@@ -98,7 +97,7 @@ def test_a_fit_depends_on_the_seed_and_not_on_threads(iterating):
 def test_simd_and_blas_threads_change_no_bit():
     script = (
         "import fastnlg, strategies; text = strategies.topical_sentences(400);"
-        "from fastnlg.models import svd; svd.EXACT_SIZE = 0;"
+        "from fastnlg.models.space import svd; svd.EXACT_SIZE = 0;"
         "space = fastnlg.LatentSpace.fit(text, 131);"
         "print(space.signature, space.similarity(text, text[::-1]).tolist())"
     )

@@ -85,7 +85,7 @@ def test_a_range_of_losses_must_rise(ends):
 
 
 def test_specificity_is_never_scaled_by_the_batch():
-    with pytest.raises(ValueError, match=r"needs a scale .* metric.fitted"):
+    with pytest.raises(ValueError, match=r"give it a scale .* metric.fitted"):
         fastnlg.USLH().corpus(["Hello."], sources=["Hi."])
     with pytest.raises(ValueError, match="scale of its own"):
         fastnlg.USLH().sentence("Hello.", "Good day.", source="Hi.")

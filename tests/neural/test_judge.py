@@ -7,8 +7,7 @@ import pickle
 import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scripted_server import INPUT_TOKENS, OUTPUT_TOKENS, completion, error
 
 import fastnlg
@@ -207,7 +206,7 @@ def test_the_command_shows_dimensions_failures_and_tokens(command, server, tmp_p
     arguments = ["a.txt", "-s", "context.txt", "--turn-separator=|||", "--rubric-file=rubric.txt"]
     status, out, err = command(*arguments, "--no-cache")
     assert (status, out) == (2, "")
-    assert "a.txt: there is no score, since 1 of 3 segments failed" in err
+    assert "a.txt: llm_eval: there is no score, since 1 of 3 segments failed" in err
 
     arguments.append("--max-failed=0.4")
     status, out, err = command(*arguments)
@@ -270,7 +269,7 @@ def test_a_system_without_any_score_is_named(command, tmp_path):
     (tmp_path / "b.txt").write_text("no\nno\nno\n")
     status, _, err = command("a.txt", "b.txt", "-s", "context.txt", "--max-failed=1")
     assert status == 2
-    assert "b.txt: there is no score, since every segment failed (refused: 3)" in err
+    assert "b.txt: llm_eval: there is no score, since every segment failed (refused: 3)" in err
 
 
 def test_none_on_the_command_line_sends_no_temperature(command, server):

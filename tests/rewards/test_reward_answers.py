@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import pytest
 import ready_metrics as every
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from strategies import H, R, awkward_text
 
 import fastnlg
@@ -173,13 +172,17 @@ def test_nothing_that_a_policy_writes_raises(name):
         assert rewards([text] * 2, **columns)[0] == rewards([text, "w1"], **columns)[0]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Fussy(fastnlg.ChrF):
+@dataclass(frozen=True)
+class Fussy(fastnlg.Metric):
     """Refuses a corpus with a question mark in it."""
 
-    def _check_columns(self, corpus):
-        if "?" in "".join(corpus.hypotheses.to_list() + corpus.references.to_list()):
-            raise ValueError("no questions")
+    range = (0, 1)
+
+    def measure_corpora(self, corpora, threads):
+        for corpus in corpora:
+            if "?" in "".join(corpus.hypotheses.to_list() + corpus.references.to_list()):
+                raise ValueError("no questions")
+            yield fastnlg.Measurement.from_values([1] * len(corpus))
 
 
 def test_a_refused_completion_gets_0_and_a_refused_reference_raises():

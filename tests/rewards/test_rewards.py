@@ -44,7 +44,7 @@ def test_a_bare_name_works_or_is_refused_with_the_cure(name):
     elif name == "self_bleu":
         cure = "repetition"
     elif metric.needs_fitting:
-        cure = r"fitted\(all_references\)"
+        cure = r"fitted\(all_references\)|needs a language model; pass lm="
     elif options := every.required_options(name):
         cure = f"{next(iter(options))}="
     else:
@@ -197,7 +197,7 @@ def test_a_sum_is_the_weighted_mean_and_none_if_a_part_is():
         (lambda: reward("length", bounds=(1, 1)), "two different"),
         (lambda: reward("length", bounds=(0, math.inf)), "pass a number"),
         (lambda: reward(fastnlg.BLEU(), lowercase=True), "set it on the metric"),
-        (lambda: reward(len), "not a metric"),
+        (lambda: reward(7), "not a metric"),
     ],
 )
 def test_bad_input_is_refused(call, message):

@@ -8,7 +8,7 @@ import numpy as np
 from strategies import word_segments
 
 import fastnlg
-from fastnlg.cli.metric_options import options_of
+from fastnlg.core.registry import options_of
 
 NAMES = model_based.names(model_based=False)
 HYPOTHESES, REFERENCES = word_segments(150, lengths=[1, 2, 5, 9, 20, 40, 65])

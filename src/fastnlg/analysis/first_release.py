@@ -11,7 +11,8 @@ from dataclasses import fields, replace
 from typing import Any
 
 from fastnlg.base.signature import format_settings
-from fastnlg.core.metric import Metric, TokenMetric
+from fastnlg.core.metric import Metric
+from fastnlg.core.token_metric import TokenMetric
 from fastnlg.metrics.ter import tercom_scheme
 from fastnlg.neural.models.neural_lm import NeuralLM
 from fastnlg.text.tokenizer import Tokenizer
@@ -103,7 +104,7 @@ def _has_own_tokenizer(metric: TokenMetric) -> bool:
     """Whether a model decides how the text is read."""
     if type(metric).__name__ == "AMFM":
         return not metric.needs_fitting
-    return metric._model_tokenizer() is not None
+    return metric.model_tokenizer() is not None
 
 
 def _unshown_items(metric: Metric) -> set[str]:

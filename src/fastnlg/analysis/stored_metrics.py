@@ -15,7 +15,8 @@ from typing import Any
 
 from fastnlg.analysis.first_release import means_the_same, metric_then, settings_today
 from fastnlg.base.errors import FormatError
-from fastnlg.core.metric import Metric, TokenMetric
+from fastnlg.core.metric import Metric
+from fastnlg.core.token_metric import TokenMetric
 from fastnlg.io.storage import Stored
 from fastnlg.models.lexicon.base import Lexicon
 from fastnlg.neural.engine.weights import StoredName

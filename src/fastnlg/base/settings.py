@@ -2,10 +2,14 @@
 
 import math
 import os
+import re
 from collections.abc import Collection
+from contextlib import suppress
 from numbers import Integral, Real
 
 MAX_THREADS = 1024
+
+_FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:
@@ -47,3 +51,20 @@ def thread_count(threads: int | None) -> int:
     # OpenMP allows a list, with one count per level of nesting.
     shared = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
     return min(cpus, int(shared)) if shared.isdecimal() and int(shared) > 0 else cpus
+
+
+def read_setting(name: str, text: str, annotation: str = "") -> object:
+    """The value that a word stands for, as far as the annotation allows. Nothing is checked."""
+    if name == "normalize":
+        return None if text.lower() == "none" else text.upper()
+    if match := re.match(r"(Sequence|tuple)\[(\w+)", annotation):
+        return [read_setting(name, item, match[2]) for item in text.split("/")]
+    if text.lower() == "none" and re.fullmatch(r"(bool|int|float) \| None", annotation):
+        return None
+    if "bool" in annotation and text.lower() in _FLAGS:
+        return _FLAGS[text.lower()]
+    for number in (int, float):
+        if "float" in annotation or number.__name__ in annotation:
+            with suppress(ValueError):
+                return number(text)
+    return text

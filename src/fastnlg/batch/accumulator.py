@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from functools import reduce
 from operator import add
 from threading import Lock
 from typing import Any
 
-from fastnlg.batch.scorer import BatchScorer
-from fastnlg.batch.totals import Totals
-from fastnlg.core.metric import Metric
-from fastnlg.core.registry import as_metrics
+from fastnlg.batch.batch_scorer import BatchScorer, Totals
+from fastnlg.core.registry import Metrics, as_metrics
+from fastnlg.core.score import Score
+from fastnlg.core.scores import Scores
 from fastnlg.core.scoring import DEFAULT_METRICS
-from fastnlg.core.statistics import Statistics
 from fastnlg.text.batches import Batch
 from fastnlg.text.inputs import Column
 
@@ -40,7 +38,7 @@ class Accumulator:
 
     def __init__(
         self,
-        metrics: str | Metric | Iterable[str | Metric] = DEFAULT_METRICS,
+        metrics: Metrics = DEFAULT_METRICS,
         *,
         language: str | None = None,
         skip_nulls: bool = False,
@@ -48,8 +46,8 @@ class Accumulator:
     ) -> None:
         chosen = as_metrics(metrics, language)
         for metric in chosen:
-            metric._refuse_unfitted("one batch")
-        self._scorer = BatchScorer.of(chosen, skip_nulls=skip_nulls, threads=threads)
+            metric.require_fitted("one batch")
+        self._scorer = BatchScorer(chosen, threads, skip_nulls=skip_nulls)
         self._totals = Totals()
         self._warned: set[str] = set()
         self._lock = Lock()  # Held while the totals are replaced, but not during scoring.
@@ -68,7 +66,7 @@ class Accumulator:
         self, hypotheses: Column, references: Column | None = None, *, sources: Column | None = None
     ) -> None:
         """Add a batch, which may be empty. One that raises an error adds nothing."""
-        totals = self._scorer.score(Batch(hypotheses, references, sources)).totals
+        totals, _ = self._scorer.score(Batch(hypotheses, references, sources))
         with self._lock:
             self._totals += totals
 
@@ -80,16 +78,16 @@ class Accumulator:
                     f"cannot merge a value of type {type(other).__name__}; pass accumulators, "
                     "as in merge(*others)"
                 )
-            if other._settings() != self._settings():
+            if other._settings() != self._settings():  # noqa: SLF001
                 raise ValueError(
-                    f"cannot merge an accumulator of {other._settings()} into one of "
+                    f"cannot merge an accumulator of {other._settings()} into one of "  # noqa: SLF001
                     f"{self._settings()}; give both the same metrics, in the same order"
                 )
         with self._lock:
-            self._totals = reduce(add, [other._totals for other in others], self._totals)
+            self._totals = reduce(add, [other._totals for other in others], self._totals)  # noqa: SLF001
 
-    def compute(self) -> dict[str, Statistics]:
-        """The results so far by metric name, each with `score`, `signature` and `parts`.
+    def compute(self) -> Scores[Score]:
+        """The results so far. They have no scores of segments, since those are not kept.
 
         Suspicious input is warned of here, once for each kind until the next `reset`.
         """

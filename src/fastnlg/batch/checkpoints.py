@@ -5,18 +5,18 @@ from __future__ import annotations
 import operator
 import os
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 from fastnlg import _native
 from fastnlg.base.errors import FormatError
 from fastnlg.base.version import __version__
+from fastnlg.batch.batch_scorer import Totals
 from fastnlg.batch.metric_state import user_code_digest
-from fastnlg.batch.totals import Totals
 from fastnlg.core.metric import Metric
-from fastnlg.core.pooled import PooledMetric, PooledStatistics
+from fastnlg.core.pooled import PooledStatistics
 from fastnlg.core.statistics import Statistics
 from fastnlg.io import storage
 from fastnlg.io.files import CHUNK_BYTES, FilePath
@@ -26,7 +26,7 @@ from fastnlg.io.shards import PIECE_NAME, Shard, is_stream
 from fastnlg.io.storage import Stored
 
 KIND = "a checkpoint"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class Checkpoints:
@@ -61,8 +61,6 @@ class Checkpoints:
     def save(self, stem: str, totals: Totals) -> None:
         values = {
             "groups": list(totals.statistics),
-            "notices": list(totals.notices.items()),
-            "segments": totals.segments,
             "skipped": totals.skipped,
             "checksum": _checksum(f"{stem}.rows"),
         }
@@ -77,7 +75,7 @@ class Checkpoints:
         """None if the shard has still to be scored, as it has if its files here are damaged."""
         with suppress(FileNotFoundError, FormatError), storage.loading(f"{stem}.totals") as stored:
             stored.expect(KIND, FORMAT_VERSION)
-            stored.expect_values(segments=int, skipped=int)
+            stored.expect_values(skipped=int)
             values = stored.values
             if values["checksum"] == _checksum(f"{stem}.rows"):
                 statistics = {
@@ -87,8 +85,7 @@ class Checkpoints:
                     )
                     for group, name in enumerate(values["groups"])
                 }
-                notices = Counter({tuple(key): count for key, count in values["notices"]})
-                return Totals(statistics, notices, values["segments"], values["skipped"])
+                return Totals(statistics, values["skipped"])
         return None
 
     def clear(self) -> None:
@@ -119,7 +116,7 @@ def _checksum(path: str) -> str | None:
 
 
 def _stored(statistics: Statistics) -> Stored:
-    names = ("settings", "totals", "segments", "references")
+    names = ("settings", "totals", "segments", "references", "notices")
     pools = statistics.pools if isinstance(statistics, PooledStatistics) else ()
     sections: dict[str, Any] = {
         f"{index} {part}": data
@@ -131,15 +128,17 @@ def _stored(statistics: Statistics) -> Stored:
 
 
 def _restored(stored: Stored, metric: Metric) -> Statistics:
-    stored.expect_values(settings=str, segments=int, references=int | None)
-    totals = tuple(map(operator.index, stored.values["totals"]))
-    values: dict[str, Any] = {**stored.values, "totals": totals}
-    values.update(higher_is_better=metric.higher_is_better, reversed_parts=metric._reversed_parts)
-    if not isinstance(metric, PooledMetric):
-        metric._formula().corpus(totals, values["segments"])  # Refuses totals that do not fit.
-        return Statistics(metric._formula(), **values)
+    stored.expect_values(settings=str, segments=int, references=int | None, notices=dict)
+    values = stored.values
+    totals = tuple(map(operator.index, values["totals"]))
+    notices = {kind: operator.index(count) for kind, count in values["notices"].items()}
+    blank = metric.statistics_of(totals, values["segments"], values["references"], notices)
+    found = replace(blank, settings=values["settings"])  # Those of the metric once it was fitted.
+    if not isinstance(found, PooledStatistics):
+        found.formula.corpus(totals, found.segments)  # This refuses totals that do not fit.
+        return found
     parts = list(map(bytes, stored.sections.values()))
     pools = tuple(_native.TokenPool(*parts[at : at + 3]) for at in range(0, len(parts), 3))
     if not pools:
         raise ValueError(f"{metric.name} has no tokens")
-    return PooledStatistics(metric._formula(), **values, rule=metric._rule(), pools=pools)
+    return replace(found, pools=pools)

@@ -11,8 +11,9 @@ from importlib import import_module
 from typing import Any, TypeAlias
 
 from fastnlg.base.errors import RowError
-from fastnlg.batch.scorer import BatchScorer
-from fastnlg.batch.totals import ReferenceCounts, Totals
+from fastnlg.batch.batch_scorer import BatchScorer, Totals
+from fastnlg.core.fitting import ReferenceCounts
+from fastnlg.core.scores import Scores
 from fastnlg.text.batches import Batch
 
 # A pyarrow Table or RecordBatch.
@@ -20,18 +21,6 @@ Table: TypeAlias = Any
 Step: TypeAlias = Callable[["TableJob", Table], Any]
 # An engine's part: run a step of the job on every table, and add what it returns to a start value.
 AddUp: TypeAlias = Callable[["TableJob", Step, Any], Any]
-
-
-class TableScores(dict[Any, Any]):
-    """Statistics by metric name, or with a group column a dict of those for each group.
-
-    Attributes:
-        segments: How many rows were scored.
-        skipped: How many were skipped for having no hypothesis.
-    """
-
-    segments: int
-    skipped: int
 
 
 @dataclass(frozen=True)
@@ -54,6 +43,12 @@ class TableJob:
             if name not in available:
                 raise ValueError(f"there is no column {name!r}; choose from {', '.join(available)}")
         for metric in self.scorer.metrics:
+            if metric.needs_fitting and not metric.fits_each_group:
+                raise ValueError(
+                    f"{metric.name} has no model, and fitting one would gather all references on "
+                    "the driver; give it one from 'fastnlg amfm fit' or 'fastnlg lm train', or "
+                    "pass metric.fitted(sample_of_references)"
+                )
             if metric.needs_references and self.references is None:
                 raise ValueError(f"{metric.name} needs references; pass reference_column=")
             if metric.needs_sources and self.sources is None:
@@ -71,26 +66,23 @@ class TableJob:
         counts = add_up(self, TableJob.count, ReferenceCounts())
         return replace(self, scorer=self.scorer.with_counts(counts))
 
-    def results(self, add_up: AddUp) -> TableScores:
-        totals = add_up(self.fitted(add_up), TableJob.total, Totals())
-        by_group = self.scorer.finish(totals)
-        results = TableScores(by_group[None] if self.groups is None else by_group)
-        results.segments, results.skipped = totals.segments, totals.skipped
-        return results
+    def results(self, add_up: AddUp) -> Scores[Any]:
+        by_group = self.scorer.finish(add_up(self.fitted(add_up), TableJob.total, Totals()))
+        return by_group[None] if self.groups is None else by_group
 
     # On the workers.
 
     def count(self, table: Table) -> ReferenceCounts:
         with self._batch(table) as batch:
-            return self.scorer.count(batch)
+            return self.scorer.count_batch(batch)
 
     def total(self, table: Table) -> Totals:
         with self._batch(table) as batch:
-            return self.scorer.score(batch).totals
+            return self.scorer.score(batch)[0]
 
     def append_scores(self, table: Table) -> Table:
         with self._batch(table) as batch:
-            segments = self.scorer.score(batch).segments
+            _, segments = self.scorer.score(batch)
         for name, scores in segments.items():
             table = table.append_column(name, _arrow().array(scores, from_pandas=True))
         return table

@@ -6,11 +6,12 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
-from fastnlg.batch.jobs import FileScores, Job
+from fastnlg.batch.jobs import Job
 from fastnlg.batch.shard_scorer import Output
 from fastnlg.core.metric import Metric
-from fastnlg.core.pooled import PooledMetric
-from fastnlg.core.registry import as_metrics
+from fastnlg.core.registry import Metrics, as_metrics
+from fastnlg.core.score import Score
+from fastnlg.core.scores import Scores
 from fastnlg.core.scoring import DEFAULT_METRICS
 from fastnlg.io.files import CHUNK_BYTES, WHOLE, FilePath, name_of
 from fastnlg.io.line_files import line_shards
@@ -23,7 +24,7 @@ Names: TypeAlias = "str | Iterable[str]"
 def score_files(
     hypotheses: Paths,
     references: Paths = (),
-    metrics: str | Metric | Iterable[str | Metric] = DEFAULT_METRICS,
+    metrics: Metrics = DEFAULT_METRICS,
     *,
     source: FilePath | None = None,
     hypothesis_column: str | None = None,
@@ -42,7 +43,7 @@ def score_files(
     quotes: bool = True,
     engine: str = "local",
     threads: int | None = None,
-) -> list[FileScores]:
+) -> list[Scores[Score]]:
     """Score line files or tables in chunks, to the very numbers of `fastnlg.score`.
 
     There is a result for each system, or for each group of rows.
@@ -72,7 +73,7 @@ def score_files(
     ...     path = pathlib.Path(folder, "answers.csv")
     ...     _ = path.write_text("output,answer\\nlow tide,low tide\\nhigh tide,high water\\n")
     ...     [result] = score_files(path, hypothesis_column="output", reference_column="answer")
-    >>> result["rouge1"].score, result["rouge1"].segments
+    >>> result["rouge1"].score, result.segment_count
     (0.75, 2)
     """
     chosen, groups, kept = as_metrics(metrics, language), _tuple(group_by), _tuple(keep)
@@ -99,9 +100,7 @@ def score_files(
         refuse_tables(paths, "--hypothesis-column", only_parquet=bool(reference_paths))
         check_needs(chosen, reference_paths, source, "-r", "-s")
         # Such a metric scores each segment against all others.
-        whole = bool(segments) and any(
-            isinstance(metric, PooledMetric) and metric.compares_segments for metric in chosen
-        )
+        whole = bool(segments) and any(metric.compares_segments for metric in chosen)
         size = WHOLE if whole else CHUNK_BYTES
         shards = line_shards(paths, reference_paths, source, read_twice=fits, size=size, **reading)
         options["whole"] = whole and len({shard.system for shard in shards}) == len(shards)
@@ -133,7 +132,7 @@ def check_needs(
     """`by_one` and `by_other` are the flags that give references and the source."""
     for metric in metrics:
         if metric.needs_references and not references:
-            unless = ", or give it a fitted model" if metric.needs_fitting else ""
+            unless = metric.instead_of_references
             raise ValueError(f"{metric.name} needs references; pass them with {by_one}{unless}")
         if metric.needs_sources and not source:
             raise ValueError(f"{metric.name} needs the source text; pass it with {by_other}")

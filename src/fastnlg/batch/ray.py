@@ -10,9 +10,10 @@ from typing import Any, TypeVar
 
 from fastnlg.base.errors import InputWarning, warn
 from fastnlg.base.extras import import_extra
-from fastnlg.batch.cluster import Step, Table, TableJob, TableScores, parcel, unpacked
-from fastnlg.batch.scorer import BatchScorer
-from fastnlg.core.metric import Metric
+from fastnlg.batch.batch_scorer import BatchScorer
+from fastnlg.batch.cluster import Step, Table, TableJob, parcel, unpacked
+from fastnlg.core.registry import Metrics, as_metrics
+from fastnlg.core.scores import Scores
 from fastnlg.core.scoring import DEFAULT_METRICS
 
 Item = TypeVar("Item")
@@ -48,7 +49,7 @@ def connect(address: str | None = None, **options: Any) -> None:
 
 def score(
     dataset: Any,
-    metrics: str | Metric | Iterable[str | Metric] = DEFAULT_METRICS,
+    metrics: Metrics = DEFAULT_METRICS,
     *,
     hypothesis_column: str,
     reference_column: str | None = None,
@@ -56,7 +57,7 @@ def score(
     group_by: str | None = None,
     language: str | None = None,
     skip_nulls: bool = False,
-) -> TableScores:
+) -> Scores[Any]:
     """The corpus scores of a `ray.data.Dataset`, exactly as `fastnlg.score` would give them.
 
     Args:
@@ -65,7 +66,7 @@ def score(
         skip_nulls: Skip and count the rows that have no hypothesis, instead of raising an error.
         language: The language of the text, such as "ja" or "en-ja", which chooses the tokenisers.
     """
-    scorer = BatchScorer.of(metrics, language, skip_nulls=skip_nulls, threads=1)
+    scorer = BatchScorer(as_metrics(metrics, language), skip_nulls=skip_nulls, threads=1)
     job = TableJob(scorer, hypothesis_column, reference_column, source_column, group_by)
     job.check(dataset.columns() or job.columns)
     return job.results(partial(_add_up, dataset))
@@ -73,7 +74,7 @@ def score(
 
 def with_scores(
     dataset: Any,
-    metrics: str | Metric | Iterable[str | Metric] = DEFAULT_METRICS,
+    metrics: Metrics = DEFAULT_METRICS,
     *,
     hypothesis_column: str,
     reference_column: str | None = None,
@@ -86,7 +87,9 @@ def with_scores(
 
     The arguments are those of `score`. The result is lazy, but tables are counted at once.
     """
-    scorer = BatchScorer.of(metrics, language, segments=True, skip_nulls=skip_nulls, threads=1)
+    scorer = BatchScorer(
+        as_metrics(metrics, language), segments=True, skip_nulls=skip_nulls, threads=1
+    )
     job = TableJob(scorer, hypothesis_column, reference_column, source_column, group_by)
     job.check(dataset.columns() or job.columns)
     stored = _ray().put(job.fitted(partial(_add_up, dataset)))

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
 from fastnlg.base.errors import RowError
-from fastnlg.batch.scorer import BatchScorer
-from fastnlg.batch.totals import ReferenceCounts, Totals
+from fastnlg.batch.batch_scorer import BatchScorer, Totals
+from fastnlg.core.fitting import ReferenceCounts
 from fastnlg.io.files import FilePath
-from fastnlg.io.shards import Chunk, Shard, read_ahead
+from fastnlg.io.shards import Shard, ShardChunk, read_ahead
 from fastnlg.io.writers import Columns, Writer, form_of, writing_rows
 from fastnlg.text.batches import Batch
 from fastnlg.text.inputs import Corpus
@@ -39,7 +39,7 @@ class Output:
         """A writer of the output, or of a `piece` of it that the output's writer can copy."""
         return writing_rows(piece or self.path, self.form, piece=piece is not None)
 
-    def write(self, writer: Writer, chunk: Chunk, scores: Columns) -> None:
+    def write(self, writer: Writer, chunk: ShardChunk, scores: Columns) -> None:
         writer.write(labelled_scores(chunk.labels, scores))
 
 
@@ -53,12 +53,12 @@ class ShardScorer:
     advance: Callable[[int], object] | None = None
 
     def count(self, shard: Shard) -> ReferenceCounts:
-        counts = over_chunks(self.scorer.count, shard, self.advance)
-        return sum((found for _, found in counts), ReferenceCounts())
+        counts = _over_chunks(self.scorer.count_batch, shard, self.advance)
+        return ReferenceCounts.of(found for _, found in counts)
 
     def score(self, shard: Shard, writer: Writer | None = None) -> Totals:
         total = Totals()
-        results = over_chunks(self.scorer.score, shard, self.advance, labelled=writer is not None)
+        results = _over_chunks(self.scorer.score, shard, self.advance, labelled=writer is not None)
         for chunk, (totals, scores) in results:
             total += totals
             if writer and self.output:
@@ -82,12 +82,12 @@ class ShardScorer:
         return totals, rows
 
 
-def over_chunks(
+def _over_chunks(
     work: Callable[[Batch | Corpus], Result],
     shard: Shard,
     advance: Callable[[int], object] | None,
     labelled: bool = False,
-) -> Iterator[tuple[Chunk, Result]]:
+) -> Iterator[tuple[ShardChunk, Result]]:
     with closing(read_ahead(shard, labelled)) as chunks:
         for chunk in chunks:
             try:

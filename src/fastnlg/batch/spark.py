@@ -5,15 +5,16 @@ from __future__ import annotations
 import os
 import pickle
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 from fastnlg.base.extras import import_extra
 from fastnlg.base.settings import thread_count
-from fastnlg.batch.cluster import Step, Table, TableJob, TableScores, parcel, unpacked
-from fastnlg.batch.scorer import BatchScorer
-from fastnlg.core.metric import Metric
+from fastnlg.batch.batch_scorer import BatchScorer
+from fastnlg.batch.cluster import Step, Table, TableJob, parcel, unpacked
+from fastnlg.core.registry import Metrics, as_metrics
+from fastnlg.core.scores import Scores
 from fastnlg.core.scoring import DEFAULT_METRICS
 
 LOOPBACK = "127.0.0.1"
@@ -37,7 +38,7 @@ def local_session(threads: int | None = None) -> Any:
 
 def score(
     frame: Any,
-    metrics: str | Metric | Iterable[str | Metric] = DEFAULT_METRICS,
+    metrics: Metrics = DEFAULT_METRICS,
     *,
     hypothesis_column: str,
     reference_column: str | None = None,
@@ -45,7 +46,7 @@ def score(
     group_by: str | None = None,
     language: str | None = None,
     skip_nulls: bool = False,
-) -> TableScores:
+) -> Scores[Any]:
     """The corpus scores of a Spark DataFrame, exactly as `fastnlg.score` would give them.
 
     Args:
@@ -54,7 +55,7 @@ def score(
         skip_nulls: Skip and count the rows that have no hypothesis, instead of raising an error.
         language: The language of the text, such as "ja" or "en-ja", which chooses the tokenisers.
     """
-    scorer = BatchScorer.of(metrics, language, skip_nulls=skip_nulls, threads=1)
+    scorer = BatchScorer(as_metrics(metrics, language), skip_nulls=skip_nulls, threads=1)
     job = TableJob(scorer, hypothesis_column, reference_column, source_column, group_by)
     job.check(frame.columns)
     return job.results(partial(_add_up, frame))
@@ -62,7 +63,7 @@ def score(
 
 def with_scores(
     frame: Any,
-    metrics: str | Metric | Iterable[str | Metric] = DEFAULT_METRICS,
+    metrics: Metrics = DEFAULT_METRICS,
     *,
     hypothesis_column: str,
     reference_column: str | None = None,
@@ -75,7 +76,9 @@ def with_scores(
 
     The arguments are those of `score`. The result is lazy, but tables are counted at once.
     """
-    scorer = BatchScorer.of(metrics, language, segments=True, skip_nulls=skip_nulls, threads=1)
+    scorer = BatchScorer(
+        as_metrics(metrics, language), segments=True, skip_nulls=skip_nulls, threads=1
+    )
     job = TableJob(scorer, hypothesis_column, reference_column, source_column, group_by)
     job.check(frame.columns)
     shared = _broadcast(frame, job.fitted(partial(_add_up, frame)))

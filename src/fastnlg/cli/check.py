@@ -54,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     baseline = Baseline.load(arguments.baseline)
     asked = chosen_metrics(arguments, list(baseline.scores)) if chooses_metrics(arguments) else None
-    metrics = baseline._metrics(asked)
+    metrics = baseline.metrics(asked)
     tolerance = _tolerances(arguments.tolerance, [metric.name for metric in metrics])
     test_set = read_test_set(arguments, metrics)
     (hypotheses,) = test_set.systems.values()

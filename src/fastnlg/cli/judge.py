@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
-from fastnlg.batch.jobs import FileScores
 from fastnlg.cli.arguments import Commands
 from fastnlg.cli.output import print_records
 from fastnlg.cli.score import add_file_arguments, score_arguments
 from fastnlg.cli.table_options import labelled
 from fastnlg.core.formula import describe_failures
+from fastnlg.core.score import Score
+from fastnlg.core.scores import Scores
 from fastnlg.io.files import read_lines
 from fastnlg.neural.judge.llm_eval import LEVELS, LLMEval
 from fastnlg.neural.judge.task import PRESETS
@@ -107,14 +108,14 @@ def run(arguments: argparse.Namespace) -> None:
     _report_usage(Usage.of({t: sum(r[judge.name].counts[t] for r in results) for t in TALLIES}))
 
 
-def _record(result: FileScores, name: str) -> dict[str, object]:
+def _record(result: Scores[Score], name: str) -> dict[str, object]:
     found = result[name]
     values = {
         "metric": name,
         "score": found.score,
         **{f"{name}.{dimension}": part.score for dimension, part in found.parts.items()},
-        "segments": found.segments,
-        "scored": found.scored,
+        "segments": found.segment_count,
+        "scored": found.statistics.scored,
         "failures": describe_failures(found.failures),
         **{tally.replace(":", "_"): found.counts[tally] for tally in TALLIES},
         "signature": found.signature,
@@ -122,12 +123,12 @@ def _record(result: FileScores, name: str) -> dict[str, object]:
     return labelled(result, "system", values)
 
 
-def _print_systems(results: Sequence[FileScores], name: str) -> None:
+def _print_systems(results: Sequence[Scores[Score]], name: str) -> None:
     rows = []
     for result in results:
         found = result[name]
         parts = {f".{dimension}": part.score for dimension, part in found.parts.items()}
-        counts = {"scored": f"{found.scored}/{found.segments}"}
+        counts = {"scored": f"{found.statistics.scored}/{found.segment_count}"}
         if any(other[name].failures for other in results):
             counts["failures"] = describe_failures(found.failures)
         rows.append(labelled(result, "system", {name: found.score, **parts, **counts}))

@@ -26,7 +26,7 @@ from fastnlg.cli.table_options import add_table_arguments, labelled, report_skip
 from fastnlg.core.statistics import Statistics
 from fastnlg.io.files import STANDARD_INPUT, read_chunks, suffix_of
 from fastnlg.io.line_files import check_standard_input, line_shards
-from fastnlg.io.shards import Chunk, Shard, format_of, without_working_files
+from fastnlg.io.shards import Shard, ShardChunk, format_of, without_working_files
 from fastnlg.io.table_files import TableFile, table_shards
 from fastnlg.io.writers import Columns, Writer, form_of
 from fastnlg.metrics.perplexity import Perplexity
@@ -144,7 +144,9 @@ def run_score(arguments: argparse.Namespace) -> None:
         arguments.engine,
     ).run()
     report_skipped(results)
-    records = [labelled(result, "text", _summary(result[metric.name])) for result in results]
+    records = [
+        labelled(result, "text", _summary(result[metric.name].statistics)) for result in results
+    ]
     print_records(records, arguments.format)
 
 
@@ -208,7 +210,7 @@ class _Bounded(Output):
     high: float | None
     of_lines: bool
 
-    def write(self, writer: Writer, chunk: Chunk, scores: Columns) -> None:
+    def write(self, writer: Writer, chunk: ShardChunk, scores: Columns) -> None:
         import numpy as np
 
         labels = chunk.labels
@@ -240,7 +242,7 @@ class _Filtered(_Bounded):
     def form(self) -> str:
         return self.written_as
 
-    def write(self, writer: Writer, chunk: Chunk, scores: Columns) -> None:
+    def write(self, writer: Writer, chunk: ShardChunk, scores: Columns) -> None:
         writer.write(chunk.records, self._chosen(scores))
 
 

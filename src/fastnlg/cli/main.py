@@ -1,4 +1,4 @@
-"""The entry point: picks a subcommand, and turns bad input into one line and exit status 2."""
+"""The entry point: picks a subcommand, and turns an error into one line and an exit status."""
 
 from __future__ import annotations
 
@@ -58,9 +58,13 @@ class _Escaping:
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser: argparse.ArgumentParser = _Parser(prog="fastnlg", description="Score generated text.")
+    parser.add_argument(
+        "--traceback", action="store_true", help="Show where an error arose, as a bug report needs."
+    )
     parser.add_argument("--version", action="version", version=f"fastnlg {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    argv = sys.argv[1:] if argv is None else argv
+    words = list(sys.argv[1:] if argv is None else argv)
+    argv = [word for word in words if word != "--traceback"]  # It may follow the command too.
     for name in argv[:1] if argv and argv[0] in COMMANDS else COMMANDS:
         import_module(f"fastnlg.cli.{name}").add_command(commands)
     arguments = parser.parse_args(argv)
@@ -77,21 +81,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return BROKEN_PIPE
     except KeyboardInterrupt:
         return INTERRUPTED
-    except OSError as error:
-        _say("error", f"{error.filename}: {error.strerror}" if error.filename else error)
-        return BAD_INPUT
-    except MemoryError:
-        _say("error", "out of memory; use smaller inputs or settings")
-        return BAD_INPUT
-    except (ValueError, TypeError, ImportError) as error:
-        _say("error", error)
-        return BAD_INPUT
-    except Exception:
-        from traceback import format_exc
-
-        _Escaping(sys.stderr).write(format_exc())
-        # Python's own status would be 1, which `check` keeps for a regression.
-        return CRASHED
+    except Exception as error:
+        return _report(error, words != argv or os.environ.get("FASTNLG_TRACEBACK", "0") != "0")
     return status or 0
 
 
@@ -106,6 +97,40 @@ def _run(arguments: argparse.Namespace, words: Sequence[str]) -> int | None:
     with claiming(output), redirect_stdout(results if is_data else _Escaping(results)):
         status: int | None = arguments.run(arguments)
     return status
+
+
+def _report(error: Exception, with_traceback: bool) -> int:
+    """Say what went wrong, and return the exit status."""
+    import traceback
+
+    if with_traceback:
+        _Escaping(sys.stderr).write(traceback.format_exc())
+    if isinstance(error, MemoryError):
+        _say("error", "out of memory; use smaller inputs or settings")
+    elif isinstance(error, OSError) and error.filename:
+        _say("error", f"{error.filename}: {error.strerror}")
+    elif isinstance(error, OSError | ValueError | ImportError) or _is_deliberate(error):
+        _say("error", error)
+    else:
+        last = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{os.path.basename(last.filename)}, line {last.lineno}"
+        cure = "" if with_traceback else "; run again with --traceback to see how it got there"
+        _say("bug", f"{type(error).__name__} in {place}: {error}{cure}")
+        return CRASHED  # Python's own status would be 1, which `check` keeps for a regression.
+    return BAD_INPUT
+
+
+def _is_deliberate(error: Exception) -> bool:
+    """A TypeError is about the input only if one of our `raise` statements made it."""
+    from dis import opname
+
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    if not (isinstance(error, TypeError) and trace):
+        return False
+    ours = trace.tb_frame.f_globals.get("__name__", "").startswith("fastnlg.")
+    return ours and opname[trace.tb_frame.f_code.co_code[trace.tb_lasti]] == "RAISE_VARARGS"
 
 
 def _say(level: str, message: object) -> None:

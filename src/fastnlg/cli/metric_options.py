@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import inspect
-import re
 from collections.abc import Sequence
 from typing import Any
 
-from fastnlg.cli.arguments import add_language_argument, normal_form
+from fastnlg.base.settings import read_setting
+from fastnlg.cli.arguments import add_language_argument
 from fastnlg.core.metric import Metric
-from fastnlg.core.registry import as_metrics, factory_of
+from fastnlg.core.registry import as_metrics, factory_of, options_of, parse
 from fastnlg.core.scoring import DEFAULT_METRICS
 
 # Flags that set one option in every chosen metric that has it: option, flag, argparse's keywords.
@@ -36,8 +35,6 @@ SHARED_OPTIONS: list[tuple[str, str, dict[str, Any]]] = [
 # Flags that hold only for these metrics. Without -m, the first is scored beside the defaults.
 OWNERS = {"--amfm": ("amfm", "xamfm")}
 
-_FLAGS = {"true": True, "yes": True, "false": False, "no": False}
-
 
 def add_metric_arguments(
     parser: argparse.ArgumentParser, default: Sequence[str] = DEFAULT_METRICS
@@ -48,15 +45,11 @@ def add_metric_arguments(
         "--metrics",
         action="append",
         metavar="NAME[:OPTION=VALUE]...,...",
-        help=f"see 'fastnlg metrics' (default: {','.join(default)})",
+        help=f"Names from 'fastnlg metrics', or MODULE:FUNCTION (default: {','.join(default)}).",
     )
     add_language_argument(group)
     for option, flag, keywords in SHARED_OPTIONS:
         group.add_argument(flag, dest=option, default=None, **keywords)
-
-
-def options_of(name: str) -> dict[str, inspect.Parameter]:
-    return dict(inspect.signature(factory_of(name)).parameters)
 
 
 def chooses_metrics(arguments: argparse.Namespace) -> bool:
@@ -69,7 +62,7 @@ def chosen_metrics(
     arguments: argparse.Namespace, default: Sequence[str] = DEFAULT_METRICS
 ) -> list[Metric]:
     specs = ",".join(arguments.metrics or default).split(",")
-    parsed = [_parse(spec.strip()) for spec in specs if spec.strip()]
+    parsed = [parse(spec) for spec in specs if spec.strip()]
     for option, flag, _ in SHARED_OPTIONS:
         if (value := getattr(arguments, option)) is None:
             continue
@@ -84,7 +77,9 @@ def chosen_metrics(
         if not takers:
             raise ValueError(f"{flag} applies to none of the chosen metrics; drop it, or see -m")
         for options in takers:
-            options.setdefault(option, normal_form(value) if option == "normalize" else value)
+            options.setdefault(
+                option, read_setting(option, value) if option == "normalize" else value
+            )
     metrics = [factory_of(name)(**options) for name, options in parsed]
     return as_metrics(metrics, arguments.language)
 
@@ -93,37 +88,3 @@ def _takes(name: str, option: str) -> bool:
     """A tokeniser that is meant for the metrics on words suits neither CER nor AM-FM's models."""
     has_own = name.lower() in ("cer", "chrf", "chrf++", "amfm", "xamfm")
     return option in options_of(name) and not (option == "tokenize" and has_own)
-
-
-def _parse(spec: str) -> tuple[str, dict[str, Any]]:
-    # A colon that no "option=" follows belongs to a value, such as a Windows path.
-    name, *pairs = re.split(r":(?=[\w-]+=)", spec)
-    if ":" in name:
-        raise ValueError(f"{name!r} has an option without a value; write NAME:OPTION=VALUE")
-    known = options_of(name)
-    options = {}
-    for pair in pairs:
-        key, value = pair.split("=", 1)
-        option = key.replace("-", "_")
-        if option not in known:
-            raise ValueError(f"{name} has no option {key!r}; choose from {', '.join(known)}")
-        annotation = str(known[option].annotation)
-        options[option] = normal_form(value) if key == "normalize" else _convert(value, annotation)
-    return name, options
-
-
-def _convert(value: str, annotation: str) -> object:
-    """A flag or a number if the option can be one; the metric itself judges the result."""
-    if annotation.startswith("Sequence["):
-        return [_convert(item, annotation.removeprefix("Sequence")) for item in value.split("/")]
-    if value.lower() == "none" and re.fullmatch(r"(bool|int|float) \| None", annotation):
-        return None
-    if "bool" in annotation and value.lower() in _FLAGS:
-        return _FLAGS[value.lower()]
-    for number in (int, float):
-        if "float" in annotation or number.__name__ in annotation:
-            try:
-                return number(value)
-            except ValueError:
-                continue
-    return value

@@ -6,9 +6,8 @@ import argparse
 import inspect
 
 from fastnlg.cli.arguments import Commands, add_format_argument
-from fastnlg.cli.metric_options import options_of
 from fastnlg.cli.output import print_records
-from fastnlg.core.registry import factory_of, metric_names
+from fastnlg.core.registry import factory_of, metric_names, options_of
 
 
 def add_command(commands: Commands) -> None:

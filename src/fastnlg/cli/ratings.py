@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from fastnlg.analysis.agreement.rated import mean_rating
+from fastnlg.analysis.rated import mean_rating
 from fastnlg.base.errors import FormatError, warn
 from fastnlg.cli.text_files import TestSet
 from fastnlg.io.files import name_of, read_lines

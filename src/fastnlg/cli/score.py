@@ -6,13 +6,14 @@ import argparse
 from collections.abc import Sequence
 
 from fastnlg.batch.files import score_files
-from fastnlg.batch.jobs import FileScores
 from fastnlg.cli.arguments import Commands, add_format_argument
 from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
 from fastnlg.cli.output import print_records
 from fastnlg.cli.table_options import add_table_arguments, labelled, report_skipped
 from fastnlg.cli.text_files import add_test_set_arguments
 from fastnlg.core.metric import Metric
+from fastnlg.core.score import Score
+from fastnlg.core.scores import Scores
 from fastnlg.io.files import STANDARD_INPUT
 
 
@@ -48,7 +49,7 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
 
 def score_arguments(
     arguments: argparse.Namespace, metrics: Sequence[Metric], parts: bool = False
-) -> list[FileScores]:
+) -> list[Scores[Score]]:
     results = score_files(
         arguments.systems or STANDARD_INPUT,
         arguments.reference,
@@ -87,7 +88,7 @@ def run(arguments: argparse.Namespace) -> None:
     print_records(records, arguments.format)
 
 
-def _print_systems(results: Sequence[FileScores]) -> None:
+def _print_systems(results: Sequence[Scores[Score]]) -> None:
     rows = [labelled(r, "system", {name: s.score for name, s in r.items()}) for r in results]
     print_records(rows, "table")
     print()

@@ -7,7 +7,9 @@ import sys
 from collections.abc import Iterable, Mapping
 
 from fastnlg.base.errors import printable
-from fastnlg.batch.jobs import ENGINES, FileScores
+from fastnlg.batch.jobs import ENGINES
+from fastnlg.core.score import Score
+from fastnlg.core.scores import Scores
 from fastnlg.io.shards import TABLE_FORMATS
 
 
@@ -46,13 +48,15 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> argparse._ArgumentGr
     return group
 
 
-def report_skipped(results: Iterable[FileScores]) -> None:
+def report_skipped(results: Iterable[Scores[Score]]) -> None:
     for system, count in {result.system: result.skipped for result in results}.items():
         if count:
-            print(f"fastnlg: {printable(system)}: null rows skipped: {count:,}", file=sys.stderr)
+            print(
+                f"fastnlg: {printable(str(system))}: null rows skipped: {count:,}", file=sys.stderr
+            )
 
 
-def labelled(result: FileScores, label: str, values: Mapping[str, object]) -> dict[str, object]:
+def labelled(result: Scores[Score], label: str, values: Mapping[str, object]) -> dict[str, object]:
     """The values after the system's name, which a group of that label replaces, and the group."""
     group = {f"group {k}" if k in values else k: value for k, value in result.group.items()}
     return {label: result.system, **group, **values}

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from fastnlg import _native
-from fastnlg.core.metric import KernelMetric
+from fastnlg.core.token_metric import TokenMetric
 from fastnlg.text.inputs import Tokens, as_corpus
 from fastnlg.text.notices import report_notices
 
@@ -19,18 +19,18 @@ class SegmentCounter:
             the user made, and not one that a function keeps between calls.
     """
 
-    def __init__(self, metrics: Sequence[KernelMetric], *, warn_once: bool) -> None:
+    def __init__(self, metrics: Sequence[TokenMetric], *, warn_once: bool) -> None:
         self._metrics = metrics
         self._warn_once = warn_once
         self._warned: set[str] = set()
-        kernels = [metric._kernel() for metric in metrics]
+        kernels = [cast(_native.Kernel, metric.kernel()) for metric in metrics]
         self._short = _native.SegmentCounter(kernels).count
         self._plan = _native.Plan(kernels)
 
-    def __getstate__(self) -> tuple[Sequence[KernelMetric], bool]:
+    def __getstate__(self) -> tuple[Sequence[TokenMetric], bool]:
         return self._metrics, self._warn_once
 
-    def __setstate__(self, state: tuple[Sequence[KernelMetric], bool]) -> None:
+    def __setstate__(self, state: tuple[Sequence[TokenMetric], bool]) -> None:
         SegmentCounter.__init__(self, state[0], warn_once=state[1])
 
     def count(

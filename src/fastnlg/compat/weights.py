@@ -1,7 +1,7 @@
 """CIDEr and NIST where the references give no n-gram any weight, and the originals return 0."""
 
 from fastnlg.compat.strictness import refuse
-from fastnlg.core.result import Score
+from fastnlg.core.score import Score
 from fastnlg.metrics.table_metric import TableMetric
 from fastnlg.models.reference_tables import ReferenceTable
 from fastnlg.text.inputs import Column

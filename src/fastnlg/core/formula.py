@@ -7,11 +7,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from fastnlg import _native
+from fastnlg.base.arrays import Values
 from fastnlg.base.settings import thread_count
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+    pass
 
 
 class Formula:
@@ -48,7 +48,7 @@ class Formula:
     def segment(self, row: Sequence[float]) -> float:
         return self.native.segment(row, self.output)
 
-    def segments(self, rows: _native.Rows) -> NDArray[np.float64]:
+    def segments(self, rows: _native.Rows) -> Values:
         import numpy as np
 
         scores = np.empty(len(rows))

@@ -7,8 +7,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from fastnlg import _native
-from fastnlg.core.fixed_point import fixed_rows
+from fastnlg.base.arrays import Mask, Values
 from fastnlg.core.formula import Formula, describe_failures
+from fastnlg.core.measurement import Measurement, as_rows
 
 if TYPE_CHECKING:
     import numpy as np
@@ -81,12 +82,12 @@ class PartialMean(Formula):
     def segment(self, row: Sequence[float]) -> float:
         return self.corpus(row, 1)
 
-    def segments(self, rows: _native.Rows) -> NDArray[np.float64]:
+    def segments(self, rows: _native.Rows) -> Values:
         scores = super().segments(rows)
         scores[self.causes_of(rows) != ""] = float("nan")
         return scores
 
-    def rewarded(self, rows: _native.Rows, worst: float) -> NDArray[np.float64]:
+    def rewarded(self, rows: _native.Rows, worst: float) -> Values:
         """The scores to train on: `worst` for a failed segment, or NaN after a transport fault.
 
         A trainer may rank a completion without a reward above a poor one, and a policy would then
@@ -110,25 +111,27 @@ class PartialMean(Formula):
 
         return dict(zip(self.tallies, np.asarray(rows)[:, self._failed.stop :].T, strict=True))
 
-    def rows(
+    def measurement(
         self,
         name: str,
         values: Sequence[ArrayLike],
         causes: ArrayLike,
         tallies: Mapping[str, ArrayLike],
-    ) -> _native.Rows:
+        notices: Mapping[str, int] | None = None,
+    ) -> Measurement:
         """From a column per value, and each segment's cause of failure or ""."""
         import numpy as np
 
         why = np.asarray(causes, object)
         counts = [*(why == cause for cause in self.causes), *map(tallies.__getitem__, self.tallies)]
-        return fixed_rows(name, [np.where(why == "", column, 0.0) for column in values], counts)
+        kept = (np.where(why == "", column, 0.0) for column in values)
+        return Measurement.from_values(*kept, counts=counts, notices=notices, name=name)
 
-    def leaving_out(self, rows: _native.Rows, places: NDArray[np.bool_]) -> _native.Rows:
+    def leaving_out(self, rows: _native.Rows, places: Mask) -> _native.Rows:
         """A copy in which the segments at `places` that had a value are UNPAIRED."""
         import numpy as np
 
         table, dropped = np.array(rows), places & (self.causes_of(rows) == "")
         table[dropped, : len(self.values)] = 0
         table[dropped, self.columns.index(_FAILED + UNPAIRED)] = 1
-        return _native.Rows(table.tobytes(), table.shape[1])
+        return as_rows(table)

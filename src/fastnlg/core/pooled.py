@@ -6,14 +6,15 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import add, attrgetter
-from typing import ClassVar, cast
+from typing import Any, cast
 
 from fastnlg import _native
 from fastnlg.base.settings import thread_count
-from fastnlg.core.metric import TokenMetric
-from fastnlg.core.result import Score
+from fastnlg.core.measurement import Measurement
+from fastnlg.core.score import Score
 from fastnlg.core.statistics import Statistics
-from fastnlg.text.inputs import Column, Corpus, Text
+from fastnlg.core.token_metric import TokenMetric
+from fastnlg.text.inputs import Column, Text
 
 
 class PoolRule(ABC):
@@ -39,7 +40,7 @@ class PooledStatistics(Statistics):
     """
 
     rule: PoolRule = field(repr=False)
-    pools: tuple[_native.TokenPool, ...] = field(repr=False)
+    pools: tuple[_native.TokenPool, ...] = field(default=(), repr=False)
     known_score: float | None = field(default=None, repr=False)
 
     @property
@@ -82,10 +83,9 @@ class PooledMetric(TokenMetric):
 
     needs_references = False
     sums_rows = False
-    compares_segments: ClassVar[bool] = False  # Whether a segment's score depends on the others.
 
     @abstractmethod
-    def _rule(self) -> PoolRule:
+    def rule(self) -> PoolRule:
         """How their tokens become a score."""
 
     def sentence(
@@ -98,22 +98,13 @@ class PooledMetric(TokenMetric):
         """The score of a corpus that has only this segment."""
         return self.statistics([hypothesis]).score
 
-    def _rows(self, corpus: Corpus, threads: int) -> _native.Rows:
-        return self._score(corpus, threads, False)[0].rows
+    def kernel(self) -> _native.Kernel:
+        return _native.Kernel("token_pool", tokenizer=self.tokenizer.native)
 
-    def _score(self, corpus: Corpus, threads: int, in_hand: bool) -> tuple[Score, dict[str, int]]:
-        pool, notices = _native.TokenPool.read(self._tokenizer().native, corpus.hypotheses, threads)
-        rule = self._rule()
-        rows, score = rule.measure(pool, threads)
-        statistics = PooledStatistics(
-            self._formula(),
-            self.signature,
-            totals=(),
-            segments=len(rows),
-            references=0,
-            higher_is_better=self.higher_is_better,
-            rule=rule,
-            pools=(pool,),
-            known_score=score,
-        )
-        return Score(self.name, statistics, rows), notices
+    def result_of(self, measured: Measurement, references: int | None, threads: int) -> Score:
+        rows, score = self.rule().measure(measured.rows, threads)
+        blank = self.statistics_of((), len(rows), 0, measured.notices)
+        return Score(self.name, replace(blank, pools=(measured.rows,), known_score=score), rows)
+
+    def statistics_of(self, *counts: Any) -> PooledStatistics:
+        return PooledStatistics(**vars(super().statistics_of(*counts)), rule=self.rule())

@@ -1,12 +1,24 @@
-"""Metrics by name."""
+"""Metrics by name, with options: "bleu", "bleu:tokenize=char" or "module:function"."""
 
+from __future__ import annotations
+
+import inspect
+import re
+import sys
 from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial, reduce
 from importlib import import_module
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
+from fastnlg.base.settings import read_setting
 from fastnlg.core.metric import Metric
 from fastnlg.text.languages import language_code
 
+MetricLike: TypeAlias = "str | Metric | Callable[..., Any]"
+Metrics: TypeAlias = "MetricLike | Iterable[MetricLike]"
+
+# A name that starts with one of these is found without importing every module.
 _USUAL_MODULES = ("bleu", "chrf", "cider", "gleu", "meteor", "nist", "rouge", "ter", "wer")
 
 _factories: dict[str, tuple[str, Callable[..., Metric]]] = {}
@@ -27,10 +39,23 @@ def metric_names() -> list[str]:
     return sorted((name for name, _ in _factories.values()), key=str.lower)
 
 
+def is_built_in(name: str) -> bool:
+    """Whether the name is registered. Modules register their metrics when they are imported."""
+    for module in filter(name.lower().startswith, _USUAL_MODULES):
+        import_module(f"fastnlg.metrics.{module}")
+    if name.lower() not in _factories:
+        _import_all()
+    return name.lower() in _factories
+
+
 def factory_of(name: str) -> Callable[..., Metric]:
-    if name.lower() not in _factories:
-        _import_home(name.lower())
-    if name.lower() not in _factories:
+    """What makes the metric of a built-in name, or of "module:function", from its options."""
+    module, _, attribute = name.partition(":")
+    if attribute and not is_built_in(module):
+        return _imported(module, attribute)
+    if attribute:
+        raise ValueError(f"{name!r} has an option without a value; write NAME:OPTION=VALUE")
+    if not is_built_in(name):
         from difflib import get_close_matches
 
         if "," in name:
@@ -41,43 +66,86 @@ def factory_of(name: str) -> Callable[..., Metric]:
     return _factories[name.lower()][1]
 
 
+def options_of(name: str) -> dict[str, inspect.Parameter]:
+    """The options that a name takes."""
+    return dict(inspect.signature(factory_of(name)).parameters)
+
+
+def parse(spec: str) -> tuple[str, dict[str, Any]]:
+    """Split "NAME:OPTION=VALUE:OPTION=VALUE" into the name and its options."""
+    # A colon that no "option=" follows belongs to a value, such as a Windows path.
+    name, *pairs = re.split(r":(?=[\w-]+=)", spec.strip())
+    known, options = options_of(name) if pairs else {}, {}
+    for pair in pairs:
+        key, value = pair.split("=", 1)
+        if (option := key.replace("-", "_")) not in known:
+            raise ValueError(f"{name} has no option {key!r}; choose from {', '.join(known)}")
+        options[option] = read_setting(option, value, str(known[option].annotation))
+    return name, options
+
+
 def metric(name: str, /, **options: Any) -> Metric:
     """The metric that a name stands for, in any letter case, with other settings if given.
 
-    >>> metric("ROUGEL", use_stemmer=True).name
-    'rougeL'
+    Args:
+        name: One of `metric_names()`, or "module:function". Options may follow it as they do on
+            the command line, as in "bleu:tokenize=char:name=cbleu".
+        options: The settings of the metric.
+
+    >>> metric("ROUGEL", use_stemmer=True) == metric("rougeL:use_stemmer=yes")
+    True
     """
-    return factory_of(name)(**options)
+    name, written = parse(name)
+    return factory_of(name)(**{**written, **options})
 
 
-def as_metrics(
-    metrics: str | Metric | Iterable[str | Metric], language: str | None = None
-) -> list[Metric]:
-    """Metric objects from names and objects, checking that no two have one name."""
+def as_metrics(metrics: Metrics, language: str | None = None) -> list[Metric]:
+    """Metric objects from names, functions and objects, checking that no two have one name."""
     by_name: dict[str, Metric] = {}
     code = None if language is None else language_code(language)
     is_one = isinstance(metrics, str) or not isinstance(metrics, Iterable)
-    for item in cast("Iterable[object]", [metrics] if is_one else metrics):
-        found = metric(item) if isinstance(item, str) else item
-        if not isinstance(found, Metric):
-            raise TypeError(f"{item!r} is not a metric; pass a name, or an object such as BLEU()")
+    for found in map(_as_metric, cast("Iterable[object]", [metrics] if is_one else metrics)):
         if found.name.lower() in by_name:
             raise ValueError(f"two metrics are named {found.name!r}; give one another with name=")
-        by_name[found.name.lower()] = found._in_language(code) if code else found
+        by_name[found.name.lower()] = found.for_language(code) if code else found
     if not by_name:
         raise ValueError("there are no metrics; pass at least one, such as metrics=['bleu']")
     return list(by_name.values())
 
 
-def _import_home(name: str) -> None:
-    """Modules register their metrics when imported, and most are named after them."""
-    for module in filter(name.startswith, _USUAL_MODULES):
-        import_module(f"fastnlg.metrics.{module}")
-    if name not in _factories:
-        _import_all()
+def _as_metric(item: object) -> Metric:
+    if isinstance(item, str | Metric):
+        return metric(item) if isinstance(item, str) else item
+    if isinstance(item, type) or not callable(item):
+        raise TypeError(
+            f"{item!r} is not a metric; pass a name, a function, or an object such as BLEU()"
+        )
+    from fastnlg.core.function_metric import FunctionMetric
+
+    return FunctionMetric(item)
+
+
+def _imported(module: str, attribute: str) -> Callable[..., Metric]:
+    """The factory of a user's function, metric or class. A metric's fields are its options."""
+    if "" not in sys.path:  # A console script lacks the working folder. Last, it shadows nothing.
+        sys.path.append("")
+    try:
+        found: Any = reduce(getattr, attribute.split("."), import_module(module))
+    except (ModuleNotFoundError, AttributeError) as error:
+        raise ValueError(
+            f"cannot find {module}:{attribute} ({error}); name a built-in metric, or a function "
+            "in a module that can be imported"
+        ) from error
+    if isinstance(found, type) and issubclass(found, Metric):
+        return found
+    own = _as_metric(found)
+    factory: Any = partial(replace, own)
+    factory.__signature__ = inspect.signature(type(own))
+    return cast("Callable[..., Metric]", factory)
 
 
 def _import_all() -> None:
     package = import_module("fastnlg")
     for export in package.__all__:
         getattr(package, export)
+    import_module("fastnlg.neural.metrics.perplexity")  # It has names, but no class to export.

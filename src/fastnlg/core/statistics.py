@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from operator import add
 
@@ -28,6 +30,7 @@ class Statistics:
         totals: The sum of each column of the rows. Real values are in fixed point.
         segments: How many rows were summed.
         references: How many each segment has: None if that varies, 0 if the metric reads none.
+        notices: How many segments failed each of the tests on input.
         fitted_in_hand: Whether the metric's model was fitted on this very corpus.
         higher_is_better: Whether a higher score means better output.
         reversed_parts: The parts that run the other way, as word information preserved does in WER.
@@ -35,12 +38,13 @@ class Statistics:
 
     formula: Formula = field(repr=False, compare=False)
     settings: str
+    higher_is_better: bool = field(compare=False)
+    reversed_parts: tuple[str, ...] = field(repr=False, compare=False)
     totals: tuple[int, ...]
     segments: int
     references: int | None
+    notices: Mapping[str, int] = field(repr=False, compare=False)
     fitted_in_hand: bool = False
-    higher_is_better: bool = field(default=True, compare=False)
-    reversed_parts: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def score(self) -> float:
@@ -103,6 +107,7 @@ class Statistics:
             self,
             totals=tuple(map(add, self.totals, other.totals)),
             segments=self.segments + other.segments,
+            notices=Counter(self.notices) + Counter(other.notices),
             references=self.references if self.references == other.references else None,
         )
 

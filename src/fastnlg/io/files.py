@@ -14,8 +14,7 @@ from typing import NamedTuple, TypeVar, cast
 
 from fastnlg import _native
 from fastnlg.base.errors import FormatError, printable, warn
-from fastnlg.base.opened_files import STANDARD_STREAM, Content, note_input
-from fastnlg.base.opened_files import FilePath as FilePath
+from fastnlg.base.opened_files import STANDARD_STREAM, Content, FilePath as FilePath, note_input
 from fastnlg.io.compression import COMPRESSIONS, DamagedError, compression_of, decompressed
 
 Item = TypeVar("Item")

@@ -20,7 +20,7 @@ from fastnlg.io.files import (
     name_of,
     read_line_blocks,
 )
-from fastnlg.io.shards import Chunk, expand, is_stream, system_name, system_names
+from fastnlg.io.shards import ShardChunk, expand, is_stream, system_name, system_names
 from fastnlg.text.batches import Batch
 
 # The columns that line files have to pass through.
@@ -66,7 +66,7 @@ class LineFiles:
             for start in range(0, len(texts), MAX_CHUNK_LINES)
         )
 
-    def chunks(self, labelled: bool = False) -> Iterator[Chunk]:
+    def chunks(self, labelled: bool = False) -> Iterator[ShardChunk]:
         if self.filtered:
             yield from self._chunks_with_records()
             return
@@ -77,7 +77,7 @@ class LineFiles:
             rows = range(first, first := first + len(hypotheses))
             labels = self._labels(texts, rows) if labelled else {}
             if not (self.skip_empty_references and streams):
-                yield Chunk(_native.aligned_corpus(hypotheses, streams, sources), labels, rows)
+                yield ShardChunk(_native.aligned_corpus(hypotheses, streams, sources), labels, rows)
                 continue
             groups = filled_references([stream.to_list() for stream in streams])
             batch = Batch(
@@ -87,14 +87,14 @@ class LineFiles:
             )
             labels = {name: list(compress(column, groups)) for name, column in labels.items()}
             if any(groups):
-                yield Chunk(batch, labels, list(compress(rows, groups)))
+                yield ShardChunk(batch, labels, list(compress(rows, groups)))
 
-    def explain(self, error: RowError, chunk: Chunk) -> str:
+    def explain(self, error: RowError, chunk: ShardChunk) -> str:
         paths = {"references": next(iter(self.references), None), "sources": self.source}
         path = paths.get(error.column) or self.hypotheses
         return f"{name_of(path)}, line {chunk.rows[error.row]}: it {error.problem}"
 
-    def _chunks_with_records(self) -> Iterator[Chunk]:
+    def _chunks_with_records(self) -> Iterator[ShardChunk]:
         from fastnlg.io.records import Layout, Records
 
         for lines in read_line_blocks(self.hypotheses, self.encoding, self.size):
@@ -103,7 +103,7 @@ class LineFiles:
                 texts = _native.slice_texts(lines.texts, start, start + MAX_CHUNK_LINES)
                 rows = range(lines.first + start, lines.first + start + len(texts))
                 part = Records(layout, records[start : start + len(texts)])
-                yield Chunk(_native.aligned_corpus(texts, [], None), {}, rows, part)
+                yield ShardChunk(_native.aligned_corpus(texts, [], None), {}, rows, part)
 
     def _labels(self, texts: Mapping[str, _native.Texts], rows: range) -> dict[str, Any]:
         labels: dict[str, Any] = {

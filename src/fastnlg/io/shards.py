@@ -26,7 +26,7 @@ _WORKING_NAME = rf"{PIECE_NAME}|.+{PARTIAL_SUFFIX}|.*{re.escape(LOCK_SUFFIX)}"
 PathType = TypeVar("PathType", bound="str | os.PathLike[str]")
 
 
-class Chunk(NamedTuple):
+class ShardChunk(NamedTuple):
     """Rows to score. `labels` has the columns that go beside their scores in the output."""
 
     batch: Batch | Corpus
@@ -45,9 +45,9 @@ class Shard(Protocol):
     @property
     def paths(self) -> tuple[str, ...]: ...
 
-    def chunks(self, labelled: bool = False) -> Iterator[Chunk]: ...
+    def chunks(self, labelled: bool = False) -> Iterator[ShardChunk]: ...
 
-    def explain(self, error: RowError, chunk: Chunk) -> str:
+    def explain(self, error: RowError, chunk: ShardChunk) -> str:
         """The error in terms of files and flags."""
 
 
@@ -100,7 +100,7 @@ def without_working_files(paths: Iterable[PathType]) -> list[PathType]:
     return [path for path in paths if not is_working(os.fsdecode(path))]
 
 
-def read_ahead(shard: Shard, labelled: bool = False) -> Generator[Chunk, None, None]:
+def read_ahead(shard: Shard, labelled: bool = False) -> Generator[ShardChunk, None, None]:
     """The shard's chunks, each read on another thread while the one before is in use."""
     chunks = shard.chunks(labelled)
     # A thread that waits on a pipe cannot be interrupted, and a small file is not worth one.

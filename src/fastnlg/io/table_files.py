@@ -11,7 +11,7 @@ from fastnlg.base.errors import FormatError, RowError
 from fastnlg.io import table_formats
 from fastnlg.io.files import FilePath, name_of
 from fastnlg.io.line_files import check_standard_input
-from fastnlg.io.shards import Chunk, expand, format_of, system_name
+from fastnlg.io.shards import ShardChunk, expand, format_of, system_name
 from fastnlg.io.table_formats import EVERY_COLUMN, Request, arrow, matching
 from fastnlg.text.batches import Batch
 
@@ -49,7 +49,7 @@ class TableFile:
     def paths(self) -> tuple[str, ...]:
         return (self.path,)
 
-    def chunks(self, labelled: bool = False) -> Iterator[Chunk]:
+    def chunks(self, labelled: bool = False) -> Iterator[ShardChunk]:
         import numpy as np
 
         flags = {
@@ -80,9 +80,9 @@ class TableFile:
                 sources = self._texts(table, self.source_column) if self.source_column else None
                 batch = Batch(hypotheses, references, sources, self._groups(table))
                 labels = self._labels(table, rows) if labelled and not self.copied else {}
-                yield Chunk(batch, labels, rows, table if self.copied == "table" else records)
+                yield ShardChunk(batch, labels, rows, table if self.copied == "table" else records)
 
-    def explain(self, error: RowError, chunk: Chunk) -> str:
+    def explain(self, error: RowError, chunk: ShardChunk) -> str:
         place = f"{name_of(self.path)}, row {chunk.rows[error.row]}"
         if error.column == "references" and "no reference" in error.problem:
             return f"{place}: there is no reference; add one, or pass --skip-empty-references"

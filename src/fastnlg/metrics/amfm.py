@@ -3,33 +3,31 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from itertools import chain, repeat
+from operator import sub
+from typing import Any
 
 from fastnlg import _native
 from fastnlg.base.errors import warn
 from fastnlg.base.settings import check_flag, check_integer, check_number
+from fastnlg.core.fitting import Sample
 from fastnlg.core.formula import Formula
-from fastnlg.core.metric import KernelMetric, Metric
+from fastnlg.core.measurement import Measurement
 from fastnlg.core.registry import register
-from fastnlg.core.result import Score
+from fastnlg.core.token_metric import TokenMetric
 from fastnlg.io import storage
 from fastnlg.io.files import FilePath, read_lines
 from fastnlg.io.storage import Stored
+from fastnlg.metrics.amfm_arrays import amfm_columns, fluency
 from fastnlg.metrics.amfm_presets import complete_settings
+from fastnlg.models.language_model import LanguageModel
 from fastnlg.models.ngram.model import NgramModel
 from fastnlg.models.space.latent_space import AMFM_TOKENIZER, DEFAULT_DIMENSIONS, LatentSpace
-from fastnlg.neural.metrics.amfm_rows import amfm_rows, fluency
-from fastnlg.neural.metrics.base import strings
-from fastnlg.neural.models.neural_lm import NeuralLM
 from fastnlg.text.inputs import Column, Corpus, hashable_texts
 from fastnlg.text.tokenizer import Tokenize, Tokenizer, as_tokenizer, choose_tokenizer
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
 
 KIND = "an AM-FM model"
 FORMAT_VERSION = 1
@@ -40,7 +38,7 @@ FEW_IN_HAND, MOST_IN_HAND = 20, 20_000
 
 
 @dataclass(frozen=True)
-class AMFM(KernelMetric):
+class AMFM(TokenMetric):
     """Adequacy in a latent semantic space, combined with fluency under a language model.
 
     AM is the cosine of the hypothesis with its closest reference, or in a cross-language space
@@ -72,7 +70,7 @@ class AMFM(KernelMetric):
     """
 
     space: LatentSpace | None = None
-    lm: NgramModel | NeuralLM | None = None
+    lm: LanguageModel | None = None
     _: KW_ONLY
     preset: str | None = None
     combine: str = "mean"
@@ -188,7 +186,7 @@ class AMFM(KernelMetric):
         """Write both models, their tokenisers and the settings to one file."""
         if self.space is None or self.lm is None:
             raise ValueError(f"{self.name} has no model to save; make it with AMFM.fit")
-        if isinstance(self.lm, NeuralLM):
+        if not isinstance(self.lm, NgramModel):
             raise ValueError(
                 "a NeuralLM does not go into an AM-FM file; save the space with space.save(path), "
                 "and make AMFM(LatentSpace.load(path), lm) again"
@@ -212,14 +210,14 @@ class AMFM(KernelMetric):
 
     @property
     def takes_tokens(self) -> bool:
-        return self._has_kernel
+        return self.lm is None or self.lm.native is not None
 
     @property
-    def _has_kernel(self) -> bool:
-        return not isinstance(self.lm, NeuralLM)
+    def may_change(self) -> bool:
+        return not self.takes_tokens
 
     @property
-    def _refuses_undecoded(self) -> bool:
+    def refuses_undecoded(self) -> bool:
         """Models that were passed in may have been fitted on subword pieces."""
         return self.needs_fitting and self._is_automatic
 
@@ -229,7 +227,7 @@ class AMFM(KernelMetric):
             ("lm", NgramModel, "order", _native.MAX_LM_ORDER),
         ):
             model = getattr(self, name)
-            if not (isinstance(model, kind | None) or (name == "lm" and not self._has_kernel)):
+            if not isinstance(model, (kind if name == "space" else LanguageModel) | None):
                 raise TypeError(
                     f"{name} is of type {type(model).__name__}; pass {kind.__name__}.load(path), "
                     "or read a whole model with AMFM.load(path)"
@@ -244,89 +242,85 @@ class AMFM(KernelMetric):
                 "the models read text with their own tokenisers; pass tokenize to AMFM.fit instead"
             )
 
-    def _default_name(self) -> str:
+    @property
+    def default_name(self) -> str:
         return "xamfm" if self.cross_language else "amfm"
 
-    def _settings(self) -> dict[str, object]:
+    def settings(self) -> dict[str, object]:
         return {
-            **super()._settings(),
+            **super().settings(),
             **dict.fromkeys(["preset", "lowercase", "normalize"]),
-            "tokenize": self._tokenizer() if self.needs_fitting else None,
+            "tokenize": self.tokenizer if self.needs_fitting else None,
             "lexical_weight": self.lexical_weight or None,
         }
 
-    def _fit(self, corpus: Corpus, threads: int) -> Metric:
-        # Distinct and sorted, so that neither repeats nor the order of segments move the model.
+    def count_references(self, corpus: Corpus, threads: int) -> Sample:
+        """The distinct references, each after its source in a cross-language space."""
         references = hashable_texts(corpus.references)
-        lm = self.lm or NgramModel.train(
-            sorted(set(references), key=repr),
-            self.order or DEFAULT_ORDER,
-            discount_fallback=True,
-            tokenize=self._tokenizer(),
-            threads=threads,
-        )
-        space = self.space or self._fit_space(corpus, references, threads)
+        if not self.cross_language:
+            return Sample(zip(references))
+        sizes = map(sub, corpus.reference_starts()[1:], corpus.reference_starts())
+        sources = chain.from_iterable(map(repeat, hashable_texts(corpus.sources), sizes))
+        return Sample(zip(sources, references, strict=True))
+
+    def with_counts(self, counts: Sample, threads: int) -> AMFM:
+        reading: dict[str, Any] = {"tokenize": self.tokenizer, "threads": threads}
+        references = Sample(row[-1] for row in counts).in_order()
+        order = self.order or DEFAULT_ORDER
+        lm = self.lm or NgramModel.train(references, order, discount_fallback=True, **reading)
+        space = self.space or self._fit_space(counts.in_order(), len(references), reading)
         used_up: dict[str, Any] = {"dimensions": None, "order": None, "tokenize": None}
         used_up |= {"lowercase": False, "normalize": AMFM_TOKENIZER.normalize}
         return replace(self, space=space, lm=lm, **used_up)
 
-    def _fit_space(self, corpus: Corpus, references: list[Any], threads: int) -> LatentSpace:
+    def _fit_space(self, rows: list[Any], distinct: int, reading: dict[str, Any]) -> LatentSpace:
         import random
 
-        import numpy as np
-
-        if (distinct := len(set(references))) < FEW_IN_HAND:
+        if distinct < FEW_IN_HAND:
             warn(
                 f"{self.name} is fitted on the references in hand, and with only {distinct} "
                 "distinct its space flatters any overlap; fit a model on more text, with AMFM.fit "
                 "or 'fastnlg amfm fit'"
             )
-        columns = {"references": references}
-        if self.cross_language:
-            owners = np.repeat(np.arange(len(corpus)), np.diff(corpus.reference_starts()))
-            sources = map(hashable_texts(corpus.sources).__getitem__, owners.tolist())
-            columns = {"sources": list(sources), **columns}
-        rows = sorted(set(zip(*columns.values(), strict=True)), key=repr)
         if len(rows) > MOST_IN_HAND:
             rows = random.Random(0).sample(rows, MOST_IN_HAND)
-        languages = dict(zip(columns, zip(*rows, strict=True), strict=True))
-        dimensions = self.dimensions or DEFAULT_DIMENSIONS
-        return LatentSpace._fit(languages, dimensions, tokenize=self._tokenizer(), threads=threads)
+        names = ["sources", "references"][-len(rows[0]) :]
+        languages = dict(zip(names, zip(*rows, strict=True), strict=True))
+        return LatentSpace.fit_languages(
+            languages, self.dimensions or DEFAULT_DIMENSIONS, **reading
+        )
 
-    def _kernel(self) -> _native.Kernel:
+    def kernel(self) -> _native.Kernel | None:
         assert self.space is not None
-        assert isinstance(self.lm, NgramModel)
+        if self.lm is None or self.lm.native is None:
+            return None
         return _native.Kernel(
             "amfm",
             **self.space.kernel_options(),
             lm=self.lm.native,
-            lm_tokenizer=self.lm.tokenizer.native_for_lm,
-            vocabulary_size=float(self.lm.counts[0]),
+            lm_tokenizer=self.lm.tokenizer_for(None).native_for_lm,
+            vocabulary_size=float(self.lm.vocabulary_size),
             lexical_weight=self.lexical_weight,
             fm_form=self.fm_form,
             combine=self.combine,
             fm_weight=self.fm_weight,
         )
 
-    def _score(self, corpus: Corpus, threads: int, in_hand: bool) -> tuple[Score, dict[str, int]]:
-        if self.space is None or not isinstance(self.lm, NeuralLM):
-            return super()._score(corpus, threads, in_hand)
+    def measure_corpora(self, corpora: Sequence[Corpus], threads: int) -> Iterator[Measurement]:
+        assert self.space is not None
+        assert self.lm is not None
         options = {**self.space.kernel_options(), "lexical_weight": self.lexical_weight}
         plan = _native.Plan([_native.Kernel("latent_cosine", **options)])
-        [(cosines, _, notices)] = plan.measure(corpus, threads, None)
-        am = Formula("mean", columns=["am"]).segments(cosines)
-        [fm] = fluency(self.lm, self.fm_form, [corpus], threads)
-        notices["unreadable_by_lm"] = self.lm._readable(strings(corpus.hypotheses))[1]
-        rows = amfm_rows(self.name, am, fm, self.combine, self.fm_weight or 0)
-        return self._result(corpus, rows, rows.totals(), in_hand), notices
+        for [(cosines, _, notices)], (fm, others) in zip(
+            plan.measure_systems(corpora, threads, None),
+            fluency(self.lm, str(self.fm_form), corpora, threads),
+            strict=True,
+        ):
+            am = Formula("mean", columns=["am"]).segments(cosines)
+            columns = amfm_columns(am, fm, self.combine, self.fm_weight or 0)
+            yield Measurement.from_values(*columns, notices=notices | others, name=self.name)
 
-    def _pairwise(
-        self, candidates: _native.Texts, others: _native.Texts, threads: int
-    ) -> NDArray[np.float64]:
-        matrix = super()._pairwise if self._has_kernel else self._pairwise_as_corpus
-        return matrix(candidates, others, threads)
-
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula("mean", columns=["amfm", "am", "fm"])
 
 

@@ -3,29 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from fastnlg.base.settings import check_choice, check_number
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
 
 RULES = ("harmonic", "mean", "l2")
 FM_FORMS = ("plain", "ratio", "log")
 
 
-class Preset(NamedTuple):
+class AMFMPreset(NamedTuple):
     cross_language: bool
     fm_form: str
     fm_weights: dict[str, float]  # By rule.
 
 
 PRESETS = {
-    "translation": Preset(False, "plain", {"harmonic": 0.10, "mean": 0.60, "l2": 0.86}),
-    "translation-no-reference": Preset(True, "plain", {"harmonic": 0.3, "mean": 0.6, "l2": 0.8}),
-    "dialogue": Preset(False, "ratio", {"mean": 0.2}),  # DSTC6, whose paper writes 0.8, on AM.
-    "wat": Preset(False, "ratio", {"mean": 0.5}),
+    "translation": AMFMPreset(False, "plain", {"harmonic": 0.10, "mean": 0.60, "l2": 0.86}),
+    "translation-no-reference": AMFMPreset(
+        True, "plain", {"harmonic": 0.3, "mean": 0.6, "l2": 0.8}
+    ),
+    "dialogue": AMFMPreset(False, "ratio", {"mean": 0.2}),  # DSTC6, whose paper writes 0.8, on AM.
+    "wat": AMFMPreset(False, "ratio", {"mean": 0.5}),
 }
 
 
@@ -58,19 +56,3 @@ def complete_settings(
     form = preset.fm_form if fm_form is None else fm_form
     check_choice("fm_form", form, FM_FORMS)
     return {"fm_weight": float(weight), "fm_form": form, "cross_language": preset.cross_language}
-
-
-def combined(
-    rule: str, am: NDArray[np.float64], fm: NDArray[np.float64], a: float
-) -> NDArray[np.float64]:
-    """The rules of cpp/metrics/amfm.cpp, on arrays. `a` is the weight on FM."""
-    if a in (0, 1):
-        return fm if a else am
-    scores: NDArray[np.float64]
-    if rule == "harmonic":
-        scores = am * fm / (a * am + (1 - a) * fm).clip(1e-300)
-    elif rule == "mean":
-        scores = (1 - a) * am + a * fm
-    else:
-        scores = ((1 - a) * am**2 + a * fm**2) ** 0.5
-    return scores

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fastnlg import _native
 from fastnlg.base.errors import warn
 from fastnlg.base.settings import check_choice, check_flag, check_integer, check_number
 from fastnlg.core.formula import Formula
-from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
-from fastnlg.core.result import Score
+from fastnlg.core.score import Score
+from fastnlg.core.token_metric import TokenMetric
 
 SMOOTH_VALUES = {"exp": None, "floor": 0.1, "add-k": 1.0, "none": None}
 REFERENCE_LENGTHS = ("closest", "shortest", "average")
 
 
 @dataclass(frozen=True, kw_only=True)
-class BLEU(KernelMetric):
+class BLEU(TokenMetric):
     """Precision of n-grams, with a penalty for brevity, as sacrebleu.
 
     BLEU = BP * exp(mean of ln p_n). The precision p_n counts each n-gram of the hypotheses at most
@@ -62,23 +62,23 @@ class BLEU(KernelMetric):
         default = SMOOTH_VALUES[self.smooth_method]
         return default if default is None or self.smooth_value is None else self.smooth_value
 
-    def _settings(self) -> dict[str, object]:
+    def settings(self) -> dict[str, object]:
         rule = None if self.reference_length == "closest" else self.reference_length
         return {
-            **super()._settings(),
+            **super().settings(),
             "smooth_value": self._smooth_value(),
             "reference_length": rule,
         }
 
-    def _kernel(self) -> _native.Kernel:
+    def kernel(self) -> _native.Kernel:
         return _native.Kernel(
             "bleu",
-            tokenizer=self._tokenizer().native,
+            tokenizer=self.tokenizer.native,
             order=self.max_ngram_order,
             reference_length=self.reference_length,
         )
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula(
             "bleu",
             order=self.max_ngram_order,
@@ -89,7 +89,10 @@ class BLEU(KernelMetric):
             effective_in_segment=self.effective_order is not False,
         )
 
-    def _review(self, result: Score) -> None:
+    def for_reward(self) -> BLEU:
+        return replace(self, effective_order=True)
+
+    def review(self, result: Score) -> None:
         counts = result.statistics.counts
         if (
             result.score == 0

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal
 
 from fastnlg import _native
 from fastnlg.base.settings import check_choice, check_flag, check_integer, check_number
 from fastnlg.core.formula import Formula
-from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
+from fastnlg.core.token_metric import TokenMetric
 from fastnlg.text.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True, kw_only=True)
-class ChrF(KernelMetric):
+class ChrF(TokenMetric):
     """F-score of character n-grams, and for chrF++ of word n-grams too, as sacrebleu.
 
     chrF = (1 + beta^2) P R / (beta^2 P + R), where precision P and recall R, the two parts, are
@@ -54,14 +55,19 @@ class ChrF(KernelMetric):
         check_choice("tokenize", self.tokenize, (None, "char"))
         super().__post_init__()
 
-    def _default_name(self) -> str:
+    @property
+    def default_name(self) -> str:
         return "chrf" + "+" * self.word_order
 
-    def _settings(self) -> dict[str, object]:
-        splits_words = self.word_order and self._is_automatic
-        return {**super()._settings(), "tokenize": "auto-chrf++" if splits_words else None}
+    @property
+    def reward_ceiling(self) -> Literal["fixed", "segment"]:
+        return "segment" if self.eps_smoothing else "fixed"
 
-    def _kernel(self) -> _native.Kernel:
+    def settings(self) -> dict[str, object]:
+        splits_words = self.word_order and self._is_automatic
+        return {**super().settings(), "tokenize": "auto-chrf++" if splits_words else None}
+
+    def kernel(self) -> _native.Kernel:
         characters = "char+space" if self.whitespace else "char"
         words = "auto-chrf++" if self._is_automatic else "chrf++"
         # The kernel needs the formula's settings too, to choose among references.
@@ -69,10 +75,10 @@ class ChrF(KernelMetric):
             "chrf",
             characters=Tokenizer(characters, self.lowercase, self.normalize).native,
             words=Tokenizer(words, self.lowercase, self.normalize).native,
-            **self._settings(),
+            **self.settings(),
         )
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula(
             "chrf",
             char_order=self.char_order,

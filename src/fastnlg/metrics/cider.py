@@ -38,6 +38,7 @@ class CIDEr(TableMetric):
 
     table_type = CIDErTable
     default_scheme = CIDErTable.default_scheme
+    reward_ceiling = "segment"
     range = (0.0, 10.0)
 
     def __post_init__(self) -> None:
@@ -47,10 +48,10 @@ class CIDEr(TableMetric):
     def _scheme(self) -> Tokenize:
         return split_again(super()._scheme())
 
-    def _kernel(self) -> _native.Kernel:
+    def kernel(self) -> _native.Kernel:
         return self._table_kernel("cider", sigma=float(self.sigma))
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula("mean", columns=["cider", *(f"order_{n + 1}" for n in range(self.n))])
 
 

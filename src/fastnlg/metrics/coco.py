@@ -8,8 +8,8 @@ from functools import partial
 from fastnlg import _native
 from fastnlg.base.settings import check_choice, check_flag, check_integer
 from fastnlg.core.formula import Formula
-from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
+from fastnlg.core.token_metric import TokenMetric
 from fastnlg.metrics.bleu import REFERENCE_LENGTHS
 from fastnlg.metrics.rouge import ROUGE
 from fastnlg.models.reference_tables import split_again
@@ -19,7 +19,7 @@ MAX_ORDER = 9  # Beyond about 12, the product of the tiny precisions would under
 
 
 @dataclass(frozen=True)
-class CocoBLEU(KernelMetric):
+class CocoBLEU(TokenMetric):
     """BLEU from 0 to 1 without smoothing, as pycocoevalcap.
 
     Each precision is (matches + 1e-15) / (total + 1e-9), so a segment that lacks an order's matches
@@ -41,6 +41,7 @@ class CocoBLEU(KernelMetric):
     reference_length: str = "closest"
     effective_order: bool = True
 
+    reward_ceiling = "segment"
     range = (0.0, 1.0)
     default_scheme = "auto-ptb-split"
 
@@ -50,21 +51,22 @@ class CocoBLEU(KernelMetric):
         check_choice("reference_length", self.reference_length, REFERENCE_LENGTHS)
         check_flag("effective_order", self.effective_order)
 
-    def _default_name(self) -> str:
+    @property
+    def default_name(self) -> str:
         return f"coco_bleu{self.order}"
 
     def _scheme(self) -> Tokenize:
         return split_again(super()._scheme())
 
-    def _kernel(self) -> _native.Kernel:
+    def kernel(self) -> _native.Kernel:
         return _native.Kernel(
             "bleu",
-            tokenizer=self._tokenizer().native,
+            tokenizer=self.tokenizer.native,
             order=self.order,
             reference_length=self.reference_length,
         )
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula(
             "coco-bleu",
             order=self.order,

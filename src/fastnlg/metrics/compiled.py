@@ -2,75 +2,52 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
-from numbers import Real
 from types import FunctionType
 from typing import Any, NamedTuple, NoReturn, overload
 
 from fastnlg import _native
 from fastnlg.base.digests import code_digest
 from fastnlg.base.extras import import_extra
-from fastnlg.base.settings import check_choice, check_flag
-from fastnlg.core.formula import Formula
-from fastnlg.core.metric import KernelMetric
+from fastnlg.core.function_metric import ROUNDING, UserMetric
+from fastnlg.core.token_metric import TokenMetric
 
 MAX_VALUE = 8e6  # What a row's fixed point holds.
-ROUNDING = 1e-9  # How far a value may stray from the range.
 
 
 @dataclass(frozen=True)
-class CompiledMetric(KernelMetric):
+class CompiledMetric(UserMetric, TokenMetric):
     """The mean over segments of a user's function. See `compiled_metric`, which makes one."""
-
-    function: Callable[..., Any]
-    _: KW_ONLY
-    range: tuple[float, float] = (-math.inf, math.inf)
-    higher_is_better: bool = True
-    multi_reference: str = "best"
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "function", _jitted(self.function))
-        object.__setattr__(self, "range", _read_range(self.range))
         super().__post_init__()
-        check_flag("higher_is_better", self.higher_is_better)
-        check_choice("multi_reference", self.multi_reference, ("best", "mean"))
-        self._kernel()
+        self.kernel()
 
-    def _default_name(self) -> str:
-        return self.function.__name__.strip("<>")
-
-    def _choice(self) -> str:
-        best = "highest" if self.higher_is_better else "lowest"
-        return best if self.multi_reference == "best" else "mean"
-
-    def _settings(self) -> dict[str, object]:
+    def settings(self) -> dict[str, object]:
         return {
-            "function": f"{self._default_name()}-{self._code.digest}",
-            "tokenize": self._tokenizer(),
-            "multi_reference": self._choice(),
+            "function": f"{self.default_name}-{self._code.digest}",
+            "tokenize": self.tokenizer,
+            "multi_reference": self.choice,
         }
 
     @cached_property
     def _code(self) -> _MachineCode:
         return _compile(self.function)
 
-    def _kernel(self) -> _native.Kernel:
+    def kernel(self) -> _native.Kernel:
         low, high = max(self.range[0], -MAX_VALUE), min(self.range[1], MAX_VALUE)
         explain = partial(_raise_failure, self.name, self.function, self._code, low, high)
         return _native.Kernel(
             "user_function",
             function=_native.UserFunction(self._code.entry.address, explain),
-            tokenizer=self._tokenizer().native,
+            tokenizer=self.tokenizer.native,
             low=low - ROUNDING,
             high=high + ROUNDING,
-            choice=self._choice(),
+            choice=self.choice,
         )
-
-    def _formula(self) -> Formula:
-        return Formula("mean", columns=["value"])
 
 
 @overload
@@ -183,10 +160,3 @@ def _raise_failure(
     raise ValueError(
         f"{name} returned {value} on {where}; return a number from {low:g} to {high:g}"
     )
-
-
-def _read_range(bounds: Any) -> tuple[float, float]:
-    is_pair = isinstance(bounds, tuple | list) and len(bounds) == 2
-    if not (is_pair and all(isinstance(bound, Real) for bound in bounds) and bounds[0] < bounds[1]):
-        raise ValueError(f"range is {bounds!r}; pass the lowest and highest score, such as (0, 1)")
-    return float(bounds[0]), float(bounds[1])

@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from array import array
 from dataclasses import dataclass, fields
-from functools import partial
+from functools import cached_property, partial
 
 from fastnlg import _native
 from fastnlg.base.settings import check_integer
 from fastnlg.core.formula import Formula
 from fastnlg.core.pooled import PooledMetric, PoolRule
 from fastnlg.core.registry import register
-from fastnlg.core.result import Score
+from fastnlg.core.score import Score
 from fastnlg.metrics.bleu import BLEU
 from fastnlg.text.inputs import Column, Text
 
@@ -51,10 +51,11 @@ class _Variety(PooledMetric):
         check_integer("order", self.order, 1, _native.MAX_ORDER)
         super().__post_init__()
 
-    def _default_name(self) -> str:
-        return f"{super()._default_name()}{self.order}"
+    @property
+    def default_name(self) -> str:
+        return f"{super().default_name}{self.order}"
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula("mean", columns=["within_segment"])
 
 
@@ -75,7 +76,7 @@ class Distinct(_Variety):
 
     range = (0.0, 1.0)
 
-    def _rule(self) -> PoolRule:
+    def rule(self) -> PoolRule:
         return VarietyRule(self.order, entropy=False)
 
 
@@ -94,7 +95,7 @@ class Entropy(_Variety):
 
     range = (0.0, math.inf)
 
-    def _rule(self) -> PoolRule:
+    def rule(self) -> PoolRule:
         return VarietyRule(self.order, entropy=True)
 
 
@@ -118,10 +119,11 @@ class SelfBLEU(PooledMetric):
     range = (0.0, 100.0)
     higher_is_better = False
     compares_segments = True
+    default_name = "self_bleu"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._bleu()
+        _ = self._bleu
 
     def sentence(
         self,
@@ -133,22 +135,20 @@ class SelfBLEU(PooledMetric):
         """Refuses, since a segment's score depends on the others."""
         raise ValueError(f"{self.name} compares hypotheses with each other; use corpus().segments")
 
-    def _default_name(self) -> str:
-        return "self_bleu"
-
+    @cached_property
     def _bleu(self) -> BLEU:
         return BLEU(**{field.name: getattr(self, field.name) for field in fields(SelfBLEU)})
 
-    def _settings(self) -> dict[str, object]:
-        return self._bleu()._settings()
+    def settings(self) -> dict[str, object]:
+        return self._bleu.settings()
 
-    def _formula(self) -> Formula:
-        return self._bleu()._formula()
+    def formula(self) -> Formula:
+        return self._bleu.formula()
 
-    def _rule(self) -> PoolRule:
-        return SelfBleuRule(self.max_ngram_order, self._formula())
+    def rule(self) -> PoolRule:
+        return SelfBleuRule(self.max_ngram_order, self.formula())
 
-    def _review(self, result: Score) -> None:
+    def review(self, result: Score) -> None:
         if result.statistics.segments == 1:
             raise ValueError(f"{self.name} needs two hypotheses or more; pass the whole corpus")
 

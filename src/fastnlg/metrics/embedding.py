@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from fastnlg import _native
+from fastnlg.base.arrays import Values
 from fastnlg.base.settings import check_choice
 from fastnlg.core.formula import Formula
-from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
+from fastnlg.core.token_metric import TokenMetric
 from fastnlg.io.files import FilePath
 from fastnlg.models.space.latent_space import LatentSpace
 from fastnlg.models.word_vectors import DEFAULT_TOKENIZER, WordVectors
@@ -18,18 +19,16 @@ from fastnlg.text.notices import report_notices
 from fastnlg.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+    pass
 
 
 @dataclass(frozen=True)
-class _VectorMetric(KernelMetric):
+class _VectorMetric(TokenMetric):
     vectors: WordVectors | LatentSpace | FilePath | None = None
     _: KW_ONLY
     unknown: str = "auto"
 
     range = (-1.0, 1.0)
-    _kind: ClassVar[str]
 
     def __post_init__(self) -> None:
         check_choice("unknown", self.unknown, ("auto", "mean", "skip"))
@@ -44,47 +43,44 @@ class _VectorMetric(KernelMetric):
             )
         super().__post_init__()
 
-    def _default_name(self) -> str:
-        return self._kind
-
-    def _model_tokenizer(self) -> Tokenizer | None:
+    def model_tokenizer(self) -> Tokenizer | None:
         """Vectors from a file come without a tokeniser, so the language may choose one."""
         own = self.vectors.tokenizer if isinstance(self.vectors, WordVectors) else None
         return None if own == DEFAULT_TOKENIZER else own
 
-    def _settings(self) -> dict[str, object]:
-        return {"vectors": self.vectors, "tokenize": self._tokenizer(), "unknown": self.unknown}
+    def settings(self) -> dict[str, object]:
+        return {"vectors": self.vectors, "tokenize": self.tokenizer, "unknown": self.unknown}
 
     def _native_vectors(self) -> _native.WordVectors:
         # Vectors fitted on a test set's references would not give the number that this name means.
         if not isinstance(self.vectors, WordVectors):
             raise ValueError(
                 f"{self.name} needs word vectors; pass vectors= with the path of a GloVe, word2vec "
-                f"or fastText file (on the command line, -m {self._kind}:vectors=PATH)"
+                f"or fastText file (on the command line, -m {self.default_name}:vectors=PATH)"
             )
         return self.vectors.native
 
-    def _kernel(self) -> _native.Kernel:
+    def kernel(self) -> _native.Kernel:
         return _native.Kernel(
-            self._kind,
+            self.default_name,
             vectors=self._native_vectors(),
-            tokenizer=self._tokenizer().native,
+            tokenizer=self.tokenizer.native,
             unknown=self.unknown,
         )
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula("mean", columns=["similarity"])
 
 
 @dataclass(frozen=True)
 class _SentenceCosine(_VectorMetric):
-    def _pairwise(
+    def measure_pairs(
         self, candidates: _native.Texts, others: _native.Texts, threads: int
-    ) -> NDArray[np.float64]:
+    ) -> Values:
         import numpy as np
 
         scores = np.empty((len(candidates), len(others)))
-        options = self._tokenizer().native, isinstance(self, VectorExtrema), self.unknown
+        options = self.tokenizer.native, isinstance(self, VectorExtrema), self.unknown
         notices = self._native_vectors().pairwise(
             *options, candidates, others, scores.data, threads
         )
@@ -111,7 +107,7 @@ class EmbeddingAverage(_SentenceCosine):
     0.99
     """
 
-    _kind = "embedding_average"
+    default_name = "embedding_average"
 
 
 @dataclass(frozen=True)
@@ -126,7 +122,7 @@ class VectorExtrema(_SentenceCosine):
     0.8
     """
 
-    _kind = "vector_extrema"
+    default_name = "vector_extrema"
 
 
 @dataclass(frozen=True)
@@ -140,8 +136,8 @@ class GreedyMatching(_VectorMetric):
     0.75
     """
 
-    _kind = "greedy_matching"
+    default_name = "greedy_matching"
 
 
 for _metric in (EmbeddingAverage, VectorExtrema, GreedyMatching):
-    register(_metric._kind, _metric)
+    register(_metric.default_name, _metric)

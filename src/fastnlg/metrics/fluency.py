@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
-from fastnlg.metrics.lm_metric import LMMetric, register_neural
+from fastnlg.metrics.lm_metric import LMMetric
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,9 +22,9 @@ class Fluency(LMMetric):
 
     range = (0.0, 1.0)
     higher_is_better = True
-    _reversed_parts = ("unknown_rate",)
+    reversed_parts = ("unknown_rate",)
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula("token_probability")
 
 
@@ -40,10 +40,9 @@ class Style(Fluency):
     True
     """
 
-    def _check_has_model(self) -> None:
+    def check_ready(self) -> None:
         """Likeness to the references is what this metric is for."""
 
 
 register("fluency", Fluency)
 register("style", Style)
-register_neural("neural_fluency", Fluency)

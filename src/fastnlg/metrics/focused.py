@@ -14,8 +14,8 @@ from fastnlg import _native
 from fastnlg.base.digests import fingerprint
 from fastnlg.base.settings import check_integer
 from fastnlg.core.formula import Formula
-from fastnlg.core.metric import KernelMetric, Metric
 from fastnlg.core.registry import register
+from fastnlg.core.token_metric import TokenMetric
 from fastnlg.io.files import FilePath, read_lines
 from fastnlg.models.space.latent_space import LatentSpace
 from fastnlg.text.inputs import Corpus, Tokens, as_texts
@@ -23,7 +23,7 @@ from fastnlg.text.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Focused(KernelMetric):
+class _Focused(TokenMetric):
     default_scheme = "auto-none"
 
     @property
@@ -45,10 +45,10 @@ class Length(_Focused):
 
     range = (0.0, math.inf)
 
-    def _kernel(self) -> _native.Kernel:
-        return _native.Kernel("length", tokenizer=self._tokenizer().native, source=False)
+    def kernel(self) -> _native.Kernel:
+        return _native.Kernel("length", tokenizer=self.tokenizer.native, source=False)
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula("quotient", columns=["tokens", "segments"])
 
 
@@ -67,12 +67,12 @@ class Compression(_Focused):
     range = (0.0, math.inf)
     higher_is_better = False
     needs_sources = True
-    _reversed_parts = ("ratio",)
+    reversed_parts = ("ratio",)
 
-    def _kernel(self) -> _native.Kernel:
-        return _native.Kernel("length", tokenizer=self._tokenizer().native, source=True)
+    def kernel(self) -> _native.Kernel:
+        return _native.Kernel("length", tokenizer=self.tokenizer.native, source=True)
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula("quotient", columns=["tokens", "source_tokens"], inverse="ratio")
 
 
@@ -99,10 +99,10 @@ class Repetition(_Focused):
         super().__post_init__()
         check_integer("order", self.order, 1, _native.MAX_ORDER)
 
-    def _kernel(self) -> _native.Kernel:
-        return _native.Kernel("repetition", tokenizer=self._tokenizer().native, order=self.order)
+    def kernel(self) -> _native.Kernel:
+        return _native.Kernel("repetition", tokenizer=self.tokenizer.native, order=self.order)
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula("mean", columns=["repeated"])
 
 
@@ -125,6 +125,8 @@ class RareWords(_Focused):
 
     range = (0.0, 1.0)
     default_scheme = "unicode"
+    default_name = "rare_words"
+    fits_each_group = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -142,29 +144,23 @@ class RareWords(_Focused):
     def needs_fitting(self) -> bool:
         return self.common is None
 
-    def _default_name(self) -> str:
-        return "rare_words"
-
     def _word_counts(self, texts: _native.Texts, threads: int) -> dict[str, int]:
-        return _native.TokenPool.read(self._tokenizer().native, texts, threads)[0].word_counts()
+        return _native.TokenPool.read(self.tokenizer.native, texts, threads)[0].word_counts()
 
-    def _fit(self, corpus: Corpus, threads: int) -> Metric:
-        return self._with_counts(self._count_references(corpus, threads))
-
-    def _count_references(self, corpus: Corpus, threads: int) -> Counter[str]:
+    def count_references(self, corpus: Corpus, threads: int) -> Counter[str]:
         return Counter(self._word_counts(corpus.references, threads))
 
-    def _with_counts(self, counts: Counter[str]) -> Metric:
+    def with_counts(self, counts: Counter[str], threads: int) -> RareWords:
         if not counts:
             raise ValueError(f"{self.name} finds no words in the references; pass common=")
         common = nsmallest(self.top, counts, key=lambda word: (-counts[word], word))
         return replace(self, common=Tokens(sorted(common)))
 
-    def _settings(self) -> dict[str, object]:
+    def settings(self) -> dict[str, object]:
         if not isinstance(self.common, Tokens):
-            return super()._settings()
+            return super().settings()
         digest = fingerprint(ascii(list(self.common)).encode())
-        return {**super()._settings(), "common": f"{len(self.common)}-{digest}", "top": None}
+        return {**super().settings(), "common": f"{len(self.common)}-{digest}", "top": None}
 
     @cached_property
     def _common_pool(self) -> _native.TokenPool:
@@ -172,17 +168,17 @@ class RareWords(_Focused):
             Tokenizer(normalize=None).native, as_texts([self.common], "common"), 1
         )[0]
 
-    def _kernel(self) -> _native.Kernel:
+    def kernel(self) -> _native.Kernel:
         return _native.Kernel(
-            "rare_words", tokenizer=self._tokenizer().native, common=self._common_pool
+            "rare_words", tokenizer=self.tokenizer.native, common=self._common_pool
         )
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula("quotient", columns=["rare", "tokens"])
 
 
 @dataclass(frozen=True, kw_only=True)
-class Relevance(KernelMetric):
+class Relevance(TokenMetric):
     """How similar a hypothesis is to its source: the cosine of their word counts.
 
     Args:
@@ -214,14 +210,14 @@ class Relevance(KernelMetric):
     def range(self) -> tuple[float, float]:
         return (0.0 if self.space is None else -1.0, 1.0)
 
-    def _model_tokenizer(self) -> Tokenizer | None:
+    def model_tokenizer(self) -> Tokenizer | None:
         return self.space.tokenizer if isinstance(self.space, LatentSpace) else None
 
-    def _settings(self) -> dict[str, object]:
-        return {"space": self.space, "tokenize": self._tokenizer()}
+    def settings(self) -> dict[str, object]:
+        return {"space": self.space, "tokenize": self.tokenizer}
 
-    def _kernel(self) -> _native.Kernel:
-        tokenizer = self._tokenizer().native
+    def kernel(self) -> _native.Kernel:
+        tokenizer = self.tokenizer.native
         if not isinstance(self.space, LatentSpace):
             return _native.Kernel("word_cosine", tokenizer=tokenizer)
         source = (self.space.source or self.space).native
@@ -229,7 +225,7 @@ class Relevance(KernelMetric):
             "latent_cosine", tokenizer=tokenizer, target=self.space.native, source=source
         )
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula("mean", columns=["cosine"])
 
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from fastnlg import _native
 from fastnlg.base.settings import check_integer
 from fastnlg.core.formula import Formula
-from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
+from fastnlg.core.token_metric import TokenMetric
 
 
 @dataclass(frozen=True, kw_only=True)
-class GLEU(KernelMetric):
+class GLEU(TokenMetric):
     """Google's BLEU for sentences: the lower of n-gram precision and recall, as NLTK.
 
     The n-grams of all orders are pooled, and each segment takes its best reference. This is not
@@ -37,16 +37,16 @@ class GLEU(KernelMetric):
         check_integer("max_len", self.max_len, 1, _native.MAX_ORDER)
         check_integer("min_len", self.min_len, 1, self.max_len)
 
-    def _kernel(self) -> _native.Kernel:
+    def kernel(self) -> _native.Kernel:
         return _native.Kernel(
             "gleu",
-            tokenizer=self._tokenizer().native,
+            tokenizer=self.tokenizer.native,
             min_len=self.min_len,
             max_len=self.max_len,
             first_on_ties=self.raw_references,
         )
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula("gleu")
 
 

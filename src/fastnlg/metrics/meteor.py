@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from fastnlg import _native
 from fastnlg.base.settings import check_flag, check_number
 from fastnlg.core.formula import Formula
-from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
+from fastnlg.core.token_metric import TokenMetric
 from fastnlg.io.files import FilePath
 from fastnlg.models.lexicon.wordnet import WordNet
 
 
 @dataclass(frozen=True, kw_only=True)
-class METEOR(KernelMetric):
+class METEOR(TokenMetric):
     """Words matched exactly, by stem or as synonyms, less a penalty for their order, as NLTK.
 
     The score is P R / (alpha P + (1 - alpha) R) x (1 - gamma (chunks / matches) ^ beta), in lower
@@ -40,6 +40,7 @@ class METEOR(KernelMetric):
     use_synonyms: bool = True
     wordnet: WordNet | FilePath | None = None
 
+    reward_ceiling = "reference"
     range = (0.0, 1.0)
     always_lowercase = True
 
@@ -52,13 +53,13 @@ class METEOR(KernelMetric):
         check_flag("use_synonyms", self.use_synonyms)
         object.__setattr__(self, "wordnet", WordNet.of(self.wordnet))
 
-    def _settings(self) -> dict[str, object]:
-        return {**super()._settings(), "wordnet": self.wordnet if self.use_synonyms else None}
+    def settings(self) -> dict[str, object]:
+        return {**super().settings(), "wordnet": self.wordnet if self.use_synonyms else None}
 
-    def _kernel(self) -> _native.Kernel:
+    def kernel(self) -> _native.Kernel:
         return _native.Kernel(
             "meteor",
-            tokenizer=self._tokenizer().native,
+            tokenizer=self.tokenizer.native,
             alpha=self.alpha,
             beta=self.beta,
             gamma=self.gamma,
@@ -67,7 +68,7 @@ class METEOR(KernelMetric):
             wordnet=WordNet.of(self.wordnet).native if self.use_synonyms else None,
         )
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula("mean", columns=("meteor", "precision", "recall"))
 
 

@@ -11,8 +11,8 @@ from typing import Any
 from fastnlg import _native
 from fastnlg.base.settings import check_number
 from fastnlg.core.formula import Formula
-from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
+from fastnlg.core.token_metric import TokenMetric
 from fastnlg.io.files import FilePath
 from fastnlg.models.lexicon.meteor_words import MeteorWords
 from fastnlg.models.lexicon.paraphrases import METEOR_TABLE, ParaphraseTable
@@ -22,7 +22,7 @@ STAGES = ("exact", "stem", "synonym", "paraphrase")
 
 
 @dataclass(frozen=True, kw_only=True)
-class METEOR15(KernelMetric):
+class METEOR15(TokenMetric):
     """Meteor 1.5 for English, as COCO runs it, but without Java.
 
     Words match exactly, by stem, as synonyms or within paraphrases, and function words count less.
@@ -54,9 +54,10 @@ class METEOR15(KernelMetric):
     paraphrases: ParaphraseTable | FilePath | None = None
 
     range = (0.0, 1.0)
-    _reversed_parts = ("penalty",)
+    reversed_parts = ("penalty",)
     default_scheme = "auto-meteor"
     always_lowercase = True
+    default_name = "meteor1.5"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -73,9 +74,6 @@ class METEOR15(KernelMetric):
         if self.paraphrases is not None:
             object.__setattr__(self, "paraphrases", ParaphraseTable.of(self.paraphrases))
 
-    def _default_name(self) -> str:
-        return "meteor1.5"
-
     @cached_property
     def _words(self) -> MeteorWords:
         return MeteorWords(self.data)
@@ -85,28 +83,29 @@ class METEOR15(KernelMetric):
         beside_jar = None if self.data is None else Path(self.data) / METEOR_TABLE
         return ParaphraseTable.of(self.paraphrases or beside_jar)
 
-    def _tokenizer(self) -> Tokenizer:
+    @property
+    def tokenizer(self) -> Tokenizer:
         # The jar's own rules read the case before they drop it.
-        tokenizer = super()._tokenizer()
+        tokenizer = super().tokenizer
         return replace(tokenizer, lowercase=tokenizer.scheme not in ("meteor", "auto-meteor"))
 
-    def _settings(self) -> dict[str, object]:
-        return {**super()._settings(), "data": self._words, "paraphrases": self._table}
+    def settings(self) -> dict[str, object]:
+        return {**super().settings(), "data": self._words, "paraphrases": self._table}
 
     def _parameters(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in ("alpha", "beta", "gamma", "delta", "weights")}
 
-    def _kernel(self) -> _native.Kernel:
+    def kernel(self) -> _native.Kernel:
         return _native.Kernel(
             "meteor1.5",
-            tokenizer=self._tokenizer().native,
+            tokenizer=self.tokenizer.native,
             words=self._words.native,
             first_on_ties=self.raw_references,
             paraphrases=self._table.native,
             **self._parameters(),
         )
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula("meteor1.5", **self._parameters())
 
 

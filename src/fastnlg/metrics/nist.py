@@ -37,16 +37,17 @@ class NIST(TableMetric):
     variant: str = "nltk"
 
     table_type = NISTTable
+    reward_ceiling = "segment"
     range = (0.0, math.inf)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_choice("variant", self.variant, ("nltk", "mteval"))
 
-    def _kernel(self) -> _native.Kernel:
+    def kernel(self) -> _native.Kernel:
         return self._table_kernel("nist", mteval=self.variant == "mteval")
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula("nist", order=self.n)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fastnlg.base.settings import check_number
 from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
-from fastnlg.metrics.lm_metric import LMMetric, register_neural
+from fastnlg.metrics.lm_metric import LMMetric
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +38,7 @@ class Perplexity(LMMetric):
 
     range = (1.0, math.inf)
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula("perplexity")
 
 
@@ -58,22 +58,18 @@ class CrossEntropy(LMMetric):
     base: float = 2.0
 
     range = (0.0, math.inf)
+    default_name = "cross_entropy"
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_number("base", self.base, 2)
 
-    def _default_name(self) -> str:
-        return "cross_entropy"
+    def settings(self) -> dict[str, object]:
+        return {**super().settings(), "base": float(self.base)}
 
-    def _settings(self) -> dict[str, object]:
-        return {**super()._settings(), "base": float(self.base)}
-
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula("cross_entropy", base=float(self.base))
 
 
-register_neural("neural_perplexity", Perplexity)
-register_neural("neural_cross_entropy", CrossEntropy)
 register("perplexity", Perplexity)
 register("cross_entropy", CrossEntropy)

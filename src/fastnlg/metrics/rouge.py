@@ -10,9 +10,12 @@ from typing import Any
 from fastnlg import _native
 from fastnlg.base.settings import check_choice, check_flag, check_integer, check_number
 from fastnlg.core.formula import Formula
-from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
+from fastnlg.core.token_metric import TokenMetric
 from fastnlg.text.tokenizer import Tokenizer
+
+_ANSWER_WORDS = Tokenizer("answer-words", normalize=None)
+_MECAB = Tokenizer("ja-mecab", normalize=None)
 
 MEASURES = ("fmeasure", "precision", "recall")
 
@@ -25,7 +28,7 @@ KEEP_NEWLINES = (
 
 
 @dataclass(frozen=True)
-class ROUGE(KernelMetric):
+class ROUGE(TokenMetric):
     """Overlap of n-grams or of the longest common subsequence, as rouge-score.
 
     Precision is the overlap over the hypothesis's length, recall is it over the reference's, and
@@ -84,12 +87,13 @@ class ROUGE(KernelMetric):
                 "use average='macro'"
             )
 
-    def _default_name(self) -> str:
+    @property
+    def default_name(self) -> str:
         return f"rouge{self.variant}"
 
-    def _settings(self) -> dict[str, object]:
+    def settings(self) -> dict[str, object]:
         return {
-            **super()._settings(),
+            **super().settings(),
             "lowercase": self.lowercase or None,
             "beta": None if self.beta == 1 else float(self.beta),
             "match_empty": self.match_empty or None,
@@ -97,8 +101,9 @@ class ROUGE(KernelMetric):
             "split_summaries": (self.variant == "Lsum" and self.split_summaries) or None,
         }
 
-    def _tokenizer(self) -> Tokenizer:
-        tokenizer = super()._tokenizer()
+    @property
+    def tokenizer(self) -> Tokenizer:
+        tokenizer = super().tokenizer
         scheme = tokenizer.scheme
         if self.variant == "Lsum" and scheme not in KEEP_NEWLINES:
             split = scheme if callable(scheme) else Tokenizer(scheme, normalize=None)
@@ -106,11 +111,11 @@ class ROUGE(KernelMetric):
         check_flag("use_stemmer", self.use_stemmer)
         return replace(tokenizer, scheme=scheme, stem=tokenizer.stem or self.use_stemmer)
 
-    def _kernel(self) -> _native.Kernel:
+    def kernel(self) -> _native.Kernel:
         order = self.variant if isinstance(self.variant, int) else None
         return _native.Kernel(
             "rouge-n" if order else f"rouge-{self.variant}".lower(),
-            tokenizer=self._tokenizer().native,
+            tokenizer=self.tokenizer.native,
             order=order,
             multi_reference=self.multi_reference,
             beta=float(self.beta),
@@ -121,7 +126,12 @@ class ROUGE(KernelMetric):
             first_on_ties=self.raw_references,
         )
 
-    def _formula(self) -> Formula:
+    def for_reward(self) -> ROUGE:
+        """Short answers can match, and signs, decimal points and symbols count."""
+        tokenize = self.tokenize or ("answer" if self.language != "ja" else _japanese_answer)
+        return replace(self, effective_order=True, tokenize=tokenize)
+
+    def formula(self) -> Formula:
         part = None if self.measure == "fmeasure" else self.measure
         if self.average == "micro":
             return Formula("rouge-micro", part, beta=float(self.beta))
@@ -139,6 +149,10 @@ def _read_variant(variant: int | str) -> int | str:
         variant = int(short)
     check_integer("the order of ROUGE-N", variant, 1, _native.MAX_ORDER)
     return int(variant)
+
+
+def _japanese_answer(text: str) -> list[str]:
+    return _MECAB(" ".join(_ANSWER_WORDS(text)))
 
 
 def _tokenize_lines(function: Callable[[str], str | Iterable[Any]], text: str) -> list[Any]:

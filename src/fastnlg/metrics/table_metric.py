@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from fastnlg import _native
 from fastnlg.base.settings import check_integer
-from fastnlg.core.metric import KernelMetric, Metric
+from fastnlg.core.token_metric import TokenMetric
 from fastnlg.io.files import FilePath
 from fastnlg.models.reference_tables import ReferenceTable
 from fastnlg.text.inputs import Corpus
@@ -16,13 +16,14 @@ from fastnlg.text.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True, kw_only=True)
-class TableMetric(KernelMetric):
+class TableMetric(TokenMetric):
     """A subclass names its kind of table, and gives `n` its default."""
 
     table: ReferenceTable | FilePath | None = None
     n: int
 
     table_type: ClassVar[type[ReferenceTable]]
+    fits_each_group = True
 
     def __post_init__(self) -> None:
         check_integer("n", self.n, 1, _native.MAX_ORDER)
@@ -36,7 +37,7 @@ class TableMetric(KernelMetric):
             )
         super().__post_init__()
 
-        table, tokenizer = self.table, self._tokenizer()
+        table, tokenizer = self.table, self.tokenizer
         if table is None:
             return
         if table.order < self.n:
@@ -54,20 +55,17 @@ class TableMetric(KernelMetric):
     def needs_fitting(self) -> bool:
         return self.table is None
 
-    def _model_tokenizer(self) -> Tokenizer | None:
+    def model_tokenizer(self) -> Tokenizer | None:
         return self.table.tokenizer if isinstance(self.table, ReferenceTable) else None
 
-    def _settings(self) -> dict[str, object]:
-        tokenizer = self._tokenizer() if self.table is None else None
-        return {**super()._settings(), "tokenize": tokenizer, "lowercase": None, "normalize": None}
+    def settings(self) -> dict[str, object]:
+        tokenizer = self.tokenizer if self.table is None else None
+        return {**super().settings(), "tokenize": tokenizer, "lowercase": None, "normalize": None}
 
-    def _fit(self, corpus: Corpus, threads: int) -> Metric:
-        return self._with_counts(self._count_references(corpus, threads))
+    def count_references(self, corpus: Corpus, threads: int) -> ReferenceTable:
+        return self.table_type.count(corpus, self.n, self.tokenizer, threads)
 
-    def _count_references(self, corpus: Corpus, threads: int) -> ReferenceTable:
-        return self.table_type._count(corpus, self.n, self._tokenizer(), threads)
-
-    def _with_counts(self, counts: ReferenceTable) -> Metric:
+    def with_counts(self, counts: ReferenceTable, threads: int) -> TableMetric:
         return replace(self, table=counts)
 
     def _table_kernel(self, name: str, **options: object) -> _native.Kernel:

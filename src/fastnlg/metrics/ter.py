@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from fastnlg import _native
 from fastnlg.base.settings import check_flag
 from fastnlg.core.formula import Formula
-from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
+from fastnlg.core.token_metric import TokenMetric
 from fastnlg.text.tokenizer import Tokenize, Tokenizer
 
 
 @dataclass(frozen=True, kw_only=True)
-class TER(KernelMetric):
+class TER(TokenMetric):
     """Edits per 100 words of reference, where moving a block of words is one edit, as sacrebleu.
 
     Each segment counts the fewest edits to any of its references, and their mean length. Lower is
@@ -40,7 +40,7 @@ class TER(KernelMetric):
 
     range = (0.0, math.inf)
     higher_is_better = False
-    _usual_range = (0.0, 100.0)
+    usual_range = (0.0, 100.0)
     default_scheme = "auto-none"
 
     def __post_init__(self) -> None:
@@ -59,17 +59,18 @@ class TER(KernelMetric):
             return super()._scheme()
         return "auto-" + tercom_scheme(self.normalized, self.no_punct, self.asian_support)
 
-    def _tokenizer(self) -> Tokenizer:
-        tokenizer = super()._tokenizer()
+    @property
+    def tokenizer(self) -> Tokenizer:
+        tokenizer = super().tokenizer
         return replace(tokenizer, lowercase=tokenizer.lowercase or not self.case_sensitive)
 
-    def _settings(self) -> dict[str, object]:
-        return {**super()._settings(), "lowercase": self.lowercase or None}
+    def settings(self) -> dict[str, object]:
+        return {**super().settings(), "lowercase": self.lowercase or None}
 
-    def _kernel(self) -> _native.Kernel:
-        return _native.Kernel("ter", tokenizer=self._tokenizer().native)
+    def kernel(self) -> _native.Kernel:
+        return _native.Kernel("ter", tokenizer=self.tokenizer.native)
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula("ter")
 
 

@@ -10,8 +10,8 @@ from zlib import crc32
 from fastnlg import _native
 from fastnlg.base.settings import check_flag, check_integer, check_number
 from fastnlg.core.formula import Formula
-from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
+from fastnlg.core.token_metric import TokenMetric
 from fastnlg.io.files import FilePath
 from fastnlg.models.lexicon.paraphrases import ParaphraseTable
 from fastnlg.models.lexicon.wordnet import WordNet
@@ -22,7 +22,7 @@ MAX_COST = 10
 
 
 @dataclass(frozen=True, kw_only=True)
-class TERPlus(KernelMetric):
+class TERPlus(TokenMetric):
     """TER with tuned costs, stems, synonyms and paraphrases (Snover et al. 2009). Lower is better.
 
     The score is the cost of the edits per word of reference, without regard to letter case. The
@@ -69,9 +69,10 @@ class TERPlus(KernelMetric):
     cap: bool = True
 
     higher_is_better = False
-    _usual_range = (0.0, 1.0)
+    usual_range = (0.0, 1.0)
     default_scheme = "auto-terp"
     always_lowercase = True
+    default_name = "terp"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -104,18 +105,15 @@ class TERPlus(KernelMetric):
     def range(self) -> tuple[float, float]:
         return (0.0, 1.0 if self.cap else math.inf)
 
-    def _default_name(self) -> str:
-        return "terp"
-
-    def _settings(self) -> dict[str, object]:
+    def settings(self) -> dict[str, object]:
         words = self.shift_stop_words
         return {
-            **super()._settings(),
+            **super().settings(),
             "paraphrase_weights": self.paraphrase_weights if self.paraphrases else None,
             "shift_stop_words": f"{crc32(ascii(words).encode()):08x}" if words else None,
         }
 
-    def _kernel(self) -> _native.Kernel:
+    def kernel(self) -> _native.Kernel:
         options: dict[str, object] = {edit: float(getattr(self, f"{edit}_cost")) for edit in EDITS}
         if self.use_synonyms:
             options["wordnet"] = WordNet.of(self.wordnet).native
@@ -125,7 +123,7 @@ class TERPlus(KernelMetric):
             options["stop_words"] = list(self.shift_stop_words)
         return _native.Kernel(
             "terp",
-            tokenizer=self._tokenizer().native,
+            tokenizer=self.tokenizer.native,
             use_stems=self.use_stems,
             paraphrase_weights=list(self.paraphrase_weights),
             beam_width=self.beam_width,
@@ -133,7 +131,7 @@ class TERPlus(KernelMetric):
             **options,
         )
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula("terp", cap=self.cap)
 
 

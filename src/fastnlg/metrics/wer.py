@@ -12,8 +12,9 @@ from typing import NamedTuple
 from fastnlg import _native
 from fastnlg.base.errors import printable
 from fastnlg.core.formula import Formula
-from fastnlg.core.metric import KernelMetric
 from fastnlg.core.registry import register
+from fastnlg.core.scorer import as_read_by, check_corpus
+from fastnlg.core.token_metric import TokenMetric
 from fastnlg.text.inputs import Column, Text, as_corpus
 from fastnlg.text.tokenizer import Tokenizer
 
@@ -63,7 +64,7 @@ class Alignment:
 
 
 @dataclass(frozen=True, kw_only=True)
-class WER(KernelMetric):
+class WER(TokenMetric):
     """Substitutions, deletions and insertions per word of reference, as jiwer. Lower is better.
 
     Each segment takes the reference that gives it the lowest rate. The counts of each kind of edit
@@ -80,8 +81,8 @@ class WER(KernelMetric):
 
     range = (0.0, math.inf)
     higher_is_better = False
-    _reversed_parts = ("wip",)
-    _usual_range = (0.0, 1.0)
+    reversed_parts = ("wip",)
+    usual_range = (0.0, 1.0)
     default_scheme = "auto-none"
 
     def __post_init__(self) -> None:
@@ -95,10 +96,10 @@ class WER(KernelMetric):
         HYP: the fairy leaves *  noon
                  S            D
         """
-        corpus = self._view(as_corpus([hypothesis], [references], None))
-        self._check_columns(corpus)
+        corpus = as_read_by(self, as_corpus([hypothesis], [references], None))
+        check_corpus(self, corpus)
         index, found, expected, script = _native.closest_edit_script(
-            self._tokenizer().native, corpus, self.raw_references
+            self.tokenizer.native, corpus, self.raw_references
         )
         chunks, ref_end, hyp_end = [], 0, 0
         for run in re.findall(b"\0+|\1+|\2+|\3+", script):
@@ -108,12 +109,12 @@ class WER(KernelMetric):
             chunks.append(Chunk(edit, ref_start, ref_end, hyp_start, hyp_end))
         return Alignment(found, expected, index, tuple(chunks))
 
-    def _kernel(self) -> _native.Kernel:
+    def kernel(self) -> _native.Kernel:
         return _native.Kernel(
-            "wer", tokenizer=self._tokenizer().native, first_on_ties=self.raw_references
+            "wer", tokenizer=self.tokenizer.native, first_on_ties=self.raw_references
         )
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         return Formula("wer")
 
 
@@ -134,15 +135,16 @@ class CER(WER):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        scheme = super()._tokenizer().scheme
-        if not (scheme in CHARACTER_SCHEMES or super()._tokenizer().has_code):
+        scheme = super().tokenizer.scheme
+        if not (scheme in CHARACTER_SCHEMES or super().tokenizer.has_code):
             raise ValueError(
                 f"tokenize is {self.tokenize!r}, which gives words; choose from "
                 f"{', '.join(CHARACTER_SCHEMES)}, or use WER"
             )
 
-    def _tokenizer(self) -> Tokenizer:
-        tokenizer = super()._tokenizer()
+    @property
+    def tokenizer(self) -> Tokenizer:
+        tokenizer = super().tokenizer
         if not callable(tokenizer.scheme):
             return tokenizer
         return replace(tokenizer, scheme=partial(_characters_after, tokenizer.scheme))

@@ -10,7 +10,7 @@ from fastnlg.base.settings import check_integer, thread_count
 from fastnlg.io import storage
 from fastnlg.io.files import FilePath
 from fastnlg.io.storage import Stored
-from fastnlg.text.inputs import Column, Corpus, as_column, as_corpus
+from fastnlg.text.inputs import Column, Corpus, references_alone
 from fastnlg.text.tokenizer import Tokenize, Tokenizer, choose_tokenizer
 
 if TYPE_CHECKING:
@@ -55,13 +55,8 @@ class ReferenceTable:
         """
         order = cls.default_order if order is None else order
         check_integer("order", order, 1, _native.MAX_ORDER)
-        groups = as_column(references, "references", lists=True)
-        if not groups:
-            raise ValueError("there are no references to count; pass at least one")
-        corpus = as_corpus([""] * len(groups), groups, None)
-        return cls._count(
-            corpus, order, cls._as_tokenizer(tokenize, language), thread_count(threads)
-        )
+        tokenizer = cls._as_tokenizer(tokenize, language)
+        return cls.count(references_alone(references), order, tokenizer, thread_count(threads))
 
     @classmethod
     def load(cls, path: FilePath, *, tokenize: Tokenize | Tokenizer | None = None) -> Self:
@@ -163,7 +158,8 @@ class ReferenceTable:
         return choose_tokenizer(Tokenizer(cls.default_scheme), tokenize, language)
 
     @classmethod
-    def _count(cls, corpus: Corpus, order: int, tokenizer: Tokenizer, threads: int) -> Self:
+    def count(cls, corpus: Corpus, order: int, tokenizer: Tokenizer, threads: int) -> Self:
+        """The table of a corpus whose columns have been checked."""
         native = _native.CountTable.count(corpus, tokenizer.native, order, cls.by_segment, threads)
         return cls(native, tokenizer, native.fingerprint(threads))
 

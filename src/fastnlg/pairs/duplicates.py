@@ -38,7 +38,7 @@ def near_duplicates(
     check_number("threshold", threshold, 1e-9, 1)
     tokenizer = ROUGE(
         tokenize=tokenize, normalize=normalize, language=language, use_stemmer=use_stemmer
-    )._tokenizer()
+    ).tokenizer
     column = as_texts(texts, "texts")
     originals = np.empty(len(column), np.int64)
     _native.find_near_duplicates(

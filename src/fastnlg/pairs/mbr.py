@@ -9,8 +9,9 @@ from operator import getitem
 from typing import TYPE_CHECKING, Any
 
 from fastnlg import _native
+from fastnlg.base.arrays import Values
 from fastnlg.base.settings import thread_count
-from fastnlg.core.metric import KernelMetric, Metric
+from fastnlg.core.metric import Metric
 from fastnlg.core.registry import as_metrics
 from fastnlg.text.inputs import Column, Tokens, as_list, as_texts
 from fastnlg.text.notices import report_notices
@@ -26,7 +27,7 @@ class Selection:
 
     texts: list[Any]
     indices: NDArray[np.intp]
-    expected_scores: list[NDArray[np.float64]]
+    expected_scores: list[Values]
 
 
 def select_mbr(
@@ -59,7 +60,7 @@ def select_mbr(
             f"there are {len(rows.lists)} lists of candidates but {len(columns.lists)} of "
             "references; pass one of each per input"
         )
-    chosen._check_pairs(rows.texts, columns.texts)
+    chosen.check_pairs(rows.texts, columns.texts)
     means = _expected_scores(chosen, rows, columns, thread_count(threads))
 
     list_numbers = np.repeat(np.arange(len(rows.lists)), np.diff(rows.starts))
@@ -92,19 +93,17 @@ class _Lists:
         )
 
 
-def _expected_scores(
-    metric: Metric, rows: _Lists, columns: _Lists, threads: int
-) -> NDArray[np.float64]:
+def _expected_scores(metric: Metric, rows: _Lists, columns: _Lists, threads: int) -> Values:
     import numpy as np
 
-    if not (isinstance(metric, KernelMetric) and metric._has_kernel):
+    if (scorer := metric.pair_scorer()) is None:
         pairs = zip(map(rows.wrap, rows.lists), map(columns.wrap, columns.lists), strict=True)
         return np.concatenate(
             [metric.pairwise(*pair, threads=threads).mean(axis=1) for pair in pairs]
         )
 
     means = np.empty(len(rows.texts))
-    notices = metric._pair_scorer().means(
+    notices = scorer.means(
         rows.texts, rows.starts.data, columns.texts, columns.starts.data, means.data, threads
     )
     pair_count = int(np.diff(rows.starts) @ np.diff(columns.starts))

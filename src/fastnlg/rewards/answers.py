@@ -4,19 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
 from itertools import compress, count, repeat
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fastnlg import _native
+from fastnlg.base.arrays import Mask
 from fastnlg.text import reasoning
 from fastnlg.text.inputs import as_texts
-from fastnlg.text.tokenizer import Tokenizer
-
-if TYPE_CHECKING:
-    from fastnlg.analysis.agreement.judgements import Mask
-    from fastnlg.metrics.rouge import ROUGE
 
 # What is left of the start, the end and the padding of a sequence unless the decoder skips them.
 _SPECIAL_TOKEN = (
@@ -71,17 +65,3 @@ def with_opening_tags(completions: Sequence[str], prompts: Any) -> Sequence[str]
     for row in compress(count(), map(str.endswith, prompts, repeat(_OPEN_PROMPT_ENDS))):
         opened[row] = f"<think>{opened[row]}"
     return opened
-
-
-def reading_symbols(rouge: ROUGE) -> ROUGE:
-    """ROUGE under which signs, decimal points and symbols count, unless it names a tokeniser."""
-    if rouge.tokenize is not None:
-        return rouge
-    if rouge.language == "ja":
-        steps = Tokenizer("answer-words", normalize=None), Tokenizer("ja-mecab", normalize=None)
-        return replace(rouge, tokenize=partial(_split_twice, *steps))
-    return replace(rouge, tokenize="answer")
-
-
-def _split_twice(first: Tokenizer, second: Tokenizer, text: str) -> list[str]:
-    return second(" ".join(first(text)))

@@ -6,26 +6,23 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from fastnlg.base.arrays import Values
 from fastnlg.base.errors import warn, warning_once
 from fastnlg.base.settings import check_flag, check_number, thread_count
 from fastnlg.core import registry
-from fastnlg.core.metric import Metric
 from fastnlg.rewards.term import IdBatches, RewardTerm
 from fastnlg.rewards.trainer_columns import completion_texts
 from fastnlg.rewards.unit_scale import UnitScale
 from fastnlg.text.inputs import Column, as_list
 from fastnlg.text.token_batch import TokenBatch
 
-if TYPE_CHECKING:
-    from fastnlg.analysis.agreement.coefficients import Values
-
 FLAT_COMPLETIONS = 32  # Fewer may well be the samples of a few hard prompts.
 
 
 def reward(
-    metric: str | Metric | Reward | Iterable[str | Metric | Reward] = "rougeL",
+    metric: registry.Metrics = "rougeL",
     reference_column: str = "reference",
     *,
     source_column: str | None = None,
@@ -34,6 +31,7 @@ def reward(
     extract: Callable[[str], str | None] | None = None,
     keep_reasoning: bool = False,
     name: str | None = None,
+    language: str | None = None,
     threads: int | None = None,
     **options: Any,
 ) -> Reward:
@@ -43,8 +41,8 @@ def reward(
     reads signs, decimal points and symbols too, unless it is given a tokeniser.
 
     Args:
-        metric: A name, a metric, or a list of those and of rewards, for their weighted mean. A
-            reward in the list keeps its own columns, bounds and reading of a completion.
+        metric: A name, a metric, a function, or a list of those and of rewards, for their weighted
+            mean. A reward in the list keeps its own columns, bounds and reading of a completion.
         reference_column: The data set's column with each row's reference, or list of references.
         source_column: For a metric that reads a source. By default that is the prompt.
         weights: One for each item of the list; equal by default.
@@ -53,6 +51,7 @@ def reward(
             None if there is none.
         keep_reasoning: Score the reasoning too, as a guard on length or repetition may need to.
         name: What a trainer logs it as. By default, the metric's.
+        language: The language of the text, which chooses the tokenisers, as in `score`.
         options: Those of a metric that is given by name.
 
     >>> rouge = reward("rougeL", reference_column="answer")
@@ -75,10 +74,10 @@ def reward(
     terms: list[RewardTerm] = []
     for item, share in zip(items, _shares(weights, len(items)), strict=True):
         if isinstance(item, Reward):
-            terms += [replace(term, weight=share * term.weight) for term in item._terms]
+            terms += [replace(term, weight=share * term.weight) for term in item.terms]
             continue
         chosen = registry.metric(item, **options) if isinstance(item, str) else item
-        scale = UnitScale.of(registry.as_metrics([chosen])[0], bounds)
+        scale = UnitScale.of(registry.as_metrics([chosen], language)[0], bounds)
         terms.append(RewardTerm(scale, share, *reading))
     return Reward([term for term in terms if term.weight > 0], name, threads)
 
@@ -89,7 +88,7 @@ class Reward:
     def __init__(self, terms: Sequence[RewardTerm], name: str | None, threads: int | None) -> None:
         thread_count(threads)
         self.__name__ = name or "+".join(term.name for term in terms)
-        self._terms = tuple(terms)
+        self.terms = tuple(terms)
         self._threads = threads
         self._warnings: set[str] = set()
         self._streaks = [_Streak(term) for term in terms]
@@ -128,7 +127,7 @@ class Reward:
         """
         ids = IdBatches(samples, references, sources).checked()
         parts = self._parts(lambda term, threads: term.of_samples(ids, threads))
-        return samples._like(self._mean(parts).reshape(samples.shape[:-1]))
+        return samples.like(self._mean(parts).reshape(samples.shape[:-1]))
 
     def per_token(
         self,
@@ -148,16 +147,16 @@ class Reward:
         """
         ids = IdBatches(samples, references, sources).checked()
         parts = self._parts(lambda term, threads: term.of_tokens(ids, threads))
-        return samples._like(self._mean(parts).reshape(samples.shape))
+        return samples.like(self._mean(parts).reshape(samples.shape))
 
     def __repr__(self) -> str:
-        terms = " + ".join(f"{term.weight:.3g} {term.name}" for term in self._terms)
+        terms = " + ".join(f"{term.weight:.3g} {term.name}" for term in self.terms)
         return f"<Reward {terms}>"
 
     def _parts(self, compute: Callable[[RewardTerm, int], Values]) -> list[Values]:
         threads = thread_count(self._threads)
         with warning_once(self._warnings):
-            parts = [compute(term, threads) for term in self._terms]
+            parts = [compute(term, threads) for term in self.terms]
             for streak, part in zip(self._streaks, parts, strict=True):
                 streak.add(part if part.ndim == 1 else part.sum(axis=1).round(9))
         return parts
@@ -168,7 +167,7 @@ class Reward:
             return parts[0]
         # Both sums round alike, so that parts of 1 give exactly 1.
         total, weight = 0 * parts[0], 0.0
-        for term, part in zip(self._terms, parts, strict=True):
+        for term, part in zip(self.terms, parts, strict=True):
             total, weight = total + term.weight * part, weight + term.weight
         return total / weight
 
@@ -176,7 +175,7 @@ class Reward:
         import numpy as np
 
         seen: Counter[str] = Counter()
-        for term, part in zip(self._terms, parts, strict=True):
+        for term, part in zip(self.terms, parts, strict=True):
             seen[term.name] += 1  # A trainer would average two parts under one name.
             label = term.name if seen[term.name] == 1 else f"{term.name}_{seen[term.name]}"
             if not np.isnan(part).all():

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fastnlg import _native
+from fastnlg.base.arrays import Mask, Values
 from fastnlg.rewards import trainer_columns
 from fastnlg.rewards.answers import answers_of, marked_rows, with_opening_tags
 from fastnlg.rewards.unit_scale import UnitScale
@@ -16,9 +17,6 @@ from fastnlg.text.token_batch import TOKEN, TokenBatch
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
-
-    from fastnlg.analysis.agreement.coefficients import Values
-    from fastnlg.analysis.agreement.judgements import Mask
 
 
 class IdBatches(NamedTuple):
@@ -36,7 +34,7 @@ class IdBatches(NamedTuple):
         return self
 
 
-class Batch(NamedTuple):
+class Completions(NamedTuple):
     """Equally long columns. A row is `usable` if it has the references and source it needs."""
 
     hypotheses: Held
@@ -87,7 +85,7 @@ class RewardTerm:
             separator = getattr(self.scale.metric, "turn_separator", None) or "\n"
             sources, have_source = trainer_columns.source_texts(column, name, separator)
             usable &= have_source
-        return self._rewards(Batch(texts, references, sources, usable, filled), threads)
+        return self._rewards(Completions(texts, references, sources, usable, filled), threads)
 
     def of_samples(self, ids: IdBatches, threads: int) -> Values:
         return self._rewards(self._id_batch(ids), threads)
@@ -97,7 +95,7 @@ class RewardTerm:
         import numpy as np
 
         samples, batch = ids.samples, self._id_batch(ids)
-        is_token = samples._roles.reshape(len(batch.usable), samples.shape[-1]) == TOKEN
+        is_token = samples.roles.reshape(len(batch.usable), samples.shape[-1]) == TOKEN
         is_token &= batch.usable[:, None]
         gains = np.zeros(is_token.shape)
         rows = np.flatnonzero(batch.usable & batch.filled)
@@ -111,7 +109,7 @@ class RewardTerm:
         gains[~batch.usable | np.isnan(gains.sum(axis=1))] = np.nan
         return gains
 
-    def _rewards(self, batch: Batch, threads: int) -> Values:
+    def _rewards(self, batch: Completions, threads: int) -> Values:
         import numpy as np
 
         rewards = np.where(batch.usable, 0.0, np.nan)
@@ -141,27 +139,27 @@ class RewardTerm:
             prefixes, _take(references, owners), _take(sources, owners), threads
         )
 
-    def _id_batch(self, ids: IdBatches) -> Batch:
+    def _id_batch(self, ids: IdBatches) -> Completions:
         import numpy as np
 
         samples, references, sources = ids
         metric = self.scale.metric
         if not metric.takes_tokens or self.extract is not None:
             raise ValueError(f"{self.name} reads text, not ids; decode them, and call the reward")
-        usable = np.ones(len(samples._texts), bool)
+        usable = np.ones(len(samples.texts), bool)
         groups = source_texts = None
         if metric.needs_references:
             if references is None:
                 raise ValueError(f"{self.name} needs references; pass a TokenBatch of them")
-            groups = references._groups().take(_owners(samples, references, "references").data)
+            groups = references.groups().take(_owners(samples, references, "references").data)
             usable[groups.missing_rows()] = False
         if metric.needs_sources:
             if sources is None:
                 raise ValueError(f"{self.name} needs sources; pass a TokenBatch of them")
             owners = _owners(samples, sources, "sources")
-            source_texts = sources._column("sources", lists=False).take(owners.data)
-        filled = (samples._roles == TOKEN).any(axis=-1).ravel()
-        return Batch(samples._texts, groups, source_texts, usable, filled)
+            source_texts = sources.column("sources", lists=False).take(owners.data)
+        filled = (samples.roles == TOKEN).any(axis=-1).ravel()
+        return Completions(samples.texts, groups, source_texts, usable, filled)
 
 
 def _take(column: Held | None, rows: NDArray[np.int64]) -> Held | None:
@@ -172,7 +170,7 @@ def _owners(samples: TokenBatch, other: TokenBatch, name: str) -> NDArray[np.int
     """For each sample, its row of `other`. The samples of one row are consecutive."""
     import numpy as np
 
-    count = len(samples._texts)
+    count = len(samples.texts)
     each = count // max(len(other), 1)
     if each * len(other) != count or (len(samples.shape) == 3 and len(samples) != len(other)):
         raise ValueError(

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Number
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from fastnlg.base.arrays import Mask
 from fastnlg.rewards.answers import answer_of, answers_of, marked_rows
 from fastnlg.text.inputs import Column, Tokens, as_list, is_missing
-
-if TYPE_CHECKING:
-    from fastnlg.analysis.agreement.judgements import Mask
 
 # What TRL passes beside the data set's columns.
 NOT_COLUMNS = ("completion_ids", "environments", "log_extra", "log_metric", "trainer_state")

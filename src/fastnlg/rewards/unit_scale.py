@@ -3,39 +3,23 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
 
 from fastnlg import _native
-from fastnlg.analysis.agreement.blend import Blend
+from fastnlg.base.arrays import Values
 from fastnlg.base.errors import warn
 from fastnlg.base.settings import check_number
-from fastnlg.core.metric import KernelMetric, Metric
+from fastnlg.core.metric import Metric
 from fastnlg.core.partial_mean import TRANSPORT_FAULTS, PartialMean
-from fastnlg.core.shared_pass import SharedPass
-from fastnlg.metrics.bleu import BLEU
-from fastnlg.metrics.chrf import ChrF
-from fastnlg.metrics.cider import CIDEr
-from fastnlg.metrics.coco import CocoBLEU
-from fastnlg.metrics.meteor import METEOR
-from fastnlg.metrics.nist import NIST
-from fastnlg.metrics.rouge import ROUGE
-from fastnlg.metrics.ter import TER
-from fastnlg.metrics.terp import TERPlus
-from fastnlg.metrics.wer import CER, WER
-from fastnlg.neural.metrics.reward_model import RewardModel
-from fastnlg.rewards.answers import reading_symbols
+from fastnlg.core.scorer import Scorer, report_findings
 from fastnlg.text.inputs import Corpus, Held, as_corpus, hashable_texts, take
 from fastnlg.text.notices import judging_segments_apart, report_notices
 
-if TYPE_CHECKING:
-    from fastnlg.analysis.agreement.coefficients import Values
-
 # A perfect score can come out a few bits short of the top, through logarithms or fixed point.
 ROUNDING = 1e-9
-RECORD_SEPARATOR = "\x1e"
 PLAIN_TEXT = "1"  # Which a model of any language can read.
 
 
@@ -56,23 +40,13 @@ class UnitScale:
     @classmethod
     def of(cls, metric: Metric, bounds: tuple[float, float] | None) -> UnitScale:
         _check_usable(metric)
-        if isinstance(metric, BLEU | ROUGE):
-            metric = replace(metric, effective_order=True)
-        if isinstance(metric, ROUGE):
-            metric = reading_symbols(metric)
-        if isinstance(metric, RewardModel) and not metric.turn_separator:
-            # Each message of a chat prompt keeps its role, whatever line breaks it has.
-            metric = replace(metric, turn_separator=RECORD_SEPARATOR)
+        metric = metric.for_reward()
         if bounds is not None:
             return cls(metric, *_checked(bounds), bounded_by_user=True)
-        if isinstance(metric, TER | TERPlus | WER | CER):
-            return cls(metric, 100 if isinstance(metric, TER) else 1, 0)
-        if isinstance(metric, CIDEr | CocoBLEU | METEOR | NIST) or (
-            isinstance(metric, ChrF) and metric.eps_smoothing
-        ):
+        if metric.reward_ceiling != "fixed":
             return cls(metric, 0, 1, relative=True)
 
-        worst, best = metric.range if metric.higher_is_better else metric.range[::-1]
+        worst, best = metric.reward_range[:: 1 if metric.higher_is_better else -1]
         if math.isinf(best) and math.isfinite(worst):
             raise ValueError(
                 f"{metric.name} has no best value, so a policy could push it for ever; pass "
@@ -123,10 +97,10 @@ class UnitScale:
         import numpy as np
 
         metric = self.metric
-        if self.relative or not (isinstance(metric, KernelMetric) and metric._has_kernel):
+        if self.relative or (whole := metric.kernel()) is None or not metric.sums_rows:
             return None
-        formula = metric._formula()
-        kernel = _native.prefix_scores(metric._kernel(), formula.native, formula.output, width)
+        formula = metric.formula()
+        kernel = _native.prefix_scores(whole, formula.native, formula.output, width)
         if kernel is None:
             return None
         [(rows, _, notices)] = _native.Plan([kernel]).measure(corpus, threads, None)
@@ -134,20 +108,19 @@ class UnitScale:
         return self._mapped(np.asarray(rows) / _native.FIXED_ONE)
 
     def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "_pass"}
+        return {name: value for name, value in vars(self).items() if name != "_scorers"}
 
     @cached_property
-    def _pass(self) -> SharedPass:
-        """Planning it takes longer than scoring the few completions of a training step."""
-        return SharedPass([self.metric])
+    def _scorers(self) -> Callable[[int], Scorer]:
+        """Planning one takes longer than scoring the few completions of a training step."""
+        return cache(partial(Scorer, [self.metric]))
 
     def _scores(self, corpus: Corpus, threads: int) -> Values:
-        self.metric._check_columns(corpus)
-        [(result, notices)] = self._pass.measure(corpus, threads)
-        report_notices([(result.name, notices)], len(corpus))
+        [[result]] = self._scorers(threads).measure([corpus])
+        report_findings([result])
         if not result.failures:
             try:
-                self.metric._review(result)
+                self.metric.review(result)
             except ValueError as objection:  # It is to the corpus's score, which no reward uses.
                 warn(str(objection))
             return result.segments
@@ -156,7 +129,7 @@ class UnitScale:
             warn(f"{self.metric.name}: {count} completions get {reward}, having failed ({cause})")
         formula = result.statistics.formula
         assert isinstance(formula, PartialMean)
-        return formula.rewarded(result.rows, self.worst)
+        return formula.rewarded(result.kept_rows, self.worst)
 
     def _shares(self, corpus: Corpus, hypotheses: Held, references: Held, threads: int) -> Values:
         """Each score over the most that one of the segment's references gets as the hypothesis."""
@@ -164,7 +137,7 @@ class UnitScale:
 
         starts = np.array(corpus.reference_starts())
         owners = np.repeat(np.arange(len(corpus)), np.diff(starts))
-        if isinstance(self.metric, METEOR) and len(owners) > len(corpus):
+        if self.metric.reward_ceiling == "reference" and len(owners) > len(corpus):
             # It takes the best reference, so each can have a scale of its own.
             hypotheses, references = take(hypotheses, owners), hashable_texts(corpus.references)
             pairs = as_corpus(hypotheses, references, None)
@@ -193,6 +166,12 @@ class UnitScale:
             distances: Values = np.abs(scores - self.best)
             return 1 / (1 + distances)
         rewards = (scores - self.worst) / (self.best - self.worst)
+        guessed = self.metric.range == (-math.inf, math.inf) and not self.bounded_by_user
+        if guessed and (outside := scores[np.abs(rewards - 0.5) > 0.5 + ROUNDING]).size:
+            raise TypeError(
+                f"{self.metric.name} gave {outside[0]:g}, but a reward is from 0 to 1; pass "
+                "bounds=(worst, best), or declare its range with function_metric"
+            )
         rewards[rewards > 1 - ROUNDING] = 1
         rewards[rewards <= 0] = 0
         return rewards
@@ -200,16 +179,13 @@ class UnitScale:
 
 def _check_usable(metric: Metric) -> None:
     """Fails now, rather than at the first step of training."""
-    if getattr(metric, "compares_segments", False):
+    if metric.compares_segments:
         raise ValueError(
             f"{metric.name} scores a completion against the rest of its batch, so each batch has "
             "a scale of its own; use 'repetition' or 'distinct2', which look at one completion"
         )
-    metric._refuse_unfitted("each batch")
-    if isinstance(metric, Blend):
-        metric._refuse_empty()
-    if isinstance(metric, KernelMetric) and metric._has_kernel:
-        metric._kernel()
+    metric.require_fitted("each batch")
+    metric.kernel()
 
 
 def _checked(bounds: tuple[float, float]) -> tuple[float, float]:

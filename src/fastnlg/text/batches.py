@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from fastnlg.base.errors import RowError
@@ -10,8 +10,10 @@ from fastnlg.text.inputs import (
     Column,
     Corpus,
     as_column,
+    as_corpora,
     as_corpus,
     as_list,
+    as_texts,
     is_missing,
     missing_rows,
     take,
@@ -92,6 +94,23 @@ class SplitBatch:
 
     def _in_job(self, error: RowError, row: int) -> RowError:
         return RowError(error.column, self._first_row + row, error.problem)
+
+
+def split_systems(
+    systems: Mapping[str, Column], references: Column | None, sources: Column | None, groups: Column
+) -> Iterator[tuple[Group, NDArray[np.int64], list[Corpus]]]:
+    """For each group: its label, its rows, and the corpus of each system."""
+    held: dict[str, Any] = {name: as_column(own, "hypotheses") for name, own in systems.items()}
+    shared: list[Any] = [
+        None if references is None else as_column(references, "references", lists=True),
+        None if sources is None else as_column(sources, "sources"),
+    ]
+    as_corpora(held, *shared)  # So that an error names the system, and the row among all rows.
+    first, *others = held.values()
+    for group, rows, corpus in SplitBatch(Batch(first, shared[0], shared[1], groups), False):
+        assert rows is not None
+        texts = (as_texts(take(column, rows), "hypotheses") for column in others)
+        yield group, rows, [corpus, *map(corpus.with_hypotheses, texts)]
 
 
 def _rows_by_group(

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence, Set
+from itertools import pairwise
 from numbers import Number
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from fastnlg import _native
 from fastnlg.text.arrow import borrow_arrow
@@ -76,7 +77,7 @@ def as_column(column: Column | Held, name: str, lists: bool = False) -> Held:
     if isinstance(column, list | tuple | _native.ArrowColumn):
         return column
     if isinstance(column, TokenBatch):
-        return column._column(name, lists)
+        return column.column(name, lists)
     borrowed = borrow_arrow(column, name, lists)
     return as_list(column, name) if borrowed is None else borrowed
 
@@ -162,3 +163,43 @@ def _unequal_references(count: int, groups: Held) -> str:
     if groups and all(isinstance(group, list | tuple) and len(group) == count for group in groups):
         message += ". For sacrebleu's layout of one list per reference, pass list(zip(*references))"
     return message
+
+
+def as_corpora(
+    systems: Mapping[str, Column], references: Column | None, sources: Column | None
+) -> dict[str, Corpus]:
+    """A corpus per system. They share one copy of the references and the sources."""
+    if not isinstance(systems, Mapping):
+        raise TypeError("systems is not a mapping; pass {name: hypotheses} for each system")
+    if not systems:
+        raise ValueError("there are no systems; pass {name: hypotheses} for at least one")
+
+    first, *others = systems
+    corpora = [as_corpus(systems[first], references, sources)]
+    for name in others:
+        hypotheses = as_texts(systems[name], f"systems[{name!r}]")
+        if len(hypotheses) != len(corpora[0]):
+            raise ValueError(
+                f"system {name!r} has {len(hypotheses)} hypotheses but {first!r} has "
+                f"{len(corpora[0])}; pass one per segment for every system"
+            )
+        corpora.append(checked_for_tokens(corpora[0].with_hypotheses(hypotheses)))
+    return dict(zip(systems, corpora, strict=True))
+
+
+def references_alone(references: Column, sources: Column | None = None) -> Corpus:
+    """A corpus of empty hypotheses, from which a model or a table can be fitted."""
+    if not (groups := as_column(references, "references", lists=True)):
+        raise ValueError("there are no references to fit on; pass at least one")
+    return as_corpus([""] * len(groups), groups, sources)
+
+
+def strings(texts: _native.Texts) -> list[str]:
+    """A column of a corpus, for a metric that takes no Tokens."""
+    return cast("list[str]", texts.to_list())
+
+
+def reference_lists(corpus: Corpus) -> list[list[Any]]:
+    """The references of each segment."""
+    texts = corpus.references.to_list()
+    return [texts[first:end] for first, end in pairwise(corpus.reference_starts())]

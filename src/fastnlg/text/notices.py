@@ -136,9 +136,16 @@ def _allowed(kind: str, total: int) -> float:
 
 
 def report_notices(
-    found: Iterable[tuple[str, Mapping[str, int]]], total: int, unit: str = "segments"
-) -> set[str]:
-    """Warn once per kind, from each metric's name and its segments by kind; return those kinds."""
+    found: Iterable[tuple[str, Mapping[str, int]]],
+    total: int,
+    unit: str = "segments",
+    warned: set[str] | None = None,
+) -> None:
+    """Refuse or warn once per kind, from each metric's name and its counts of segments by kind.
+
+    A kind that is in `warned` gives no warning, and the others are added to it.
+    """
+    warned = set() if warned is None else warned
     by_kind: dict[str, dict[str, int]] = {}
     for name, counts in found:
         for kind, count in counts.items():
@@ -150,5 +157,6 @@ def report_notices(
         message = f"{names}: {count} of {total} {unit} {NOTICES[kind].message}"
         if NOTICES[kind].refuses:
             raise ValueError(message)
-        warn(message)
-    return set(by_kind)
+        if kind not in warned:
+            warned.add(kind)
+            warn(message)

@@ -48,9 +48,9 @@ class TokenBatch:
         self._device = ids.device if hasattr(ids, "detach") else None
         self._ids = _as_array(ids)
         self._special = _as_ids("eos_token_id", eos_token_id), _as_ids("pad_token_id", pad_token_id)
-        self._roles = np.empty(self.shape, np.uint8)
+        self.roles = np.empty(self.shape, np.uint8)
         rows = math.prod(self.shape[:-1])
-        self._texts = _native.read_ids(self._ids.data, rows, *self._special, self._roles.data)
+        self.texts = _native.read_ids(self._ids.data, rows, *self._special, self.roles.data)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -62,14 +62,14 @@ class TokenBatch:
 
         Like all that is computed from a batch, it is a tensor on the ids' device if they were one.
         """
-        return self._like(self._roles != OUTSIDE)
+        return self.like(self.roles != OUTSIDE)
 
     def __len__(self) -> int:
         return len(self._ids)
 
     def __iter__(self) -> Iterator[list[Any]]:
         """Each row's ids, or for three dimensions the ids of each of its texts that has any."""
-        for ids, kept in zip(self._ids, self._roles == TOKEN, strict=True):
+        for ids, kept in zip(self._ids, self.roles == TOKEN, strict=True):
             if ids.ndim == 1:
                 yield ids[kept].tolist()
             else:
@@ -79,20 +79,20 @@ class TokenBatch:
         return f"<TokenBatch of shape {self.shape}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return TokenBatch, (self._like(self._ids), *self._special)
+        return TokenBatch, (self.like(self._ids), *self._special)
 
-    def _column(self, name: str, lists: bool) -> _native.ArrowColumn:
+    def column(self, name: str, lists: bool) -> _native.ArrowColumn:
         if len(self.shape) == 2:
-            return self._texts
+            return self.texts
         if not lists:
             raise ValueError(f"{name} has the shape {self.shape}; pass one of [rows, length]")
-        return self._groups()
+        return self.groups()
 
-    def _groups(self) -> _native.ArrowColumn:
+    def groups(self) -> _native.ArrowColumn:
         """Each row as a list of references, which is empty if the row has only padding."""
-        return _native.group_ids(self._texts, math.prod(self.shape[1:-1]))
+        return _native.group_ids(self.texts, math.prod(self.shape[1:-1]))
 
-    def _like(self, values: NDArray[Any]) -> Any:
+    def like(self, values: NDArray[Any]) -> Any:
         """As a tensor beside the ids, if they were one. Not every device has float64."""
         if self._device is None:
             return values

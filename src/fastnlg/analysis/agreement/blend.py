@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, cast
 
-from fastnlg import _native
 from fastnlg.analysis.agreement.blend_terms import Term, add_up, fit_terms
 from fastnlg.analysis.agreement.summary import Agreement
 from fastnlg.analysis.stored_metrics import load_metrics, store_metrics
+from fastnlg.base.arrays import Mask, Values
 from fastnlg.base.digests import fingerprint
 from fastnlg.base.errors import warn
 from fastnlg.base.settings import (
@@ -20,20 +21,17 @@ from fastnlg.base.settings import (
     check_number,
     thread_count,
 )
-from fastnlg.core.fixed_point import fixed_rows
 from fastnlg.core.formula import Formula
+from fastnlg.core.measurement import Measurement
 from fastnlg.core.metric import Metric
 from fastnlg.core.partial_mean import PartialMean
-from fastnlg.core.registry import as_metrics, register
+from fastnlg.core.registry import Metrics, as_metrics, register
+from fastnlg.core.score import Score
+from fastnlg.core.scorer import Scorer
 from fastnlg.core.scoring import DEFAULT_METRICS
-from fastnlg.core.shared_pass import evaluate
 from fastnlg.io import storage
 from fastnlg.io.files import FilePath
 from fastnlg.text.inputs import Column, Corpus, as_corpus
-
-if TYPE_CHECKING:
-    from fastnlg.analysis.agreement.coefficients import Values
-    from fastnlg.analysis.agreement.judgements import Mask
 
 KIND = "a blend"
 FORMAT_VERSION = 1
@@ -67,12 +65,13 @@ class Blend(Metric):
         check_number("intercept", self.intercept, -math.inf)
         object.__setattr__(self, "metrics", tuple(self.metrics and as_metrics(self.metrics)))
         object.__setattr__(self, "terms", tuple(Term(*term).checked() for term in self.terms))
-        parts = [metric._formula().native.parts for metric in self.metrics]
+        parts = [metric.formula().native.parts for metric in self.metrics]
         for term in self.terms:
             check_integer("a term's metric", term.metric, 0, len(self.metrics) - 1)
             check_choice("a term's part", term.part, [None, *parts[term.metric]])
         for metric in self.metrics:
-            metric._refuse_unfitted("each batch")
+            if metric.needs_fitting:
+                metric.require_fitted("each batch")
 
     @classmethod
     def fit(
@@ -80,7 +79,7 @@ class Blend(Metric):
         hypotheses: Column,
         references: Column | None,
         ratings: Column | None = None,
-        metrics: str | Metric | Iterable[str | Metric] = DEFAULT_METRICS,
+        metrics: Metrics = DEFAULT_METRICS,
         *,
         rejected: Column | None = None,
         sources: Column | None = None,
@@ -170,7 +169,7 @@ class Blend(Metric):
             "name": self.name,
             "terms": self.terms,
             "intercept": self.intercept,
-            "agreement": self.agreement and self.agreement._as_json(),
+            "agreement": self.agreement and self.agreement.as_json(),
         }
         children = {"metrics": store_metrics(self.metrics)}
         storage.save(storage.Stored(KIND, FORMAT_VERSION, values, children=children), path)
@@ -203,8 +202,13 @@ class Blend(Metric):
         return all(metric.takes_tokens for metric in self.metrics)
 
     @property
-    def _may_change(self) -> bool:
-        return any(metric._may_change for metric in self.metrics)
+    def may_change(self) -> bool:
+        return any(metric.may_change for metric in self.metrics)
+
+    def check_ready(self) -> None:
+        self._refuse_empty()
+        for metric in self.metrics:
+            metric.check_ready()
 
     def _refuse_empty(self) -> None:
         if not self.terms:
@@ -213,48 +217,48 @@ class Blend(Metric):
                 "pass model= with the saved file (on the command line, -m blend:model=PATH)"
             )
 
-    def _settings(self) -> dict[str, object]:
+    def settings(self) -> dict[str, object]:
         weights = fingerprint(ascii([self.intercept, *map(tuple, self.terms)]).encode())
         return {"of": [f"({metric.signature})" for metric in self.metrics], "weights": weights}
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         """A segment fails if it does for any of the metrics, whose tallies are added up."""
-        formulas = (metric._formula() for metric in self.metrics)
+        formulas = (metric.formula() for metric in self.metrics)
         if not (fallible := [found for found in formulas if isinstance(found, PartialMean)]):
             return Formula("mean", columns=["blend"])
         causes = [cause for formula in fallible for cause in formula.causes]
         tallies = [name for formula in fallible for name in formula.tallies]
         return PartialMean(["blend"], causes, tallies, min(f.max_failed for f in fallible))
 
-    def _rows(self, corpus: Corpus, threads: int) -> _native.Rows:
+    def measure_corpora(self, corpora: Sequence[Corpus], threads: int) -> Iterator[Measurement]:
+        return map(self._blended, Scorer(self.metrics, threads).measure(corpora))
+
+    def _blended(self, scores: Sequence[Score]) -> Measurement:
         import numpy as np
 
-        self._refuse_empty()
-        [scores] = evaluate(self.metrics, [corpus], threads)
+        size, notices = scores[0].segment_count, Counter[str]()
+        for score in scores:
+            notices |= Counter(score.statistics.notices)
         features = {
             (place, part): (scores[place].parts[part] if part else scores[place]).segments
             for place, part, *_ in self.terms
         }
-        values = add_up(self.terms, np.full(len(corpus), self.intercept), features)
-        if not isinstance(formula := self._formula(), PartialMean):
-            return fixed_rows(self.name, [values])
-        causes = np.full(len(corpus), "", object)
-        tallies = {name: np.zeros(len(corpus), np.int64) for name in formula.tallies}
+        values = add_up(self.terms, np.full(size, self.intercept), features)
+        if not isinstance(formula := self.formula(), PartialMean):
+            return Measurement.from_values(values, notices=notices, name=self.name)
+        causes = np.full(size, "", object)
+        tallies = {name: np.zeros(size, np.int64) for name in formula.tallies}
         for score in scores:
             if isinstance(own := score.statistics.formula, PartialMean):
-                causes = np.where(causes == "", own.causes_of(score.rows), causes)
-                for name, counts in own.tallies_of(score.rows).items():
+                causes = np.where(causes == "", own.causes_of(score.kept_rows), causes)
+                for name, counts in own.tallies_of(score.kept_rows).items():
                     tallies[name] += counts
-        return formula.rows(self.name, [values], causes, tallies)
-
-    def _pairwise(self, candidates: _native.Texts, others: _native.Texts, threads: int) -> Values:
-        return self._pairwise_as_corpus(candidates, others, threads)
+        return formula.measurement(self.name, [values], causes, tallies, notices)
 
 
 def _on_one_scale(metrics: list[Metric], corpus: Corpus, threads: int) -> list[Metric]:
     """Metrics that will score any later batch as they score this one."""
     for metric in metrics:
-        metric._check_columns(corpus)
         if not metric.sums_rows:
             raise ValueError(f"{metric.name} scores a corpus as a whole; blend only other metrics")
     if unfitted := [metric.name for metric in metrics if metric.needs_fitting]:
@@ -262,7 +266,7 @@ def _on_one_scale(metrics: list[Metric], corpus: Corpus, threads: int) -> list[M
             f"{', '.join(unfitted)}: fitted on these references for good, so the cross-validated "
             "agreement may not carry over to others; pass a model or table fitted on other text"
         )
-    return [metric._fit(corpus, threads) if metric.needs_fitting else metric for metric in metrics]
+    return cast("list[Metric]", Scorer(metrics, threads).fitted_metrics(corpus))
 
 
 def _by_name(

@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from math import isfinite
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from fastnlg.base.arrays import Mask, Values
+
 if TYPE_CHECKING:
-    from fastnlg.analysis.agreement.coefficients import Values
-    from fastnlg.analysis.agreement.judgements import Judgements, Mask
+    from fastnlg.analysis.agreement.judgements import Judgements
 
 # The place of a metric in the blend, and the name of one of its parts or None for its score.
 Feature: TypeAlias = "tuple[int, str | None]"

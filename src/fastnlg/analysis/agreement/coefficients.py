@@ -8,14 +8,12 @@ Somers' D.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import stats
 
-Values: TypeAlias = NDArray[np.float64]
-Codes: TypeAlias = NDArray[np.intp]
+from fastnlg.base.arrays import Codes, Values
 
 MOST_FOR_ALL_PAIRS = 64  # Longer rows go to SciPy's merge sort, one at a time.
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from math import nan
 from typing import TYPE_CHECKING, Any
 
-from fastnlg.analysis.agreement.rated import as_labels, as_numbers, rated_places
+from fastnlg.analysis.rated import as_labels, as_numbers, rated_places
+from fastnlg.base.arrays import Codes, Values
 from fastnlg.base.settings import check_choice, check_number
-from fastnlg.core.result import Score
+from fastnlg.core.score import Score
 from fastnlg.text.inputs import Column
 
 if TYPE_CHECKING:
-    from fastnlg.analysis.agreement.coefficients import Codes, Values
     from fastnlg.analysis.agreement.uncertainty import Estimates
 
 STATISTICS = ("pearson", "spearman", "kendall", "accuracy")

@@ -8,23 +8,21 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, TypeAlias
+from typing import ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import optimize, special
 
-from fastnlg.analysis.agreement.coefficients import Codes, Values, pooled
-from fastnlg.analysis.agreement.rated import as_labels, as_numbers, rated_places
+from fastnlg.analysis.agreement.coefficients import pooled
 from fastnlg.analysis.agreement.summary import Agreement
 from fastnlg.analysis.agreement.uncertainty import student_interval
+from fastnlg.analysis.rated import as_labels, as_numbers, rated_places
+from fastnlg.base.arrays import Codes, Mask, Values
 from fastnlg.base.errors import warn
 from fastnlg.core.metric import Metric
-from fastnlg.core.result import Score
-from fastnlg.core.shared_pass import evaluate
+from fastnlg.core.score import Score
+from fastnlg.core.scorer import Scorer, report_findings
 from fastnlg.text.inputs import Column, Corpus, as_texts, hashable_texts
-
-Mask: TypeAlias = NDArray[np.bool_]
 
 MOST_FOLDS = 20
 FEWEST_JUDGEMENTS = 4
@@ -61,7 +59,10 @@ class Judgements(ABC):
         def judged(scores: Sequence[Score]) -> Values:
             return np.concatenate([score.segments[self.places] for score in scores])
 
-        by_metric = list(zip(*evaluate(metrics, self.corpora, threads), strict=True))
+        results, warned = Scorer(metrics, threads).evaluate(self.corpora), set[str]()
+        for own in results:
+            report_findings(own, warned)
+        by_metric = list(zip(*results, strict=True))
         # Reading a score refuses a metric that failed on too many outputs.
         _ = [score.score for own in by_metric for score in own if score.failures]
         return [

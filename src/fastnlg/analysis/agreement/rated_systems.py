@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fastnlg.analysis.agreement.correlation import (
     FEWEST_POINTS,
@@ -13,16 +13,13 @@ from fastnlg.analysis.agreement.correlation import (
     as_statistics,
     correlate_scores,
 )
-from fastnlg.analysis.agreement.rated import as_labels, as_numbers, mean_rating, where_scored
+from fastnlg.analysis.rated import as_labels, as_numbers, mean_rating, where_scored
 from fastnlg.analysis.significance.pairing import on_shared_segments
+from fastnlg.base.arrays import Values
 from fastnlg.base.settings import check_choice
-from fastnlg.core.metric import Metric
-from fastnlg.core.registry import as_metrics
+from fastnlg.core.registry import Metrics, as_metrics
 from fastnlg.core.scoring import DEFAULT_METRICS, score_systems
 from fastnlg.text.inputs import Column
-
-if TYPE_CHECKING:
-    from fastnlg.analysis.agreement.coefficients import Values
 
 LEVELS = ("segment", "system")
 GROUPINGS = ("segment", "system")
@@ -32,7 +29,7 @@ def correlate(
     systems: Mapping[str, Column] | Column,
     references: Column | None,
     ratings: Mapping[str, Column | float] | Column,
-    metrics: str | Metric | Iterable[str | Metric] = DEFAULT_METRICS,
+    metrics: Metrics = DEFAULT_METRICS,
     *,
     sources: Column | None = None,
     level: str = "segment",

@@ -31,14 +31,15 @@ class Agreement:
         alone = {name: math.nan if value is None else value for name, value in self.alone.items()}
         object.__setattr__(self, "alone", alone)
 
-    def _as_json(self) -> dict[str, object]:
+    def as_json(self) -> dict[str, object]:
+        """The fields as a saved blend holds them."""
         """The fields, with None for NaN, which JSON lacks. The constructor reads that back."""
         alone = {name: None if math.isnan(value) else value for name, value in self.alone.items()}
         return {**asdict(self), "alone": alone}
 
     def __eq__(self, other: object) -> bool:
         """A copy is equal even if it holds a NaN."""
-        return isinstance(other, Agreement) and self._as_json() == other._as_json()
+        return isinstance(other, Agreement) and self.as_json() == other.as_json()
 
     def __float__(self) -> float:
         return self.value

@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from fastnlg.analysis.agreement.summary import Agreement
+from fastnlg.base.arrays import Mask, Values
 from fastnlg.base.settings import thread_count
 from fastnlg.metrics.amfm import AMFM
-from fastnlg.metrics.amfm_presets import combined
+from fastnlg.metrics.amfm_arrays import combined
 from fastnlg.text.inputs import Column, as_corpus
-
-if TYPE_CHECKING:
-    from fastnlg.analysis.agreement.coefficients import Values
-    from fastnlg.analysis.agreement.judgements import Mask
 
 WEIGHTS = [step / 100 for step in range(101)]
 
@@ -44,7 +40,7 @@ def tune_fm_weight(
 
     if not isinstance(amfm, AMFM):
         raise TypeError(f"amfm is of type {type(amfm).__name__}; pass an AMFM, or see Blend.fit")
-    amfm._refuse_unfitted("the rated outputs")
+    amfm.require_fitted("the rated outputs")
     corpus = as_corpus(hypotheses, references, sources)
     judgements = as_judgements(corpus, ratings, rejected, groups)
     [measured] = judgements.measure([amfm], thread_count(threads))

@@ -9,18 +9,11 @@ from functools import cache, cached_property
 from itertools import permutations
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special, stats
 
-from fastnlg.analysis.agreement.coefficients import (
-    COEFFICIENTS,
-    Codes,
-    Values,
-    by_group,
-    centred,
-    pooled,
-)
+from fastnlg.analysis.agreement.coefficients import COEFFICIENTS, by_group, centred, pooled
 from fastnlg.analysis.significance.intervals import unanimous_interval
+from fastnlg.base.arrays import Codes, Mask, Values
 
 JACKKNIFE_BLOCKS = 50
 MOST_TO_PERMUTE = 8  # On so few points, approximate tests reject too often, above all with ties.
@@ -260,7 +253,7 @@ def jackknife_error(replicates: Values) -> float:
     return math.sqrt((len(replicates) - 1) * replicates.var())
 
 
-def _differing(values: Values, groups: Codes) -> NDArray[np.bool_]:
+def _differing(values: Values, groups: Codes) -> Mask:
     """For each group, whether its values are not all equal."""
     firsts = values[np.unique(groups, return_index=True)[1]]
     return np.bincount(groups, values != firsts[groups]) > 0

@@ -19,10 +19,12 @@ from fastnlg.base.digests import fingerprint
 from fastnlg.base.errors import FormatError
 from fastnlg.base.signature import format_settings
 from fastnlg.base.version import __version__
+from fastnlg.core.measurement import as_rows
 from fastnlg.core.metric import Metric
-from fastnlg.core.registry import as_metrics, factory_of
-from fastnlg.core.result import Score
-from fastnlg.core.scoring import DEFAULT_METRICS, ByName, score_corpora
+from fastnlg.core.registry import Metrics, as_metrics, is_built_in
+from fastnlg.core.score import Score
+from fastnlg.core.scores import Scores
+from fastnlg.core.scoring import DEFAULT_METRICS, score_corpora
 from fastnlg.io import storage
 from fastnlg.io.files import FilePath
 from fastnlg.io.storage import Stored
@@ -53,7 +55,7 @@ class Baseline:
         cls,
         hypotheses: Column,
         references: Column | None = None,
-        metrics: str | Metric | Iterable[str | Metric] = DEFAULT_METRICS,
+        metrics: Metrics = DEFAULT_METRICS,
         *,
         sources: Column | None = None,
         language: str | None = None,
@@ -75,7 +77,7 @@ class Baseline:
                 "options": [field.name for field in fields(metric)],
                 "columns": score.statistics.formula.columns,
             }
-            sections = {"rows": score.rows}
+            sections = {"rows": score.kept_rows}
             children[score.name.lower()] = Stored(ROWS_KIND, FORMAT_VERSION, description, sections)
         values = {"release": __version__, "segments": len(corpus), **_fingerprints(corpus)}
         return cls(Stored(KIND, FORMAT_VERSION, values, children=children))
@@ -112,7 +114,7 @@ class Baseline:
         self,
         hypotheses: Column,
         references: Column | None = None,
-        metrics: str | Metric | Iterable[str | Metric] | None = None,
+        metrics: Metrics | None = None,
         *,
         sources: Column | None = None,
         tolerance: Tolerance = 0.0,
@@ -138,7 +140,7 @@ class Baseline:
         paired = PairedTest(
             test=test, resamples=resamples, seed=seed, confidence=confidence, correction=correction
         )
-        chosen = resamplable(self._metrics(metrics))
+        chosen = resamplable(self.metrics(metrics))
         tolerances = tolerances_of(chosen, tolerance)
         corpus = as_corpus(hypotheses, references, sources)
         self._check_test_set(corpus)
@@ -149,7 +151,7 @@ class Baseline:
         now = score_corpora({"": corpus}, chosen, threads)[""]
         before = list(map(_as_score, saved, chosen, now.values()))
 
-        systems = {"before": ByName(before), "now": now}
+        systems = {"before": Scores.of(before), "now": now}
         old, new = compare_scores(systems, chosen, paired, numbers, threads).values()
         for was, compared in zip(before, new.values(), strict=True):
             _refuse_if_many_lost(was, compared)
@@ -164,11 +166,11 @@ class Baseline:
                 paired.refuse_if_powerless(resampled_units(verdict.now, numbers), len(chosen))
         return CheckResult(verdicts)
 
-    def _metrics(self, asked: str | Metric | Iterable[str | Metric] | None) -> list[Metric]:
+    def metrics(self, asked: Metrics | None = None) -> list[Metric]:
         """The metrics that were asked for, or all, with the settings that they were saved with."""
         is_one = isinstance(asked, str) or not isinstance(asked, Iterable | None)
-        items = list(self.scores) if asked is None else [asked] if is_one else asked
-        found = as_metrics([self._named(m) if isinstance(m, str) else m for m in items])  # type: ignore[union-attr, misc]
+        items: Any = list(self.scores) if asked is None else [asked] if is_one else asked
+        found = as_metrics([self._named(m) if _is_bare_name(m, asked) else m for m in items])
         saved = [self._saved(metric.name) for metric in found]
         return [
             metric_then(metric, rows.values["settings"]) if rows.version == 1 else metric
@@ -177,8 +179,13 @@ class Baseline:
 
     def _named(self, name: str) -> str | Metric:
         saved = self._saved(name).values
+        if not (saved.get("metric") or is_built_in(name)):  # A file must never name a module.
+            raise ValueError(
+                f"the baseline's {name} is not a built-in name; pass the metrics again as they "
+                "were saved, with metrics= or -m"
+            )
         if not saved.get("metric"):
-            return _known(name)
+            return name
         try:
             return from_plain_settings(saved["metric"])
         except (LookupError, TypeError, AttributeError) as error:
@@ -208,15 +215,9 @@ class Baseline:
         return self._stored.children[name.lower()]
 
 
-def _known(name: str) -> str:
-    try:
-        factory_of(name)
-    except ValueError:
-        raise ValueError(
-            f"the baseline's {name} is not a built-in name; pass the metrics again as they were "
-            "saved, with metrics= or -m"
-        ) from None
-    return name
+def _is_bare_name(item: Any, asked: object) -> bool:
+    """A name that the caller gives with options, or as "module:function", is a whole metric."""
+    return isinstance(item, str) and (asked is None or ":" not in item)
 
 
 def _refuse_if_many_lost(before: Score, compared: Score) -> None:
@@ -258,8 +259,7 @@ def _as_score(saved: Stored, metric: Metric, now: Score) -> Score:
             f"then, {'|'.join(come) or 'the defaults'} now; pass the metric as it was, or save a "
             "new baseline"
         )
-    rows = _with_columns(saved, now.statistics.formula.columns)
-    before = Score(now.name, replace(now.statistics, totals=rows.totals()), rows)
+    before = now.with_rows(_with_columns(saved, now.statistics.formula.columns))
     if math.isnan(before.score):
         raise ValueError(f"the baseline's rows of {metric.name} are damaged; save a new baseline")
     return before
@@ -272,8 +272,7 @@ def _with_columns(saved: Stored, columns: list[str]) -> _native.Rows:
     had = saved.values["columns"]
     if had != columns[: len(had)]:
         raise ValueError(f"{saved.values['name']} now keeps other statistics; save a new baseline")
-    table = np.pad(np.asarray(_rows(saved)), [(0, 0), (0, len(columns) - len(had))])
-    return _native.Rows(table.tobytes(), len(columns))
+    return as_rows(np.pad(np.asarray(_rows(saved)), [(0, 0), (0, len(columns) - len(had))]))
 
 
 def _without_new_options(settings: str, metric: Metric, saved: Mapping[str, list[str]]) -> str:
@@ -287,7 +286,7 @@ def assert_no_regression(
     baseline: Baseline | FilePath,
     hypotheses: Column,
     references: Column | None = None,
-    metrics: str | Metric | Iterable[str | Metric] | None = None,
+    metrics: Metrics | None = None,
     **options: Any,
 ) -> CheckResult:
     """`Baseline.check` as one assertion, whose message names the segments that fell most.

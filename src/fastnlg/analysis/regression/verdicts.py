@@ -118,7 +118,7 @@ def tolerances_of(metrics: Sequence[Metric], tolerance: Tolerance) -> list[float
     by_name = {name.lower(): float(value) for name, value in given.items()}
     values = [by_name.get(name, 0.0) for name in names]
     for metric, value in zip(metrics, values, strict=True):
-        low, high = metric._usual_range
+        low, high = metric.usual_range
         if value >= high - low:
             raise ValueError(
                 f"{metric.name} runs from {low:g} to {high:g}, so a tolerance of {value:g} would "

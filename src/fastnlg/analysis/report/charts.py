@@ -8,13 +8,11 @@ import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
-from typing import TYPE_CHECKING, Any, ParamSpec
+from typing import Any, ParamSpec
 
 from fastnlg.analysis.significance.compare import Estimate
+from fastnlg.base.arrays import Values
 from fastnlg.base.extras import import_extra
-
-if TYPE_CHECKING:
-    from fastnlg.analysis.agreement.coefficients import Values
 
 INK, MUTED, RULE = "#1c2733", "#64748b", "#e2e8f0"
 # The first is the baseline's.

@@ -5,28 +5,28 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from fastnlg.analysis.agreement.correlation import FEWEST_POINTS, correlate_scores
-from fastnlg.analysis.agreement.rated import as_numbers, mean_rating, where_scored
+from fastnlg.analysis.rated import as_numbers, mean_rating, where_scored
 from fastnlg.analysis.report import charts
 from fastnlg.analysis.report.highlights import Piece, highlighted
 from fastnlg.analysis.significance.compare import Estimate, compare_scores, resamplable
 from fastnlg.analysis.significance.resampling import PairedTest, number_groups
+from fastnlg.base.arrays import Values
 from fastnlg.base.extras import import_extra
 from fastnlg.base.settings import check_choice, check_integer
 from fastnlg.base.version import __version__
 from fastnlg.core.metric import Metric
-from fastnlg.core.result import Score
-from fastnlg.core.scoring import ByName, as_corpora, score_corpora
+from fastnlg.core.registry import Metrics
+from fastnlg.core.score import Score
+from fastnlg.core.scores import Scores
+from fastnlg.core.scoring import score_corpora
 from fastnlg.io.files import FilePath
 from fastnlg.io.outputs import writing
-from fastnlg.text.inputs import Column, Corpus
+from fastnlg.text.inputs import Column, Corpus, as_corpora
 
-if TYPE_CHECKING:
-    from fastnlg.analysis.agreement.coefficients import Values
-
-Results: TypeAlias = Mapping[str, ByName[Estimate]]
+Results: TypeAlias = Mapping[str, Scores[Estimate]]
 
 REPORT_METRICS = ("chrf", "bleu", "rougeL", "amfm")
 DEFAULT_TITLE = "Evaluation report"
@@ -57,7 +57,7 @@ class Report:
 def report(
     systems: Mapping[str, Column],
     references: Column | None = None,
-    metrics: str | Metric | Iterable[str | Metric] = REPORT_METRICS,
+    metrics: Metrics = REPORT_METRICS,
     *,
     sources: Column | None = None,
     ratings: Mapping[str, Column] | None = None,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import fsum, inf
 from operator import sub
@@ -20,9 +20,10 @@ from fastnlg.analysis.significance.resampling import (
 )
 from fastnlg.base.settings import thread_count
 from fastnlg.core.metric import Metric
-from fastnlg.core.registry import as_metrics
-from fastnlg.core.result import Score
-from fastnlg.core.scoring import DEFAULT_METRICS, ByName, score_systems
+from fastnlg.core.registry import Metrics, as_metrics
+from fastnlg.core.score import Score
+from fastnlg.core.scores import Scores
+from fastnlg.core.scoring import DEFAULT_METRICS, score_systems
 from fastnlg.text.inputs import Column
 
 
@@ -59,7 +60,7 @@ class Estimate(Score):
 def compare(
     systems: Mapping[str, Column],
     references: Column | None = None,
-    metrics: str | Metric | Iterable[str | Metric] = DEFAULT_METRICS,
+    metrics: Metrics = DEFAULT_METRICS,
     *,
     sources: Column | None = None,
     test: str = "auto",
@@ -70,7 +71,7 @@ def compare(
     groups: Column | None = None,
     language: str | None = None,
     threads: int | None = None,
-) -> dict[str, ByName[Estimate]]:
+) -> Scores[Scores[Estimate]]:
     """Score each system with an interval, and test it against the first.
 
     Args:
@@ -100,13 +101,11 @@ def compare(
     )
     chosen = resamplable(metrics, language)
     scores = score_systems(systems, references, chosen, sources=sources, threads=threads)
-    numbers = number_groups(groups, _segment_count(scores))
+    numbers = number_groups(groups, next(iter(scores.values())).segment_count)
     return compare_scores(scores, chosen, paired, numbers, threads)
 
 
-def resamplable(
-    metrics: str | Metric | Iterable[str | Metric], language: str | None = None
-) -> list[Metric]:
+def resamplable(metrics: Metrics, language: str | None = None) -> list[Metric]:
     """`as_metrics`, refusing those that no resampling of rows can serve."""
     chosen = as_metrics(metrics, language)
     for metric in chosen:
@@ -125,7 +124,7 @@ def compare_scores(
     paired: PairedTest,
     groups: Sequence[int],
     threads: int | None,
-) -> dict[str, ByName[Estimate]]:
+) -> Scores[Scores[Estimate]]:
     """`compare` for systems that have been scored with the same metrics on the same segments."""
     by_metric = [
         _estimate(metric, [own[metric.name] for own in scores.values()], paired, groups, threads)
@@ -138,11 +137,7 @@ def compare_scores(
         for index in range(1, len(row)):
             p_value = next(corrected)
             row[index] = replace(row[index], p_value=p_value, significant=p_value <= paired.alpha)
-    return dict(zip(scores, map(ByName, zip(*by_metric, strict=True)), strict=True))
-
-
-def _segment_count(scores: Mapping[str, Mapping[str, Score]]) -> int:
-    return next(len(score.rows) for system in scores.values() for score in system.values())
+    return Scores(zip(scores, map(Scores.of, zip(*by_metric, strict=True)), strict=True), "system")
 
 
 def _estimate(
@@ -218,12 +213,12 @@ class _Intervals:
     confidence: float
 
     def of_score(self, score: float, resampled: Sequence[float]) -> Interval:
-        low, high = self._of(score, resampled, abs(score), self.metric._usual_range)
+        low, high = self._of(score, resampled, abs(score), self.metric.usual_range)
         least, most = self.metric.range
         return min(score, max(low, float(least))), max(score, min(high, float(most)))
 
     def of_difference(self, first: float, second: float, resampled: Sequence[float]) -> Interval:
-        usual, widest = (high - low for low, high in (self.metric._usual_range, self.metric.range))
+        usual, widest = (high - low for low, high in (self.metric.usual_range, self.metric.range))
         size = max(abs(first), abs(second))
         low, high = self._of(second - first, resampled, size, (-usual, usual))
         return max(low, -float(widest)), min(high, float(widest))

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from fastnlg import _native
 from fastnlg.base.errors import warn
+from fastnlg.core.measurement import as_rows
 from fastnlg.core.partial_mean import PartialMean
-from fastnlg.core.result import Score
+from fastnlg.core.score import Score
 
 
 def on_shared_segments(scores: Sequence[Score]) -> list[Score]:
@@ -33,11 +33,7 @@ def on_shared_segments(scores: Sequence[Score]) -> list[Score]:
             f"{name}: the systems are compared on the {shared} of {len(failed)} segments that were "
             "scored for all of them"
         )
-    kept = [formula.leaving_out(score.rows, failed) for score in scores]
-    return [
-        Score(score.name, replace(score.statistics, totals=rows.totals()), rows)
-        for score, rows in zip(scores, kept, strict=True)
-    ]
+    return [score.with_rows(formula.leaving_out(score.kept_rows, failed)) for score in scores]
 
 
 def resampled_rows(
@@ -45,7 +41,7 @@ def resampled_rows(
 ) -> tuple[list[_native.Rows], Sequence[int]]:
     """The rows that did not fail, and their groups. `scores` are on shared segments."""
     if not scores[0].failures:
-        return [score.rows for score in scores], groups
+        return [score.kept_rows for score in scores], groups
     import numpy as np
 
     scored = ~np.isnan(scores[0].segments)
@@ -57,7 +53,7 @@ def resampled_rows(
             f"{scores[0].name} has scored only one {'group' if groups else 'segment'}, which "
             "cannot be resampled; score each system alone to see why it fails"
         )
-    return [_native.Rows(table.tobytes(), table.shape[1]) for table in tables], groups
+    return list(map(as_rows, tables)), groups
 
 
 def resampled_units(score: Score, groups: Sequence[int]) -> int:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from fastnlg.analysis.agreement.rated import as_labels
+from fastnlg.analysis.rated import as_labels
 from fastnlg.base.settings import check_choice, check_integer, check_number
 from fastnlg.base.signature import format_settings
 from fastnlg.text.inputs import Column

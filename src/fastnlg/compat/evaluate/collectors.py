@@ -102,7 +102,7 @@ class Combination:
         """One result from all. After an error, ours all still hold the same examples."""
         names = self.evaluation_module_names
         ours = [module for module in self.evaluation_modules if isinstance(module, Collector)]
-        held = [(module._predictions[:], module._references[:]) for module in ours]
+        held = [(module._predictions[:], module._references[:]) for module in ours]  # noqa: SLF001
         results = []
         try:
             for name, module in zip(names, self.evaluation_modules, strict=True):
@@ -110,7 +110,7 @@ class Combination:
                 results.append(result if isinstance(result, dict) else {name: result})
         except BaseException:
             for module, examples in zip(ours, held, strict=True):
-                module._predictions, module._references = examples
+                module._predictions, module._references = examples  # noqa: SLF001
             raise
 
         givers = Counter(key for result in results for key in result)

@@ -14,13 +14,14 @@ from fastnlg.compat.evaluate.catalogue import Result, Texts
 from fastnlg.compat.evaluate.collectors import Collector
 from fastnlg.compat.originals import original, original_spec
 from fastnlg.compat.strictness import is_strict, refuse
+from fastnlg.core.scorer import Scorer, report_findings
 from fastnlg.neural.engine.checkpoint import as_strings
 from fastnlg.neural.engine.weights import import_transformers
 from fastnlg.neural.metrics.bertscore import BERTScore
 from fastnlg.neural.metrics.bertscore_layers import layer_by_name
 from fastnlg.neural.metrics.unscored import CAUSES
 from fastnlg.neural.models.neural_lm import NeuralLM, NotCausal
-from fastnlg.text.inputs import Column, as_list
+from fastnlg.text.inputs import Column, as_corpus, as_list
 from fastnlg.text.notices import NOTICES
 
 _MODEL_BY_LANGUAGE = {
@@ -94,7 +95,7 @@ class Perplexities(NeuralCollector):
         options = {"device": device, "batch_size": batch_size, **_reading()}
         lm = NeuralLM(model_id, add_start_token=start, **options)
         try:
-            _ = lm._window
+            _ = lm.window
         except ValueError as error:
             if original_spec("evaluate") is None:
                 raise
@@ -103,7 +104,7 @@ class Perplexities(NeuralCollector):
             else:
                 warn(f"perplexity is left to the original evaluate, since {error}")
             return None
-        texts, unreadable = lm._readable(as_strings(predictions, "predictions"))
+        texts, unreadable = lm.readable(as_strings(predictions, "predictions"))
         if unreadable:
             problem = NOTICES["unreadable_by_lm"].message
             refuse(ValueError, f"{unreadable} of {len(texts)} predictions {problem}")
@@ -116,7 +117,7 @@ class Perplexities(NeuralCollector):
                 lm.checkpoint.loaded.tokenizer.truncation_side == "left",
             )
             ids = [own[-room:] if left else own[:room] for own in ids]
-        log_probs, tokens, _ = lm._score_ids(ids, [0] * len(ids), None)
+        log_probs, tokens, _ = lm.score_ids(ids, [0] * len(ids), None)
         if not (ids and tokens.all()):
             raise ValueError(
                 "every prediction needs a token to predict, and a second one if add_start_token "
@@ -139,8 +140,9 @@ class BERTScores(NeuralCollector):
         if found is None:
             return None
         metric, hashcode = found
-        result = metric._measure(predictions, references, None, None)
-        self._kept = metric._checkpoint.loaded
+        [[result]] = Scorer([metric]).evaluate([as_corpus(predictions, references, None)])
+        report_findings([result])
+        self._kept = metric.checkpoint.loaded
         for cause, count in result.failures.items():
             refuse(ValueError, f"{count} of {len(predictions)} segments {CAUSES[cause].message}")
         parts = {**result.parts, "f1": result}

@@ -77,7 +77,7 @@ class RougeScorer(scoring.BaseScorer):
 
     def _counter_under(self, scheme: str) -> SegmentCounter:
         metrics = [
-            native_rouge(name, self._tokenizer._words.stem, scheme) for name in self.rouge_types
+            native_rouge(name, self._tokenizer.words.stem, scheme) for name in self.rouge_types
         ]
         return SegmentCounter(metrics, warn_once=True)
 
@@ -109,7 +109,7 @@ class RougeScorer(scoring.BaseScorer):
         if type(own) is not tokenizers.DefaultTokenizer:
             return own.tokenize
         all_scripts = any(map(needs_all_scripts, map(_decoded, targets)))
-        words = own._all_words if all_scripts else own._words
+        words = own.all_words if all_scripts else own.words
         return lambda text: words(_decoded(text))
 
     def _sentences(self, text: str | bytes, split: Callable[[str], Any]) -> list[str]:

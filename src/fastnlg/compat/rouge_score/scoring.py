@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from fastnlg.base.arrays import Values
 from fastnlg.compat.originals import fall_through
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+    pass
 
 _DRAWS_AT_ONCE = 1 << 16
 
@@ -62,9 +62,7 @@ class BootstrapAggregator:
             results[name] = AggregateScore(*(type(scores[0])(*level) for level in levels))
         return results
 
-    def _bootstrap_resample(
-        self, matrix: NDArray[np.float64], random: Any = None
-    ) -> NDArray[np.float64]:
+    def _bootstrap_resample(self, matrix: Values, random: Any = None) -> Values:
         import numpy as np
 
         count, draw = len(matrix), (random or np.random).randint

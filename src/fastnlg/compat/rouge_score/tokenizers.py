@@ -20,12 +20,12 @@ class DefaultTokenizer(Tokenizer):
     """
 
     def __init__(self, use_stemmer: bool = False) -> None:
-        self._words = tokenizer.Tokenizer("ascii", normalize=None, stem=bool(use_stemmer))
-        self._all_words = tokenizer.Tokenizer("unicode", stem=bool(use_stemmer))
+        self.words = tokenizer.Tokenizer("ascii", normalize=None, stem=bool(use_stemmer))
+        self.all_words = tokenizer.Tokenizer("unicode", stem=bool(use_stemmer))
 
     def tokenize(self, text: str | bytes) -> list[str]:
         text = text.decode() if isinstance(text, bytes) else text
-        return (self._all_words if needs_all_scripts(text) else self._words).batch([text])[0]
+        return (self.all_words if needs_all_scripts(text) else self.words).batch([text])[0]
 
 
 __getattr__ = fall_through(__name__)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -52,3 +53,19 @@ def shuffled(
         swapped = 1 - kept
         one, other = kept @ first + swapped @ second, swapped @ first + kept @ second
         yield from zip(one.astype(kind), other.astype(kind), strict=True)
+
+
+def seed_in_use() -> tuple[str, int | None]:
+    """As signatures show it, and as NumPy takes it."""
+    text = os.environ.get("SACREBLEU_SEED", "12345").lower()
+    if text != "none" and not text.strip().isdecimal():
+        raise ValueError(f"SACREBLEU_SEED is {text!r}; set it to a whole number, or to None")
+    return text, None if text == "none" else int(text)
+
+
+def bootstrap_resample(
+    stats: Sequence[Any], metric: Any, n_samples: int = 1000
+) -> tuple[str, list[Any]]:
+    shown, seed = seed_in_use()
+    trials = resampled(np.random.default_rng(seed), n_samples, stats)
+    return shown, [metric._compute_score_from_stats(totals) for (totals,) in trials]

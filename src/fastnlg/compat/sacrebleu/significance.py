@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -10,10 +9,15 @@ import numpy as np
 
 from fastnlg.base.errors import warn
 from fastnlg.compat.originals import fall_through
-from fastnlg.compat.sacrebleu._resampling import resampled, shuffled
+from fastnlg.compat.sacrebleu._resampling import (
+    bootstrap_resample,
+    resampled,
+    seed_in_use,
+    shuffled,
+)
 from fastnlg.compat.sacrebleu.metrics._results import half_interval
 from fastnlg.compat.sacrebleu.metrics._shapes import Streams
-from fastnlg.compat.sacrebleu.metrics.base import Metric, Score, Signature
+from fastnlg.compat.sacrebleu.metrics.base import Metric, Signature
 from fastnlg.compat.strictness import is_strict, refuse
 
 _LEVEL = 0.05
@@ -83,7 +87,7 @@ class PairedTest:
         self.n_systems = len(named_systems) - 1
         self.n_jobs = n_jobs
         self.metrics: dict[str, Metric[Any]] = {}
-        self._seed = _seed()[1]
+        self._seed = seed_in_use()[1]
         self._signatures: dict[str, Signature] = {}
         self._baseline_info: dict[str, tuple[Any, Result]] = {}
         for metric in metrics.values():
@@ -156,14 +160,6 @@ class PairedTest:
         return p_value, *estimate_ci(*_scores(metric, generator, self.n_ar_confidence, stats))
 
 
-def _seed() -> tuple[str, int | None]:
-    """As signatures show it, and as NumPy takes it."""
-    text = os.environ.get("SACREBLEU_SEED", "12345").lower()
-    if text != "none" and not text.strip().isdecimal():
-        raise ValueError(f"SACREBLEU_SEED is {text!r}; set it to a whole number, or to None")
-    return text, None if text == "none" else int(text)
-
-
 def _scores(
     metric: Metric[Any], generator: np.random.Generator, trials: int, *systems: Any
 ) -> list[Any]:
@@ -175,12 +171,7 @@ def _scores(
     return [np.array(scores) for scores in zip(*by_trial, strict=True)]
 
 
-def _bootstrap_resample(
-    stats: Sequence[Any], metric: Metric[Any], n_samples: int = 1000
-) -> tuple[str, list[Score]]:
-    shown, seed = _seed()
-    trials = resampled(np.random.default_rng(seed), n_samples, stats)
-    return shown, [metric._compute_score_from_stats(totals) for (totals,) in trials]
+_bootstrap_resample = bootstrap_resample  # The name by which sacrebleu has it.
 
 
 def _compute_p_value(stats: Any, real_difference: float) -> float:

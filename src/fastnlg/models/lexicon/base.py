@@ -50,7 +50,7 @@ class Lexicon(Described, ABC, Generic[Native]):
     def _loaded(self) -> tuple[Native, str]:
         files = tuple(self._files())
         stamps = tuple((status.st_mtime_ns, status.st_size) for status in map(os.stat, files))
-        return _read_once(type(self)._read, files, stamps)  # type: ignore[no-any-return]
+        return _read_once(type(self)._read, files, stamps)  # type: ignore[no-any-return]  # noqa: SLF001
 
     @abstractmethod
     def _files(self) -> list[Path]:

@@ -10,12 +10,14 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from fastnlg import _native
+from fastnlg.base.arrays import Values
 from fastnlg.base.digests import fingerprint
 from fastnlg.base.errors import FormatError
 from fastnlg.base.settings import check_number, thread_count
 from fastnlg.io import storage
 from fastnlg.io.files import FilePath, name_of, read_blocks, suffix_of
 from fastnlg.io.storage import Stored
+from fastnlg.models.language_model import LanguageModel, Losses
 from fastnlg.models.ngram.arpa import read_arpa, write_arpa
 from fastnlg.models.ngram.training import estimate
 from fastnlg.text.inputs import Column, as_texts
@@ -37,7 +39,7 @@ SAMPLE_BYTES = 1 << 16  # Of the vocabulary, from which its Unicode form is told
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NgramModel:
+class NgramModel(LanguageModel):
     """A language model that scores each sentence between <s> and </s>, as KenLM does.
 
     Make one with `train` or `load`. It is immutable and picklable, and threads may share it.
@@ -137,6 +139,22 @@ class NgramModel:
             return self.tokenizer
         return replace(self.tokenizer, scheme=scheme)
 
+    def with_tokenizer(self, tokenizer: Tokenizer) -> NgramModel:
+        """The same n-grams under another tokeniser."""
+        return self if tokenizer == self.tokenizer else replace(self, tokenizer=tokenizer)
+
+    def losses(self, texts: list[str], per: str, threads: int | None) -> Losses:
+        """How well the model predicts each text, per token."""
+        scores = self._score(texts, threads)
+        tokens, unknown = _array(scores.tokens(), "int64"), _array(scores.unknown(), "int64")
+        nats = _array(scores.log10_probs(), "float64") * -math.log(10)
+        return Losses(nats, tokens, tokens, unknown, {})
+
+    @property
+    def vocabulary_size(self) -> int:
+        """How many words the model knows, with its three markers."""
+        return self.counts[0]
+
     @property
     def order(self) -> int:
         return self.native.order
@@ -151,7 +169,7 @@ class NgramModel:
         """The order, a hash of the n-grams (for a KenLM binary, of the file) and the tokeniser."""
         return f"{self.order}gram-{self._fingerprint >> 16:012x}+{self.tokenizer.signature}"
 
-    def log10_probs(self, sentences: Column, *, threads: int | None = None) -> NDArray[np.float64]:
+    def log10_probs(self, sentences: Column, *, threads: int | None = None) -> Values:
         """The log10 probability of each sentence: that of its words and </s>, given <s>."""
         return _array(self._score(sentences, threads).log10_probs(), "float64")
 

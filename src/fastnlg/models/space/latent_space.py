@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from fastnlg import _native
+from fastnlg.base.arrays import Values
 from fastnlg.base.digests import fingerprint
 from fastnlg.base.settings import check_choice, thread_count
 from fastnlg.core.formula import Formula
@@ -50,7 +51,7 @@ class LatentSpace:
     native: _native.Projection
     tokenizer: Tokenizer
     weighting: str
-    singular_values: NDArray[np.float64]
+    singular_values: Values
     source: LatentSpace | None = None
 
     @classmethod
@@ -80,8 +81,10 @@ class LatentSpace:
         """
         tokenize = choose_tokenizer(AMFM_TOKENIZER, tokenize, language)
         languages = {"sentences": sentences}
-        space = cls._fit(languages, dimensions, weighting, tokenize, seed, encoding, threads)
-        return space._refuse_empty("sentences")
+        space = cls.fit_languages(
+            languages, dimensions, weighting, tokenize, seed, encoding, threads
+        )
+        return space._refuse_empty("sentences")  # noqa: SLF001
 
     @classmethod
     def fit_parallel(
@@ -105,9 +108,11 @@ class LatentSpace:
         """
         tokenize = choose_tokenizer(AMFM_TOKENIZER, tokenize, language)
         languages = {"sources": sources, "targets": targets}
-        space = cls._fit(languages, dimensions, weighting, tokenize, seed, encoding, threads)
-        space._halves()["source"]._refuse_empty("sources")
-        return space._refuse_empty("targets")
+        space = cls.fit_languages(
+            languages, dimensions, weighting, tokenize, seed, encoding, threads
+        )
+        space._halves()["source"]._refuse_empty("sources")  # noqa: SLF001
+        return space._refuse_empty("targets")  # noqa: SLF001
 
     @classmethod
     def load(cls, path: FilePath, *, tokenize: Tokenize | Tokenizer | None = None) -> LatentSpace:
@@ -160,7 +165,7 @@ class LatentSpace:
 
     def similarity(
         self, hypotheses: Column, references: Column, *, threads: int | None = None
-    ) -> NDArray[np.float64]:
+    ) -> Values:
         """The cosine of each hypothesis with its closest reference, or 0 for a zero vector.
 
         A cross-language space takes one source per hypothesis in place of the references.
@@ -219,7 +224,7 @@ class LatentSpace:
         return f"<LatentSpace {self.signature}, {words} words>"
 
     @classmethod
-    def _fit(
+    def fit_languages(
         cls,
         languages: Mapping[str, Column | FilePath],
         dimensions: int,
@@ -255,7 +260,7 @@ class LatentSpace:
         blocks = (vectors[first : first + 1024].tobytes() for first in range(0, len(vectors), 1024))
         hashes = [
             *map(fingerprint, blocks),
-            self.source._fingerprint if self.source else "",
+            self.source._fingerprint if self.source else "",  # noqa: SLF001
         ]
         return fingerprint(
             self.native.packed_vocabulary(), self.native.weights(), "".join(hashes).encode()
@@ -268,7 +273,7 @@ def _column(texts: Column, name: str) -> Column:
     return texts
 
 
-def _frozen_array(values: bytes) -> NDArray[np.float64]:
+def _frozen_array(values: bytes) -> Values:
     import numpy as np
 
     return np.frombuffer(values, np.float64)

@@ -15,7 +15,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 from fastnlg.base.progress import progress
 from fastnlg.base.settings import check_choice, check_integer, thread_count
 from fastnlg.base.signature import Described
-from fastnlg.neural.engine.token_batches import DEFAULT_BATCH_SIZE, Batch, sorted_batches
+from fastnlg.neural.engine.token_batches import DEFAULT_BATCH_SIZE, PaddedBatch, sorted_batches
 from fastnlg.neural.engine.weights import (
     Weights,
     import_torch,
@@ -159,7 +159,7 @@ class Checkpoint(Described):
 
     def map(
         self,
-        function: Callable[[Any, Batch], Iterable[Result]],
+        function: Callable[[Any, PaddedBatch], Iterable[Result]],
         sequences: Sequence[Sequence[int]],
         *,
         token_types: Sequence[Sequence[int]] | None = None,

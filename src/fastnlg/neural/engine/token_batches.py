@@ -13,7 +13,7 @@ DEFAULT_BATCH_SIZE = 32
 TOKENS_PER_ROW = 128
 
 
-class Batch(NamedTuple):
+class PaddedBatch(NamedTuple):
     """`inputs` are the model's keyword arguments; `rows` say which sequences these are."""
 
     inputs: dict[str, Any]
@@ -27,7 +27,7 @@ def sorted_batches(
     batch_size: int,
     padding: int,
     device: object,
-) -> Iterator[Batch]:
+) -> Iterator[PaddedBatch]:
     """The longest come first, so that a batch too large for memory fails at once."""
     torch = import_torch()
 
@@ -49,5 +49,5 @@ def sorted_batches(
         }
         if token_types is not None:
             inputs["token_type_ids"] = padded(token_types, rows, width, 0)
-        yield Batch(inputs, rows, lengths)
+        yield PaddedBatch(inputs, rows, lengths)
         start += size

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, islice, pairwise, repeat
+from itertools import chain, islice, repeat
+from typing import Any
 
 from fastnlg import _native
 from fastnlg.base.digests import fingerprint
 from fastnlg.base.settings import check_choice, check_flag, check_integer, check_number
+from fastnlg.core.measurement import Measurement
 from fastnlg.core.partial_mean import MAX_FAILED, PartialMean
 from fastnlg.core.registry import register
-from fastnlg.core.result import Score
+from fastnlg.core.score import Score
 from fastnlg.core.statistics import Statistics
 from fastnlg.io.files import FilePath
 from fastnlg.neural.engine.checkpoint import Checkpoint, Pretrained
@@ -32,9 +34,9 @@ from fastnlg.neural.judge.task import (
     make_task,
 )
 from fastnlg.neural.judge.usage import TALLIES, Usage, tallies
-from fastnlg.neural.metrics.base import NeuralMetric, strings
+from fastnlg.neural.metrics.base import NeuralMetric
 from fastnlg.neural.metrics.turns import check_separator, shown_separator, turn_a_line
-from fastnlg.text.inputs import Corpus
+from fastnlg.text.inputs import Corpus, reference_lists, strings
 
 LEVELS = ("turn", "dialogue")
 MAX_CONCURRENCY = 1000  # The size of the client's pool of connections.
@@ -107,6 +109,8 @@ class LLMEval(NeuralMetric):
     max_length: int | None = None
     batch_size: int = field(default=8, compare=False)
 
+    default_name = "llm_eval"
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.dimensions is not None:
@@ -119,7 +123,7 @@ class LLMEval(NeuralMetric):
     @staticmethod
     def usage(result: Score | Statistics) -> Usage:
         """The replies and tokens behind a result, with those paid for and those cached apart."""
-        counts = (result.statistics if isinstance(result, Score) else result).counts
+        counts = result.counts
         if not counts.keys() >= set(TALLIES):
             raise ValueError("this result used no judge; pass that of an LLMEval or of its Blend")
         return Usage.of(counts)
@@ -147,10 +151,7 @@ class LLMEval(NeuralMetric):
     def needs_sources(self) -> bool:
         return self.level == "turn" if self.use_source is None else self.use_source
 
-    def _default_name(self) -> str:
-        return "llm_eval"
-
-    def _settings(self) -> dict[str, object]:
+    def settings(self) -> dict[str, object]:
         """The digest of a blank prompt stands for the wording, descriptions and rubric."""
         return {
             **self._judge.settings(),
@@ -165,51 +166,41 @@ class LLMEval(NeuralMetric):
             "prompt": fingerprint(self.prompt("", "", source="").encode()),
         }
 
-    def _formula(self) -> PartialMean:
+    def formula(self) -> PartialMean:
         return PartialMean(["(mean)", *self._task.dimensions], CAUSES, TALLIES, self.max_failed)
 
-    def _check_columns(self, corpus: Corpus) -> None:
+    def check_ready(self) -> None:
         if self.base_url == NO_SERVER:
             raise ValueError(
                 f"the judge {self.name!r} ({self.model!r}) has no server, since base_url is empty "
                 "or the judge comes from a file, which never chooses one; pass the judge again, as "
                 "Blend.load(path, metrics=[judge]) or -m blend:model=PATH:base_url=URL"
             )
-        super()._check_columns(corpus)
 
-    @property
-    def _shares_work(self) -> bool:
-        return True
+    def check_pairs(self, candidates: _native.Texts, others: _native.Texts) -> None:
+        raise ValueError(f"{self.name} has no all-pairs form; pass the pairs to corpus() instead")
 
-    def _score_together(
-        self, corpora: Sequence[Corpus], threads: int, in_hand: bool
-    ) -> list[tuple[Score, dict[str, int]]]:
+    def measure_corpora(self, corpora: Sequence[Corpus], threads: int) -> list[Measurement]:
         """In one run, so that no system keeps cached ratings which another's replies show stale."""
-        outcomes = iter(self._outcomes(corpora, threads))
-        tables = [self._as_rows(list(islice(outcomes, len(corpus)))) for corpus in corpora]
-        pairs = zip(corpora, tables, strict=True)
-        return [(self._result(corpus, rows, rows.totals(), in_hand), {}) for corpus, rows in pairs]
-
-    def _rows(self, corpus: Corpus, threads: int) -> _native.Rows:
-        return self._as_rows(self._outcomes([corpus], threads))
-
-    def _outcomes(self, corpora: Sequence[Corpus], threads: int) -> list[Outcome]:
-        judge, segments = self._judge, chain.from_iterable(map(self._segments, corpora))
+        segments = chain.from_iterable(map(self._segments, corpora))
         with self._open_cache() as cache:
-            return judge_all(judge, segments, cache, self.retry_failed, threads, self._history)
+            found = judge_all(
+                self._judge, segments, cache, self.retry_failed, threads, self._history
+            )
+        outcomes = iter(found)
+        return [self._measurement(list(islice(outcomes, len(corpus)))) for corpus in corpora]
 
-    def _as_rows(self, outcomes: Sequence[Outcome]) -> _native.Rows:
+    def _measurement(self, outcomes: Sequence[Outcome]) -> Measurement:
         import numpy as np
 
         blank = [np.nan] * len(self._task.dimensions)
         ratings = np.array([outcome.judgement.ratings or blank for outcome in outcomes])
         causes = [outcome.judgement.failure for outcome in outcomes]
         values = [ratings.mean(axis=1), *ratings.T]
-        return self._formula().rows(self.name, values, causes, tallies(outcomes))
+        return self.formula().measurement(self.name, values, causes, tallies(outcomes))
 
     def _segments(self, corpus: Corpus) -> Iterator[Segment]:
-        texts, starts = strings(corpus.references), corpus.reference_starts()
-        groups = (texts[a:b] for a, b in pairwise(starts)) if texts else repeat([])
+        groups: Iterable[Any] = reference_lists(corpus) or repeat([])
         sources = strings(corpus.sources) or repeat(None)
         return map(self._segment, strings(corpus.hypotheses), groups, sources)
 

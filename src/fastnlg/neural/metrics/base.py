@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import TYPE_CHECKING, ClassVar
 
 from fastnlg import _native
 from fastnlg.base.settings import check_choice, check_flag, check_integer
-from fastnlg.core.fixed_point import fixed_rows
 from fastnlg.core.formula import Formula
+from fastnlg.core.measurement import Measurement
 from fastnlg.core.metric import Metric
-from fastnlg.core.result import Score
 from fastnlg.neural.engine.checkpoint import Checkpoint, Pretrained, normalized
 from fastnlg.neural.engine.token_batches import DEFAULT_BATCH_SIZE
 from fastnlg.neural.engine.unknown_tokens import Unknowns, find_unknowns
 from fastnlg.neural.metrics.turns import check_separator, shown_separator, turn_a_line
 from fastnlg.neural.metrics.unscored import UNREADABLE, GuardedMean
-from fastnlg.text.inputs import Corpus
+from fastnlg.text.inputs import Corpus, strings
 from fastnlg.text.tokenizer import NORMAL_FORMS
 
 if TYPE_CHECKING:
@@ -37,20 +36,14 @@ class NeuralMetric(Metric):
     device: str | None = field(default=None, compare=False)
     batch_size: int = field(default=DEFAULT_BATCH_SIZE, compare=False)
 
-    takes_tokens = False
-    _may_change = True
+    may_change = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_integer("batch_size", self.batch_size, 1)
 
-    def _settings(self) -> dict[str, object]:
-        return {**super()._settings(), "device": None, "batch_size": None}
-
-    def _check_columns(self, corpus: Corpus) -> None:
-        super()._check_columns(corpus)
-        if self.needs_sources:
-            self._check_texts(corpus.sources)
+    def settings(self) -> dict[str, object]:
+        return {**super().settings(), "device": None, "batch_size": None}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,19 +75,21 @@ class ReadingMetric(NeuralMetric):
         """Why a segment may have no score under these settings."""
         return [UNREADABLE] if self.strict else []
 
-    def _settings(self) -> dict[str, object]:
-        return {**super()._settings(), "strict": self.strict or None}
+    def settings(self) -> dict[str, object]:
+        return {**super().settings(), "strict": self.strict or None}
 
-    def _formula(self) -> Formula:
+    def formula(self) -> Formula:
         if self._causes:
             return GuardedMean(self._values, self._causes)
         return Formula("mean", columns=self._values)
 
-    def _table(self, values: Sequence[ArrayLike], causes: Sequence[str]) -> _native.Rows:
+    def _measurement(
+        self, values: Sequence[ArrayLike], causes: Sequence[str], notices: Mapping[str, int]
+    ) -> Measurement:
         """The rows, from a column for each value and each segment's cause of failure or ""."""
-        if isinstance(formula := self._formula(), GuardedMean):
-            return formula.rows(self.name, values, causes, {})
-        return fixed_rows(self.name, values)
+        if isinstance(formula := self.formula(), GuardedMean):
+            return formula.measurement(self.name, values, causes, {}, notices)
+        return Measurement.from_values(*values, notices=notices, name=self.name)
 
     def _strings(self, texts: _native.Texts) -> list[str]:
         return normalized(strings(texts), self.normalize)
@@ -118,25 +113,21 @@ class ContextMetric(ReadingMetric):
         check_choice("long_text", self.long_text, self._long_text_choices)
 
     @abstractmethod
-    def _read(self, corpus: Corpus, threads: int) -> tuple[_native.Rows, dict[str, int]]:
-        """The rows, and how many segments got each notice."""
+    def _measure(self, corpus: Corpus, threads: int) -> Measurement:
+        """The rows of one corpus. Systems share nothing, since the model reads them whole."""
 
-    def _rows(self, corpus: Corpus, threads: int) -> _native.Rows:
-        return self._read(corpus, threads)[0]
+    def measure_corpora(self, corpora: Sequence[Corpus], threads: int) -> list[Measurement]:
+        return [self._measure(corpus, threads) for corpus in corpora]
 
-    def _score(self, corpus: Corpus, threads: int, in_hand: bool) -> tuple[Score, dict[str, int]]:
-        rows, notices = self._read(corpus, threads)
-        return self._result(corpus, rows, rows.totals(), in_hand), notices
-
-    def _settings(self) -> dict[str, object]:
+    def settings(self) -> dict[str, object]:
         return {
-            **super()._settings(),
+            **super().settings(),
             "turn_separator": shown_separator(self.turn_separator),
-            "long_text": None if self._truncates else self.long_text,
+            "long_text": None if self.truncates else self.long_text,
         }
 
     @property
-    def _truncates(self) -> bool:
+    def truncates(self) -> bool:
         return self.long_text == "truncate"
 
     def _sources(self, corpus: Corpus) -> list[str]:
@@ -156,18 +147,13 @@ class CheckpointMetric(ReadingMetric):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.model is not None:
-            _ = self._checkpoint
+            _ = self.checkpoint
 
     @cached_property
-    def _checkpoint(self) -> Checkpoint:
+    def checkpoint(self) -> Checkpoint:
         if self.model is None:
             raise ValueError(f"{self.name} needs a model; pass model= with its name or folder")
         return Checkpoint(self.model, self._auto, tokenizer=self.tokenizer, device=self.device)
 
-    def _settings(self) -> dict[str, object]:
-        return {**super()._settings(), "model": self._checkpoint, "tokenizer": None}
-
-
-def strings(texts: _native.Texts) -> list[str]:
-    """A column of a corpus, for a metric that takes no Tokens."""
-    return cast("list[str]", texts.to_list())
+    def settings(self) -> dict[str, object]:
+        return {**super().settings(), "model": self.checkpoint, "tokenizer": None}

@@ -10,15 +10,15 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from fastnlg import _native
+from fastnlg.base.arrays import Values
 from fastnlg.base.settings import check_flag, check_integer
-from fastnlg.core.metric import Metric
 from fastnlg.core.registry import register
 from fastnlg.io.files import FilePath
 from fastnlg.neural.engine.checkpoint import Pretrained
 from fastnlg.neural.engine.weights import import_torch
 from fastnlg.neural.metrics.bertscore_layers import layer_by_name, layer_by_weights
 from fastnlg.neural.metrics.bertscore_settings import as_baseline
-from fastnlg.neural.metrics.encoder_metric import EncoderMetric, Values
+from fastnlg.neural.metrics.encoder_metric import EncoderMetric
 from fastnlg.neural.metrics.tiles import pieces
 from fastnlg.neural.metrics.unscored import WEIGHTLESS
 from fastnlg.neural.models.idf_table import IDFTable
@@ -96,9 +96,9 @@ class BERTScore(EncoderMetric):
     def needs_fitting(self) -> bool:
         return self.idf is True
 
-    def _settings(self) -> dict[str, object]:
+    def settings(self) -> dict[str, object]:
         spaced = self.add_prefix_space or None
-        return {**super()._settings(), "layer": self._encoder.depth, "add_prefix_space": spaced}
+        return {**super().settings(), "layer": self._encoder.depth, "add_prefix_space": spaced}
 
     @property
     def _values(self) -> list[str]:
@@ -111,33 +111,35 @@ class BERTScore(EncoderMetric):
     @cached_property
     def _encoder(self) -> TokenEncoder:
         layer = layer_by_name(self.model) if self.layer is None else self.layer
-        if layer is None and (layer := layer_by_weights(self._checkpoint)) is None:
-            layers = TokenEncoder(self._checkpoint).depth
-            model = repr(self._checkpoint.model) if self._checkpoint.loaded.origin else "this model"
+        if layer is None and (layer := layer_by_weights(self.checkpoint)) is None:
+            layers = TokenEncoder(self.checkpoint).depth
+            model = repr(self.checkpoint.model) if self.checkpoint.loaded.origin else "this model"
             raise ValueError(
                 f"{self.name} depends on the layer, and its authors chose none for {model}; pass "
                 f"layer= with a number from 0 to {layers}, such as their choice for the model that "
                 "this one was made from"
             )
-        return TokenEncoder(self._checkpoint, None if layer == LAST_LAYER else layer)
+        return TokenEncoder(self.checkpoint, None if layer == LAST_LAYER else layer)
 
     def _prepare(self, text: str) -> str:
         return " " + text if (text := text.strip()) and self.add_prefix_space else text
 
-    def _fit(self, corpus: Corpus, threads: int) -> Metric:
+    def count_references(self, corpus: Corpus, threads: int) -> IDFTable:
         def documents(texts: list[str]) -> Iterator[Iterator[int]]:
             for piece in pieces(texts, COUNTED_AT_ONCE):
                 for windows in self._windows(texts[piece]):
                     yield chain(*self._encoder.markers, *windows)
 
-        vocabulary = self._checkpoint.loaded.vocabulary_digest
-        references = self._strings(corpus.references)
-        return replace(self, idf=IDFTable.count(documents(references), vocabulary))
+        vocabulary = self.checkpoint.loaded.vocabulary_digest
+        return IDFTable.count(documents(self._strings(corpus.references)), vocabulary)
+
+    def with_counts(self, counts: IDFTable, threads: int) -> BERTScore:
+        return replace(self, idf=counts)
 
     @cached_property
     def _weights(self) -> Any:
         """By token id. [CLS] and [SEP] weigh nothing, though other tokens may match them."""
-        torch, loaded = import_torch(), self._checkpoint.loaded
+        torch, loaded = import_torch(), self.checkpoint.loaded
         if not isinstance(self.idf, IDFTable):
             weights = torch.ones(loaded.vocabulary_size)
             weights[
@@ -178,9 +180,11 @@ class BERTScore(EncoderMetric):
         rescaled = (best - self._floors) / [1 - floor for floor in self._floors]
         return [list(values.T) for values in rescaled]
 
-    def _pairwise(self, candidates: _native.Texts, others: _native.Texts, threads: int) -> Values:
+    def measure_pairs(
+        self, candidates: _native.Texts, others: _native.Texts, threads: int
+    ) -> Values:
         floor = self._floors[0]
-        return (super()._pairwise(candidates, others, threads) - floor) / (1 - floor)
+        return (super().measure_pairs(candidates, others, threads) - floor) / (1 - floor)
 
     @property
     def _floors(self) -> tuple[float, float, float]:

@@ -42,8 +42,8 @@ class DEB(DialogueMetric):
     def _relevance(self) -> Checkpoint:
         return self._classifier("model", "relevance")
 
-    def _settings(self) -> dict[str, object]:
-        return {**super()._settings(), "model": self._relevance}
+    def settings(self) -> dict[str, object]:
+        return {**super().settings(), "model": self._relevance}
 
     @property
     def _values(self) -> list[str]:

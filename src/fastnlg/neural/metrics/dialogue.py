@@ -11,8 +11,8 @@ from itertools import chain, islice
 from statistics import fmean
 from typing import NamedTuple
 
-from fastnlg import _native
 from fastnlg.base.settings import check_integer
+from fastnlg.core.measurement import Measurement
 from fastnlg.io.files import FilePath
 from fastnlg.neural.engine.checkpoint import Checkpoint
 from fastnlg.neural.metrics.base import ContextMetric
@@ -44,7 +44,7 @@ class Reading:
     def __init__(self, responses: Sequence[str], metric: DialogueMetric, threads: int) -> None:
         self._responses = [response.strip() for response in responses]
         self._options = metric.batch_size, threads
-        self._most_windows = 1 if metric._truncates else None
+        self._most_windows = 1 if metric.truncates else None
         self.contexts_cut: set[int] = set()
 
     def probabilities(
@@ -102,12 +102,12 @@ class DialogueMetric(ContextMetric):
 
     @property
     def _models(self) -> list[Checkpoint]:
-        return [value for value in self._settings().values() if isinstance(value, Checkpoint)]
+        return [value for value in self.settings().values() if isinstance(value, Checkpoint)]
 
     def _lines_read(self, context: Context) -> list[str]:
         return context.turns
 
-    def _read(self, corpus: Corpus, threads: int) -> tuple[_native.Rows, dict[str, int]]:
+    def _measure(self, corpus: Corpus, threads: int) -> Measurement:
         responses = self._strings(corpus.hypotheses)
         contexts = list(map(Context.parse, self._sources(corpus)))
         shown = [" ".join(self._lines_read(context)) for context in contexts]
@@ -120,9 +120,10 @@ class DialogueMetric(ContextMetric):
 
         causes = list(map(cause, responses, contexts, shown))
         reading = Reading(unknowns.blanked(responses), self, threads)
-        rows = self._table(self._columns(reading, contexts), causes)
+        columns = self._columns(reading, contexts)
         notices = unknowns.notices(responses, causes)
-        return rows, {**notices, "context_cut": len(reading.contexts_cut)}
+        notices["context_cut"] = len(reading.contexts_cut)
+        return self._measurement(columns, causes, notices)
 
     def _check_paths(self, *options: str) -> None:
         for option in options:
@@ -163,6 +164,6 @@ class MaskedDialogueMetric(DialogueMetric):
     def _masked_lm(self) -> Checkpoint:
         return Checkpoint(self.masked_lm, MASKED_HEAD, device=self.device)
 
-    def _settings(self) -> dict[str, object]:
+    def settings(self) -> dict[str, object]:
         models = {"relevance": self._relevance, "masked_lm": self._masked_lm}
-        return {**super()._settings(), **models}
+        return {**super().settings(), **models}

@@ -6,11 +6,12 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise, product
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from fastnlg import _native
+from fastnlg.base.arrays import Values
 from fastnlg.base.settings import check_choice
-from fastnlg.core.result import Score
+from fastnlg.core.measurement import Measurement
 from fastnlg.neural.engine.checkpoint import Checkpoint
 from fastnlg.neural.engine.unknown_tokens import Unknowns
 from fastnlg.neural.engine.weights import torch_threads
@@ -22,10 +23,8 @@ from fastnlg.text.inputs import Corpus
 from fastnlg.text.notices import report_notices
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+    pass
 
-Values: TypeAlias = "NDArray[np.float64]"
 
 # A block's characters times the model's dimensions: about 250 MB of token vectors for English.
 BLOCK_VALUES = 2**28
@@ -41,7 +40,6 @@ class EncoderMetric(CheckpointMetric):
 
     long_text: str = "split"
 
-    _shares_work = True
     _values_per_pair = 1
 
     def __post_init__(self) -> None:
@@ -54,7 +52,7 @@ class EncoderMetric(CheckpointMetric):
 
     @property
     def _models(self) -> list[Checkpoint]:
-        return [self._checkpoint]
+        return [self.checkpoint]
 
     @abstractmethod
     def _prepare(self, text: str) -> str:
@@ -72,15 +70,7 @@ class EncoderMetric(CheckpointMetric):
     def _columns(self, best: Values, corpora: Sequence[Corpus], threads: int) -> Iterable[Any]:
         """Each corpus's score and parts, from the best values: [corpora, segments, values]."""
 
-    def _rows(self, corpus: Corpus, threads: int) -> _native.Rows:
-        return self._score(corpus, threads, False)[0].rows
-
-    def _score(self, corpus: Corpus, threads: int, in_hand: bool) -> tuple[Score, dict[str, int]]:
-        return self._score_together([corpus], threads, in_hand)[0]
-
-    def _score_together(
-        self, corpora: Sequence[Corpus], threads: int, in_hand: bool
-    ) -> list[tuple[Score, dict[str, int]]]:
+    def measure_corpora(self, corpora: Sequence[Corpus], threads: int) -> Iterator[Measurement]:
         import numpy as np
 
         groups = self._groups(corpora[0])
@@ -100,13 +90,10 @@ class EncoderMetric(CheckpointMetric):
 
         keys = [list(zip(hypotheses, groups, strict=True)) for hypotheses in systems]
         tables = self._columns(np.array([[best[k] for k in own] for own in keys]), corpora, threads)
-        results = []
-        for corpus, texts, columns in zip(corpora, systems, tables, strict=True):
+        for texts, columns in zip(systems, tables, strict=True):
             segments = zip(texts, groups, strict=True)
             causes = [self._cause(*segment, unknowns, weightless) for segment in segments]
-            rows, notices = self._table(columns, causes), unknowns.notices(texts, causes)
-            results.append((self._result(corpus, rows, rows.totals(), in_hand), notices))
-        return results
+            yield self._measurement(columns, causes, unknowns.notices(texts, causes))
 
     def _cause(
         self, hypothesis: str, group: Sequence[str], unknowns: Unknowns, weightless: set[str]
@@ -118,7 +105,9 @@ class EncoderMetric(CheckpointMetric):
             return UNREADABLE
         return WEIGHTLESS if weightless.issuperset(group) else ""
 
-    def _pairwise(self, candidates: _native.Texts, others: _native.Texts, threads: int) -> Values:
+    def measure_pairs(
+        self, candidates: _native.Texts, others: _native.Texts, threads: int
+    ) -> Values:
         """One unreadable candidate among others gets 0, so that it cannot stop their ranking."""
         rows, columns = self._strings(candidates), self._strings(others)
         unknowns = self._unknowns(self._models, rows + columns)

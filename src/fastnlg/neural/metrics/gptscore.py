@@ -9,8 +9,8 @@ from functools import cached_property
 from itertools import pairwise, product
 from typing import Any, NamedTuple
 
-from fastnlg import _native
 from fastnlg.base.digests import fingerprint
+from fastnlg.core.measurement import Measurement
 from fastnlg.core.registry import register
 from fastnlg.neural.engine.checkpoint import Pretrained
 from fastnlg.neural.metrics.base import CheckpointMetric, ContextMetric
@@ -122,11 +122,11 @@ class GPTScore(CheckpointMetric, ContextMetric):
         options: dict[str, Any] = {"device": self.device, "batch_size": self.batch_size}
         return NeuralLM(self.model, self.tokenizer, normalize=None, strict=False, **options)
 
-    def _settings(self) -> dict[str, object]:
+    def settings(self) -> dict[str, object]:
         """The digest stands for the wording, with the aspect."""
         kind = self.template if self.template in TEMPLATES else "own"
         wording = fingerprint(ascii([self._template, self.aspect]).encode())
-        shared = super()._settings()
+        shared = super().settings()
         reading = {
             key: shared[key] for key in ("turn_separator", "long_text", "normalize", "strict")
         }
@@ -138,15 +138,15 @@ class GPTScore(CheckpointMetric, ContextMetric):
 
     @property
     def _causes(self) -> list[str]:
-        return super()._causes if self._truncates else [*super()._causes, TOO_LONG]
+        return super()._causes if self.truncates else [*super()._causes, TOO_LONG]
 
-    def _read(self, corpus: Corpus, threads: int) -> tuple[_native.Rows, dict[str, int]]:
+    def _measure(self, corpus: Corpus, threads: int) -> Measurement:
         hypotheses = [text.strip() for text in self._strings(corpus.hypotheses)]
         given = self._sources(corpus) if self.needs_sources else self._strings(corpus.references)
         given = [text.strip() for text in given]
         starts = range(len(given) + 1) if self.needs_sources else corpus.reference_starts()
         spans = [slice(*ends) for ends in pairwise(starts)]
-        unknowns = self._unknowns([self._checkpoint], hypotheses + given)
+        unknowns = self._unknowns([self.checkpoint], hypotheses + given)
         readable = zip(unknowns.blanked(hypotheses), spans, strict=True)
         windows = self._windows(given, [text for text, span in readable for _ in given[span]])
         means = self._means(windows, threads)
@@ -157,9 +157,9 @@ class GPTScore(CheckpointMetric, ContextMetric):
             return UNREADABLE if unknowns.prevent_scoring(hypothesis, given[span]) else ""
 
         causes = list(map(cause, hypotheses, spans))
-        rows = self._table([[max(means[span]) for span in spans]], causes)
         cut = sum(any(own.context_cut for own in windows[span]) for span in spans)
-        return rows, {**unknowns.notices(hypotheses, causes), "context_cut": cut}
+        notices = {**unknowns.notices(hypotheses, causes), "context_cut": cut}
+        return self._measurement([[max(means[span]) for span in spans]], causes, notices)
 
     def _means(self, windows: list[_Windows], threads: int) -> list[float]:
         """The mean over a hypothesis's windows, by their lengths, after the best given window."""
@@ -170,9 +170,9 @@ class GPTScore(CheckpointMetric, ContextMetric):
         space = "" if self._template[-1].isspace() else " "
         asks = "{hypothesis}" in self._template
         scored = [space + (ANSWER if asks else text) for _, text in pairs]
-        found = self._lm._likelihoods(scored, prompts, threads)
+        found = self._lm.raw_likelihoods(scored, prompts, threads)
         # An empty text would look certain, so it counts as one token that is guessed blindly.
-        blind_guess = -math.log(self._checkpoint.loaded.vocabulary_size)
+        blind_guess = -math.log(self.checkpoint.loaded.vocabulary_size)
         empty = np.logical_or([not text for _, text in pairs], found.tokens == 0)
         means = np.where(empty, blind_guess, found.log_probs / np.maximum(found.tokens, 1))
         lengths = np.array([len(text) for _, text in pairs]) if asks else found.tokens
@@ -193,7 +193,7 @@ class GPTScore(CheckpointMetric, ContextMetric):
 
     def _windows(self, given: list[str], hypotheses: list[str]) -> list[_Windows]:
         """A text that fits the model stays as it is."""
-        checkpoint = self._checkpoint
+        checkpoint = self.checkpoint
         [instruction] = checkpoint.encode([self._prompt("", "")])
         room = max(checkpoint.max_length - len(instruction) - _MARGIN, 0)
         conversation = self.template in ("dialogue", "question") or bool(self.turn_separator)
@@ -205,12 +205,12 @@ class GPTScore(CheckpointMetric, ContextMetric):
 
         def split(text: str, ids: list[int], hypothesis: str, own: list[int]) -> _Windows:
             size = min(len(ids), max(room - len(own), room // CONTEXT_SHARE))
-            if not (size or not ids or self._truncates):
+            if not (size or not ids or self.truncates):
                 raise ValueError("the template leaves the model no room for a text; shorten it")
-            cut = size < len(ids) and (conversation or self._truncates)
+            cut = size < len(ids) and (conversation or self.truncates)
             newest, left = len(ids) - size, room - size
             starts = [newest] if cut or not newest else [*range(0, newest, size), newest]
-            whole = len(own) <= left or self._truncates or not left
+            whole = len(own) <= left or self.truncates or not left
             return _Windows(
                 decoded(ids, starts, size) if newest else [text],
                 [hypothesis] if whole else decoded(own, range(0, len(own), left), left),

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from fastnlg import _native
 from fastnlg.base.settings import check_flag
+from fastnlg.core.measurement import Measurement
 from fastnlg.core.registry import register
 from fastnlg.neural.engine.checkpoint import without_surrogates
 from fastnlg.neural.metrics.base import CheckpointMetric, ContextMetric
@@ -49,6 +49,7 @@ class RewardModel(CheckpointMetric, ContextMetric):
     needs_references = False
     _auto = SEQUENCE_HEAD
     _long_text_choices = ("refuse", "truncate")
+    default_name = "reward_model"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -58,19 +59,20 @@ class RewardModel(CheckpointMetric, ContextMetric):
     def needs_sources(self) -> bool:
         return self.use_source
 
-    def _default_name(self) -> str:
-        return "reward_model"
-
     @property
     def _values(self) -> list[str]:
         return ["logit"]
 
     @property
     def _causes(self) -> list[str]:
-        return super()._causes if self._truncates else [*super()._causes, TOO_LONG]
+        return super()._causes if self.truncates else [*super()._causes, TOO_LONG]
 
-    def _read(self, corpus: Corpus, threads: int) -> tuple[_native.Rows, dict[str, int]]:
-        checkpoint, config = self._checkpoint, self._checkpoint.loaded.model.config
+    def for_reward(self) -> RewardModel:
+        """Each message of a chat prompt keeps its role, whatever line breaks it has."""
+        return replace(self, turn_separator=self.turn_separator or "\x1e")
+
+    def _measure(self, corpus: Corpus, threads: int) -> Measurement:
+        checkpoint, config = self.checkpoint, self.checkpoint.loaded.model.config
         label, limit = self._label(config), checkpoint.max_length
         hypotheses = self._strings(corpus.hypotheses)
         sources = self._sources(corpus) if self.use_source else [""] * len(hypotheses)
@@ -78,7 +80,7 @@ class RewardModel(CheckpointMetric, ContextMetric):
         whole, types = self._encode(corpus, hypotheses, sources)
 
         def cause(ids: list[int], *texts: str) -> str:
-            if len(ids) > limit and not self._truncates:
+            if len(ids) > limit and not self.truncates:
                 return TOO_LONG
             return "" if unreadable.isdisjoint(texts) else UNREADABLE
 
@@ -93,7 +95,7 @@ class RewardModel(CheckpointMetric, ContextMetric):
         if config.num_labels > 1 and config.problem_type in (None, "single_label_classification"):
             logits[:, label] = -math.inf
             scores -= logits.logsumexp(-1)
-        return self._table([scores.tolist()], list(map(cause, whole, hypotheses, sources))), {}
+        return self._measurement([scores.tolist()], [*map(cause, whole, hypotheses, sources)], {})
 
     def _label(self, config: Any) -> int:
         if self.label is None and config.num_labels == 1:
@@ -108,11 +110,11 @@ class RewardModel(CheckpointMetric, ContextMetric):
         self, corpus: Corpus, hypotheses: list[str], sources: list[str]
     ) -> tuple[list[list[int]], list[list[int]] | None]:
         """The ids of each segment, and their token types if the model reads those."""
-        tokenizer = self._checkpoint.loaded.tokenizer
+        tokenizer = self.checkpoint.loaded.tokenizer
         if tokenizer.chat_template and self.use_source:
             chats = list(map(self._messages, self._strings(corpus.sources), hypotheses))
             texts = tokenizer.apply_chat_template(chats, tokenize=False)
-            return self._checkpoint.encode(texts), None
+            return self.checkpoint.encode(texts), None
         columns = [sources, hypotheses] if self.use_source else [hypotheses]
         encoded = tokenizer(*map(without_surrogates, columns), verbose=False)
         return encoded["input_ids"], encoded.get("token_type_ids")

@@ -9,13 +9,14 @@ from functools import cached_property
 from typing import Any
 
 from fastnlg import _native
+from fastnlg.base.arrays import Values
 from fastnlg.base.settings import check_choice
 from fastnlg.core.registry import register
+from fastnlg.metrics.amfm_arrays import amfm_columns, fluency, in_form, mean_log_probs
 from fastnlg.metrics.amfm_presets import complete_settings
 from fastnlg.neural.engine.checkpoint import Checkpoint, Pretrained
 from fastnlg.neural.engine.weights import import_torch
-from fastnlg.neural.metrics.amfm_rows import amfm_columns, fluency, in_form, mean_log_probs
-from fastnlg.neural.metrics.encoder_metric import EncoderMetric, Values
+from fastnlg.neural.metrics.encoder_metric import EncoderMetric
 from fastnlg.neural.models.neural_lm import DEFAULT_LM, NeuralLM
 from fastnlg.neural.models.pooling import MODES, Pooling
 from fastnlg.neural.models.token_encoder import TokenEncoder, Windows
@@ -23,7 +24,7 @@ from fastnlg.text.inputs import Corpus
 
 
 @dataclass(frozen=True, kw_only=True)
-class PooledMetric(EncoderMetric):
+class SentenceMetric(EncoderMetric):
     """The base of metrics that take the cosine of one vector for each text."""
 
     model: Pretrained = "sentence-transformers/all-mpnet-base-v2"
@@ -34,18 +35,18 @@ class PooledMetric(EncoderMetric):
         if self.pooling is not None:
             check_choice("pooling", self.pooling, MODES)
 
-    def _settings(self) -> dict[str, object]:
-        return {**super()._settings(), "pooling": self._pooling, "window": self._encoder.limit}
+    def settings(self) -> dict[str, object]:
+        return {**super().settings(), "pooling": self._pooling, "window": self._encoder.limit}
 
     @cached_property
     def _pooling(self) -> Pooling:
         if self.pooling is not None:
             return Pooling([self.pooling])
-        return Pooling.read(self._checkpoint.loaded.origin)
+        return Pooling.read(self.checkpoint.loaded.origin)
 
     @cached_property
     def _encoder(self) -> TokenEncoder:
-        return TokenEncoder(self._checkpoint, max_length=self._pooling.max_length)
+        return TokenEncoder(self.checkpoint, max_length=self._pooling.max_length)
 
     def _prepare(self, text: str) -> str:
         return self._pooling.prepare(text)
@@ -65,7 +66,7 @@ class PooledMetric(EncoderMetric):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SentenceSimilarity(PooledMetric):
+class SentenceSimilarity(SentenceMetric):
     """The cosine of a hypothesis's sentence embedding with that of its closest reference.
 
     It needs the `neural` extra.
@@ -89,6 +90,7 @@ class SentenceSimilarity(PooledMetric):
     against: str = "references"
 
     range = (-1.0, 1.0)
+    default_name = "sentence_similarity"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -102,9 +104,6 @@ class SentenceSimilarity(PooledMetric):
     def needs_sources(self) -> bool:
         return self.against == "sources"
 
-    def _default_name(self) -> str:
-        return "sentence_similarity"
-
     @property
     def _values(self) -> list[str]:
         return ["cosine"]
@@ -114,7 +113,7 @@ class SentenceSimilarity(PooledMetric):
 
 
 @dataclass(frozen=True, kw_only=True)
-class DeepAMFM(PooledMetric):
+class DeepAMFM(SentenceMetric):
     """AM-FM with sentence embeddings for adequacy and a neural language model for fluency.
 
     AM is SentenceSimilarity clipped to [0, 1], and FM comes from the probability per token
@@ -140,6 +139,7 @@ class DeepAMFM(PooledMetric):
     fm_form: str | None = None
 
     range = (0.0, 1.0)
+    default_name = "deep_amfm"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -171,31 +171,28 @@ class DeepAMFM(PooledMetric):
 
     @property
     def _models(self) -> list[Checkpoint]:
-        return [self._checkpoint, self._lm.checkpoint]
+        return [self.checkpoint, self._lm.checkpoint]
 
-    def _default_name(self) -> str:
-        return "deep_amfm"
-
-    def _settings(self) -> dict[str, object]:
-        return {**super()._settings(), **self._rule, "lm": self._lm, "preset": None}
+    def settings(self) -> dict[str, object]:
+        return {**super().settings(), **self._rule, "lm": self._lm, "preset": None}
 
     @property
     def _values(self) -> list[str]:
         return ["amfm", "am", "fm"]
 
     def _columns(self, best: Values, corpora: Sequence[Corpus], threads: int) -> Iterable[Any]:
-        fm = fluency(self._lm, self._rule["fm_form"], corpora, threads, self.normalize)
+        found = fluency(self._lm, self._rule["fm_form"], corpora, threads)
         rule = self.combine, self._rule["fm_weight"]
-        return [amfm_columns(a, f, *rule) for a, f in zip(best[..., 0], fm, strict=True)]
+        return [amfm_columns(a, f, *rule) for a, (f, _) in zip(best[..., 0], found, strict=True)]
 
-    def _pairwise(self, candidates: _native.Texts, others: _native.Texts, threads: int) -> Values:
-        import numpy as np
-
-        cosines, form = super()._pairwise(candidates, others, threads), self._rule["fm_form"]
+    def measure_pairs(
+        self, candidates: _native.Texts, others: _native.Texts, threads: int
+    ) -> Values:
+        cosines, form = super().measure_pairs(candidates, others, threads), self._rule["fm_form"]
         texts = self._strings(candidates) + (self._strings(others) if form == "ratio" else [])
-        means = mean_log_probs(self._lm, texts, threads)
-        fm = in_form(self._lm, form, means[: len(candidates), None], means[len(candidates) :])
-        fm = np.broadcast_to(fm, cosines.shape).copy()
+        means, _ = mean_log_probs(self._lm, texts, threads)
+        own, theirs = means[: len(candidates), None], means[len(candidates) :]
+        fm = in_form(self._lm, form, own, theirs if form == "ratio" else own)
         return amfm_columns(cosines, fm, self.combine, self._rule["fm_weight"])[0]
 
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from statistics import quantiles
 
 from fastnlg.base.settings import check_number
+from fastnlg.core.fitting import Sample
 from fastnlg.core.metric import Metric
 from fastnlg.core.registry import register
 from fastnlg.io.files import FilePath
@@ -57,6 +58,11 @@ class USLH(MaskedDialogueMetric):
                 raise ValueError(f"loss_range is {ends!r}; pass two numbers, the lower one first")
             object.__setattr__(self, "loss_range", tuple(map(float, ends)))
 
+    instead_of_references = (
+        ", or give it a scale for specificity: loss_range=, or metric.fitted(utterances) with a "
+        "few hundred turns that people wrote"
+    )
+
     @property
     def needs_fitting(self) -> bool:
         return self.loss_range is None
@@ -76,23 +82,18 @@ class USLH(MaskedDialogueMetric):
     def _validity(self) -> Checkpoint:
         return self._classifier("validity", "validity")
 
-    def _settings(self) -> dict[str, object]:
-        return {**super()._settings(), "validity": self._validity}
+    def settings(self) -> dict[str, object]:
+        return {**super().settings(), "validity": self._validity}
 
     @property
     def _values(self) -> list[str]:
         return ["uslh", "validity", "relevance", "specificity"]
 
-    def _check_columns(self, corpus: Corpus) -> None:
-        if self.needs_fitting and not corpus.references:
-            raise ValueError(
-                f"{self.name} needs a scale for specificity; use metric.fitted(utterances) with a "
-                "few hundred turns that people wrote, or pass loss_range= or references"
-            )
-        super()._check_columns(corpus)
+    def count_references(self, corpus: Corpus, threads: int) -> Sample:
+        return Sample(self._strings(corpus.references))
 
-    def _fit(self, corpus: Corpus, threads: int) -> Metric:
-        utterances = list(dict.fromkeys(self._strings(corpus.references)))
+    def with_counts(self, counts: Sample, threads: int) -> USLH:
+        utterances = counts.in_order()
         unknowns, cause = self._unknowns(self._models, utterances), CAUSES[UNREADABLE]
         if (count := len(unknowns.unreadable)) > cause.share * len(utterances):
             raise ValueError(

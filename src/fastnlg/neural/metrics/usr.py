@@ -49,8 +49,8 @@ class USR(MaskedDialogueMetric):
     def _knowledge(self) -> Checkpoint | None:
         return None if self.knowledge is None else self._classifier("knowledge", "relevance")
 
-    def _settings(self) -> dict[str, object]:
-        return {**super()._settings(), "knowledge": self._knowledge}
+    def settings(self) -> dict[str, object]:
+        return {**super().settings(), "knowledge": self._knowledge}
 
     @property
     def _values(self) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from fastnlg.io.files import FilePath
 from fastnlg.neural.engine.checkpoint import Checkpoint
-from fastnlg.neural.engine.token_batches import Batch
+from fastnlg.neural.engine.token_batches import PaddedBatch
 from fastnlg.neural.engine.weights import MissingWeights, Origin, import_torch, import_transformers
 from fastnlg.neural.models.exchanges import Exchange, token_types
 
@@ -60,7 +60,7 @@ def class_logits(
     """
     padding = getattr(classifier.loaded.model.config.get_text_config(), "pad_token_id", None)
 
-    def logits(model: Any, batch: Batch) -> Any:
+    def logits(model: Any, batch: PaddedBatch) -> Any:
         if padding is not None:
             batch.inputs["input_ids"].masked_fill_(batch.inputs["attention_mask"] == 0, padding)
         return model(**batch.inputs).logits.float().cpu()

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from fastnlg.base.arrays import Values
 from fastnlg.base.digests import fingerprint
 from fastnlg.base.settings import check_integer
 from fastnlg.io import storage
@@ -15,8 +16,7 @@ from fastnlg.io.files import FilePath
 from fastnlg.io.storage import Stored
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+    pass
 
 KIND = "an IDF table"
 FORMAT_VERSION = 1
@@ -64,12 +64,12 @@ class IDFTable:
     def signature(self) -> str:
         return fingerprint(ascii(self.to_stored().values).encode())
 
-    def weights(self, size: int) -> NDArray[np.float64]:
+    def weights(self, size: int) -> Values:
         """ln((documents + 1) / (count + 1)) for each id below `size`."""
         import numpy as np
 
         counts = np.array([self.counts.get(token, 0) for token in range(size)])
-        weights: NDArray[np.float64] = np.log((self.documents + 1) / (counts + 1))
+        weights: Values = np.log((self.documents + 1) / (counts + 1))
         return weights
 
     def to_stored(self) -> Stored:

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from fastnlg.neural.engine.checkpoint import Checkpoint
-from fastnlg.neural.engine.token_batches import Batch
+from fastnlg.neural.engine.token_batches import PaddedBatch
 from fastnlg.neural.engine.weights import import_torch
 from fastnlg.neural.models.exchanges import Exchange, token_types
 
@@ -47,7 +47,7 @@ def _unmask(
     if mask is None:
         raise ValueError(f"the tokeniser of {lm.model!r} has no mask token; pass a masked model")
 
-    def predict(model: Any, batch: Batch) -> Any:
+    def predict(model: Any, batch: PaddedBatch) -> Any:
         ids = batch.inputs["input_ids"]
         masked = torch.zeros_like(ids, dtype=torch.bool)
         for line, row in enumerate(batch.rows):

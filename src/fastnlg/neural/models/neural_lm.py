@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property, partial
 from itertools import takewhile
 from operator import eq
 from typing import TYPE_CHECKING, NamedTuple
 
+from fastnlg.base.arrays import Values
 from fastnlg.base.settings import check_choice, check_flag, check_integer
 from fastnlg.base.signature import Described
+from fastnlg.models.language_model import LanguageModel, Losses
 from fastnlg.neural.engine.checkpoint import Checkpoint, Pretrained, as_strings, normalized
 from fastnlg.neural.engine.token_batches import DEFAULT_BATCH_SIZE
 from fastnlg.neural.engine.unknown_tokens import find_unknowns
@@ -25,7 +27,6 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 DEFAULT_LM = "openai-community/gpt2"
-UNITS = ("token", "word", "byte")
 # Text is unspaced if what stands between its spaces holds, on average, so many words.
 WORDS_IN_A_RUN = 4
 _WORDS = Tokenizer("unicode")
@@ -38,13 +39,13 @@ class NotCausal(ValueError):
 class Likelihoods(NamedTuple):
     """For each text: ln p, how many tokens that is over, and how many of them are unknown."""
 
-    log_probs: NDArray[np.float64]
+    log_probs: Values
     tokens: NDArray[np.int64]
     unknown: NDArray[np.int64]
 
 
 @dataclass(frozen=True)
-class NeuralLM(Described):
+class NeuralLM(Described, LanguageModel):
     """A causal language model, for the `lm` of Perplexity, CrossEntropy, Fluency, Style and AMFM.
 
     A text is scored after a start token and with no end token, in sliding windows if it is long.
@@ -81,6 +82,9 @@ class NeuralLM(Described):
     device: str | None = field(default=None, compare=False)
     batch_size: int = field(default=DEFAULT_BATCH_SIZE, compare=False)
 
+    native = None
+    units = ("token", "word", "byte")
+
     def __post_init__(self) -> None:
         check_flag("add_start_token", self.add_start_token)
         check_flag("strict", self.strict)
@@ -101,16 +105,34 @@ class NeuralLM(Described):
     @property
     def signature(self) -> str:
         """The weights, the windows, the start token and how text is read."""
-        size, stride = self._window
+        size, stride = self.window
         start = self._start[0] if self._start else "none"
         steps = [self.checkpoint.signature, f"window-{size}", f"stride-{stride}", f"start-{start}"]
         return "+".join(filter(None, [*steps, self.normalize, "strict" * self.strict]))
 
-    def log_probs(self, texts: Column, *, threads: int | None = None) -> NDArray[np.float64]:
+    @property
+    def vocabulary_size(self) -> int:
+        """How many tokens the model chooses among."""
+        return self.checkpoint.loaded.vocabulary_size
+
+    def tokenizer_for(self, language: str | None) -> Tokenizer:
+        """Only the Unicode form, since the model then splits the text in its own way."""
+        return Tokenizer(normalize=self.normalize)
+
+    def with_tokenizer(self, tokenizer: Tokenizer) -> NeuralLM:
+        """The model with another Unicode form, which is the one step that it can take."""
+        if tokenizer != Tokenizer(normalize=tokenizer.normalize):
+            raise ValueError(
+                "tokenize and lowercase are for n-gram models, and lm is neural; drop them"
+            )
+        form = tokenizer.normalize
+        return self if form == self.normalize else replace(self, normalize=form)
+
+    def log_probs(self, texts: Column, *, threads: int | None = None) -> Values:
         """The natural logarithm of each text's probability."""
         return self.likelihoods(texts, threads=threads).log_probs
 
-    def log10_probs(self, texts: Column, *, threads: int | None = None) -> NDArray[np.float64]:
+    def log10_probs(self, texts: Column, *, threads: int | None = None) -> Values:
         """The same to base 10, as NgramModel gives it."""
         return self.log_probs(texts, threads=threads) / math.log(10)
 
@@ -118,10 +140,10 @@ class NeuralLM(Described):
         """Of the whole corpus, `per` "token", "word" or "byte"."""
         import numpy as np
 
-        check_choice("per", per, UNITS)
+        check_choice("per", per, self.units)
         if not (strings := as_strings(texts, "texts")):
             raise ValueError("there are no texts; pass at least one")
-        nats, units, _, notices = self._losses(strings, per, threads)
+        nats, units, *_, notices = self.losses(strings, per, threads)
         report_notices([("NeuralLM", notices)], len(strings), "texts")
         return float(np.exp(nats.sum() / units.sum()))
 
@@ -146,11 +168,11 @@ class NeuralLM(Described):
                 raise ValueError(
                     f"there are {len(strings)} texts but {len(openings)} prompts; pass one per text"
                 )
-        notices = {"unreadable_by_lm": self._readable(strings)[1]}
+        notices = {"unreadable_by_lm": self.readable(strings)[1]}
         report_notices([("NeuralLM", notices)], len(strings), "texts")
-        return self._likelihoods(strings, openings, threads)
+        return self.raw_likelihoods(strings, openings, threads)
 
-    def _readable(self, texts: list[str]) -> tuple[list[str], int]:
+    def readable(self, texts: list[str]) -> tuple[list[str], int]:
         """The normalised texts, with the unreadable ones left empty; and how many those are.
 
         An unknown token is cheap to predict however much text it stands for.
@@ -159,7 +181,7 @@ class NeuralLM(Described):
         unknowns = find_unknowns([self.checkpoint] if self.strict else [], texts)
         return unknowns.blanked(texts), sum(map(unknowns.unreadable.__contains__, texts))
 
-    def _likelihoods(
+    def raw_likelihoods(
         self, strings: list[str], prompts: list[str] | None, threads: int | None
     ) -> Likelihoods:
         """`likelihoods` of the texts just as they are."""
@@ -169,11 +191,11 @@ class NeuralLM(Described):
         wholes = self.checkpoint.encode(map("".join, places))
         heads = self.checkpoint.encode(prompt for prompt, _ in places)
         contexts = list(map(_common_length, wholes, heads))
-        found = self._score_ids(wholes, contexts, threads)
+        found = self.score_ids(wholes, contexts, threads)
         rows = [places[pair] for pair in pairs]
         return Likelihoods(found.log_probs[rows], found.tokens[rows], found.unknown[rows])
 
-    def _score_ids(
+    def score_ids(
         self, sequences: Sequence[list[int]], contexts: Sequence[int], threads: int | None
     ) -> Likelihoods:
         """The first `contexts[i]` tokens of a sequence are read but not scored."""
@@ -183,7 +205,7 @@ class NeuralLM(Described):
         for text, (ids, context) in enumerate(zip(sequences, contexts, strict=True)):
             if context and ids[:1] == self._start:  # A chat template has put it there already.
                 ids, context = ids[1:], context - 1
-            windows += sliding_windows(text, ids, context, self._start, *self._window)
+            windows += sliding_windows(text, ids, context, self._start, *self.window)
         if windows:
             self.checkpoint.loaded.check_ids(np.array([window.ids[-1] for window in windows]))
         log_probs = self.checkpoint.map(
@@ -201,19 +223,17 @@ class NeuralLM(Described):
             found.unknown[text] += 0 if unknown is None else ids[-scored:].count(unknown)
         return found
 
-    def _losses(
-        self, texts: list[str], per: str, threads: int | None
-    ) -> tuple[NDArray[np.float64], NDArray[np.int64], Likelihoods, dict[str, int]]:
-        """-ln p of each text, its length in units, its likelihood, and the notices' counts.
+    def losses(self, texts: list[str], per: str, threads: int | None) -> Losses:
+        """How well the model predicts each text, `per` "token", "word" or "byte".
 
         An empty text would look certain, so it counts as one unit that is guessed blindly. So does
         one that the model cannot read.
         """
         import numpy as np
 
-        texts, unreadable = self._readable(texts)
+        texts, unreadable = self.readable(texts)
         notices = {"unreadable_by_lm": unreadable}
-        found = self._likelihoods(texts, None, threads)
+        found = self.raw_likelihoods(texts, None, threads)
         notices["nothing_to_predict"] = int((found.tokens == 0).sum())
         units = found.tokens
         if per == "word":
@@ -221,9 +241,9 @@ class NeuralLM(Described):
             notices["unspaced_words"] = sum(map(_is_unspaced, texts)) if self.strict else 0
         elif per == "byte":
             units = np.array([len(text.encode(errors="surrogatepass")) for text in texts])
-        blind_guess = math.log(self.checkpoint.loaded.vocabulary_size)
+        blind_guess = math.log(self.vocabulary_size)
         nats = np.where(found.tokens, -found.log_probs, blind_guess)
-        return nats, np.maximum(units, 1), found, notices
+        return Losses(nats, np.maximum(units, 1), found.tokens, found.unknown, notices)
 
     @cached_property
     def _start(self) -> list[int]:
@@ -232,7 +252,7 @@ class NeuralLM(Described):
         return [marker for marker in markers if marker is not None][:1]
 
     @cached_property
-    def _window(self) -> tuple[int, int]:
+    def window(self) -> tuple[int, int]:
         """Its size and its stride, once the model is known to bear them."""
         with self.checkpoint.inference() as model:
             if not is_causal(model, self.checkpoint.loaded.vocabulary_size):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from fastnlg.neural.engine.token_batches import Batch
+from fastnlg.neural.engine.token_batches import PaddedBatch
 from fastnlg.neural.engine.weights import import_torch
 
 # Logits exist for this many tokens at a time: 100 MB with GPT-2's vocabulary.
@@ -35,7 +35,7 @@ def sliding_windows(
         done = end
 
 
-def window_log_probs(model: Any, batch: Batch, windows: Sequence[Window]) -> list[float]:
+def window_log_probs(model: Any, batch: PaddedBatch, windows: Sequence[Window]) -> list[float]:
     """ln p of each window's scored tokens. The batch holds the windows without their last token."""
     torch = import_torch()
     own = [windows[row] for row in batch.rows]

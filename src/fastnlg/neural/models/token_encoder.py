@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 from fastnlg.base.settings import check_integer
 from fastnlg.neural.engine.checkpoint import Checkpoint
-from fastnlg.neural.engine.token_batches import Batch
+from fastnlg.neural.engine.token_batches import PaddedBatch
 from fastnlg.neural.engine.weights import import_torch
 
 # A text as the model reads it: windows of ids, each with its special tokens. Empty text has none.
@@ -56,7 +56,7 @@ class TokenEncoder:
     ) -> list[list[Any]]:
         """For each window of each text, `keep` of its [tokens, dimensions] matrix."""
 
-        def run(model: Any, batch: Batch) -> list[Any]:
+        def run(model: Any, batch: PaddedBatch) -> list[Any]:
             states = self._states(model, batch.inputs).float()
             return [keep(rows[:size]) for rows, size in zip(states, batch.lengths, strict=True)]
 

@@ -32,7 +32,7 @@ class Bleu:
             hypotheses, references
         )
         if verbose > 1:
-            rows: list[list[int]] = memoryview(result.rows).tolist()  # type: ignore[assignment]
+            rows: list[list[int]] = memoryview(result.kept_rows).tolist()  # type: ignore[assignment]
             for row, group in zip(rows, references, strict=True):
                 lengths = [len(reference.split()) for reference in group]
                 print({"reflen": lengths, "testlen": row[0], **self._counts(row)}, row[1])

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fastnlg.base.arrays import Values
 from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.originals import fall_through
 from fastnlg.compat.pycocoevalcap._captions import Captions, as_columns
@@ -41,7 +41,7 @@ class Cider:
         reading = {"tokenize": "none", **AS_CITED} if table is None else {"raw_references": True}
         self._metric = CIDEr(n=n, sigma=sigma, table=table, **reading)
 
-    def compute_score(self, gts: Captions, res: Captions) -> tuple[np.float64, NDArray[np.float64]]:
+    def compute_score(self, gts: Captions, res: Captions) -> tuple[np.float64, Values]:
         """The mean and each image's score."""
         result = score_with_weights(self._metric, *as_columns(gts, res))
         return np.float64(result.score), result.segments
@@ -68,7 +68,7 @@ class CiderD:
 
     def compute_score(
         self, gts: Captions, res: Iterable[Mapping[str, Any]]
-    ) -> tuple[np.float64, NDArray[np.float64]]:
+    ) -> tuple[np.float64, Values]:
         """An item of `res` is {"image_id": image, "caption": [caption]}, and gets one score."""
         samples = dict(enumerate(res))
         return self._cider.compute_score(

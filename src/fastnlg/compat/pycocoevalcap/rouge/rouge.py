@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fastnlg.base.arrays import Values
 from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.originals import fall_through
 from fastnlg.compat.pycocoevalcap._captions import Captions, as_columns
@@ -32,7 +32,7 @@ class Rouge:
         (hypothesis,), (references,) = as_columns({0: refs}, {0: candidate})
         return _metric(self.beta).sentence(hypothesis, references)
 
-    def compute_score(self, gts: Captions, res: Captions) -> tuple[np.float64, NDArray[np.float64]]:
+    def compute_score(self, gts: Captions, res: Captions) -> tuple[np.float64, Values]:
         """The mean and each image's score."""
         result = _metric(self.beta).corpus(*as_columns(gts, res))
         return np.float64(result.score), result.segments

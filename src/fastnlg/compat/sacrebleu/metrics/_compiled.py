@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any, ClassVar
 
-from fastnlg.base.settings import thread_count
 from fastnlg.compat.sacrebleu.metrics._shapes import Streams
 from fastnlg.compat.sacrebleu.metrics.base import Metric, Result
 from fastnlg.compat.sacrebleu.utils import sum_of_lists
 from fastnlg.compat.segment_counter import SegmentCounter
-from fastnlg.core.metric import KernelMetric
-from fastnlg.core.result import Score
-from fastnlg.core.shared_pass import evaluate
+from fastnlg.core.score import Score
+from fastnlg.core.scorer import Scorer, report_findings
+from fastnlg.core.token_metric import TokenMetric
 from fastnlg.text.inputs import Corpus, as_corpus
 
 _STEPS = (
@@ -32,12 +31,12 @@ _STEPS = (
 class Kernel:
     """A native metric, ready for one segment or for a corpus."""
 
-    def __init__(self, metric: KernelMetric) -> None:
+    def __init__(self, metric: TokenMetric) -> None:
         self.metric = metric
         self.count = SegmentCounter([metric], warn_once=False).count
 
 
-class CompiledMetric(Metric[Result]):
+class NativeMetric(Metric[Result]):
     """BLEU, CHRF and TER derive from this, each naming its own further `steps`.
 
     The kernel is looked up at each call and never stored, so that settings may be changed, and
@@ -111,7 +110,9 @@ class CompiledMetric(Metric[Result]):
             raise ValueError("references[0] mixes lists with strings; pass one string per segment")
         self._note_tokenized(corpus.hypotheses)
         self.num_refs = corpus.references_per_segment() or -1
-        return evaluate([kernel.metric], [corpus], thread_count(None))[0][0], corpus
+        [results] = Scorer([kernel.metric]).measure([corpus])
+        report_findings(results)
+        return results[0], corpus
 
     # From the kernel's integers to sacrebleu's statistics, which differ only for TER.
 
@@ -119,7 +120,7 @@ class CompiledMetric(Metric[Result]):
         return list(row)
 
     def _rows(self, measured: Score, corpus: Corpus) -> list[list[Any]]:
-        rows: Any = memoryview(measured.rows)
+        rows: Any = memoryview(measured.kept_rows)
         return list(rows.tolist())
 
     def _totals(self, measured: Score, corpus: Corpus) -> list[Any]:

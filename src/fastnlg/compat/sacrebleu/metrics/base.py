@@ -51,10 +51,10 @@ class Metric(ABC, Generic[Result]):
         stats = self._extract_corpus_statistics(hypotheses, references)
         score = self._aggregate_and_compute(stats)
         if n_bootstrap > 1:
-            from fastnlg.compat.sacrebleu.significance import _bootstrap_resample
+            from fastnlg.compat.sacrebleu._resampling import bootstrap_resample
 
             self.n_bootstrap = n_bootstrap
-            self.seed, resamples = _bootstrap_resample(stats, self, n_bootstrap)
+            self.seed, resamples = bootstrap_resample(stats, self, n_bootstrap)
             score.estimate_ci(resamples)
         return score
 

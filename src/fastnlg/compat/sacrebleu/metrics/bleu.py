@@ -13,7 +13,7 @@ from fastnlg import _native
 from fastnlg.base.errors import warn
 from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.originals import fall_through
-from fastnlg.compat.sacrebleu.metrics._compiled import CompiledMetric, Kernel
+from fastnlg.compat.sacrebleu.metrics._compiled import Kernel, NativeMetric
 from fastnlg.compat.sacrebleu.metrics._shapes import Streams
 from fastnlg.compat.sacrebleu.metrics.base import Score, Signature
 from fastnlg.compat.sacrebleu.metrics.helpers import extract_all_word_ngrams
@@ -98,7 +98,7 @@ class BLEUScore(Score):
         )
 
 
-class BLEU(CompiledMetric[BLEUScore], steps=["_get_closest_ref_len"]):
+class BLEU(NativeMetric[BLEUScore], steps=["_get_closest_ref_len"]):
     """BLEU with sacrebleu's interface. `fastnlg.BLEU` describes the formula and the options.
 
     Args:

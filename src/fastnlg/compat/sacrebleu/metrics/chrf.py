@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 from fastnlg import _native
 from fastnlg.compat.as_cited import AS_CITED
 from fastnlg.compat.originals import fall_through
-from fastnlg.compat.sacrebleu.metrics._compiled import CompiledMetric, Kernel
+from fastnlg.compat.sacrebleu.metrics._compiled import Kernel, NativeMetric
 from fastnlg.compat.sacrebleu.metrics._shapes import Streams
 from fastnlg.compat.sacrebleu.metrics.base import Score, Signature
 from fastnlg.compat.sacrebleu.metrics.helpers import extract_all_char_ngrams, extract_word_ngrams
@@ -44,7 +44,7 @@ class CHRFScore(Score):
 
 
 class CHRF(
-    CompiledMetric[CHRFScore],
+    NativeMetric[CHRFScore],
     steps=["_get_match_statistics", "_remove_punctuation", "_compute_f_score", "_PUNCTS"],
 ):
     """chrF with sacrebleu's interface. `fastnlg.ChrF` describes the formula and the options.

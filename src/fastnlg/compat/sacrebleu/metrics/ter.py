@@ -10,7 +10,7 @@ from typing import Any
 import fastnlg
 from fastnlg._native import FIXED_ONE
 from fastnlg.compat.originals import fall_through
-from fastnlg.compat.sacrebleu.metrics._compiled import CompiledMetric, Kernel
+from fastnlg.compat.sacrebleu.metrics._compiled import Kernel, NativeMetric
 from fastnlg.compat.sacrebleu.metrics._shapes import Streams
 from fastnlg.compat.sacrebleu.metrics.base import Score, Signature
 from fastnlg.compat.sacrebleu.metrics.lib_ter import translation_edit_rate
@@ -42,7 +42,7 @@ class TERScore(Score):
         self.ref_length = ref_length
 
 
-class TER(CompiledMetric[TERScore], steps=[]):
+class TER(NativeMetric[TERScore], steps=[]):
     """TER with sacrebleu's interface. `fastnlg.TER` describes the formula and the options.
 
     >>> TER().sentence_score("at noon the ferry leaves", ["the ferry leaves at noon"])
@@ -69,7 +69,7 @@ class TER(CompiledMetric[TERScore], steps=[]):
         self._keep(references)
 
     def _kernel_for_settings(self) -> Kernel | None:
-        return _kernel(self.tokenizer._metric) if type(self.tokenizer) is TercomTokenizer else None
+        return _kernel(self.tokenizer.metric) if type(self.tokenizer) is TercomTokenizer else None
 
     def _compute_score_from_stats(self, stats: Any) -> TERScore:
         edits, length = stats[0], stats[1]

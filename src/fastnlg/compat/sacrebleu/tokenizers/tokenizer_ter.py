@@ -17,8 +17,8 @@ class TercomTokenizer(BaseTokenizer):
         case_sensitive: bool = False,
     ) -> None:
         scheme = tercom_scheme(bool(normalized), bool(no_punct), bool(asian_support))
-        self._metric = TER(tokenize=scheme, case_sensitive=bool(case_sensitive), **AS_CITED)
-        self._words = self._metric._tokenizer()
+        self.metric = TER(tokenize=scheme, case_sensitive=bool(case_sensitive), **AS_CITED)
+        self._words = self.metric.tokenizer
 
     def signature(self) -> str:
         return "tercom"

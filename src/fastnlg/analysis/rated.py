@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from fastnlg.base.arrays import Codes, Values
 from fastnlg.base.errors import warn
 from fastnlg.text.inputs import Column, as_list, is_missing
-
-if TYPE_CHECKING:
-    from fastnlg.analysis.agreement.coefficients import Codes, Values
 
 
 def as_numbers(column: Column, name: str, count: int | None = None) -> Values:

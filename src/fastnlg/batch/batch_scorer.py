@@ -1,0 +1,147 @@
+"""Scoring a stream of batches, for files, the accumulator, Ray and Spark."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from operator import add
+from typing import TYPE_CHECKING, Any
+
+from fastnlg.base.arrays import Values
+from fastnlg.base.settings import check_flag, thread_count
+from fastnlg.core.fitting import ReferenceCounts
+from fastnlg.core.score import Score
+from fastnlg.core.scorer import Scorer
+from fastnlg.core.scores import Scores
+from fastnlg.core.statistics import Statistics
+from fastnlg.text.batches import Batch, Group, split_batch
+from fastnlg.text.inputs import Corpus
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Totals:
+    """All that is kept of the batches scored so far. It is picklable, and adds in any order.
+
+    Attributes:
+        statistics: By group, one for each of the scorer's metrics.
+        skipped: How many rows were not scored, for having no hypothesis.
+    """
+
+    statistics: Mapping[Group, tuple[Statistics, ...]] = field(default_factory=dict)
+    skipped: int = 0
+
+    @property
+    def segments(self) -> int:
+        """How many rows were scored."""
+        return sum(group[0].segments for group in self.statistics.values())
+
+    @property
+    def has_failures(self) -> bool:
+        """Whether a metric gave any row no score."""
+        return any(found.failures for group in self.statistics.values() for found in group)
+
+    def __add__(self, other: Totals) -> Totals:
+        merged = dict(self.statistics)
+        for group, own in other.statistics.items():
+            merged[group] = tuple(map(add, merged[group], own)) if group in merged else own
+        return Totals(merged, self.skipped + other.skipped)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BatchScorer(Scorer):
+    """Scores a corpus batch by batch, to the very numbers of `fastnlg.score`.
+
+    Each group is a corpus of its own. Batches give no warnings: `finish` gives those of the job.
+
+    Attributes:
+        segments: Also give the score of each row.
+        skip_nulls: Skip and count the rows that have no hypothesis; else they raise a RowError.
+        statistics: With `segments`, also give each column of the rows, as "name.column".
+        parts: With `segments`, also give each part of the scores, as "name.part".
+        whole: A batch holds all of its corpus.
+
+    >>> from fastnlg import NIST
+    >>> batches = [Batch(["low tide"], ["low tide"]), Batch(["high tide"], ["high water"])]
+    >>> scorer = BatchScorer([NIST()])
+    >>> scorer = scorer.with_counts(ReferenceCounts.of(map(scorer.count_batch, batches)))
+    >>> scorer.finish(sum((scorer.score(batch)[0] for batch in batches), Totals()))
+    {None: {'nist': <Score nist = 1.5>}}
+    """
+
+    segments: bool = False
+    skip_nulls: bool = False
+    statistics: bool = False
+    parts: bool = False
+    whole: bool = False
+
+    def __post_init__(self) -> None:
+        check_flag("segments", self.segments)
+        check_flag("skip_nulls", self.skip_nulls)
+        thread_count(self.threads)
+        for metric in self.metrics:
+            if metric.compares_segments and self.segments and not self.whole:
+                raise ValueError(
+                    f"{metric.name} scores a segment against all others, which a batch does not "
+                    "hold; ask for its corpus score alone, or score in memory"
+                )
+
+    def count_batch(self, batch: Batch | Corpus) -> ReferenceCounts:
+        """If the scorer `needs_counts`, add these up over all batches, for `with_counts`."""
+        parts = split_batch(batch, self.skip_nulls)
+        return ReferenceCounts.of(self.count(corpus, group) for group, _, corpus in parts)
+
+    def score(self, batch: Batch | Corpus) -> tuple[Totals, dict[str, Values]]:
+        """The totals, and any scores of rows by name. A skipped or failed row has NaN."""
+        split = split_batch(batch, self.skip_nulls)
+        statistics, segments = {}, self._blank_segments(split.size) if self.segments else {}
+        for group, rows, corpus in split:
+            [results] = self.measure([corpus], group)
+            statistics[group] = tuple(result.statistics for result in results)
+            for result in results if self.segments else ():
+                for name, values in self._segment_values(result):
+                    segments[name][... if rows is None else rows] = values
+        return Totals(statistics, len(split.skipped)), segments
+
+    def finish(
+        self, totals: Totals, warned: set[str] | None = None, system: str = ""
+    ) -> Scores[Scores[Score]]:
+        """The reviewed results of each group, from the totals of all batches.
+
+        Args:
+            totals: The sum of what `score` gave.
+            warned: The kinds of warning to leave out. Those that are now given are added to it.
+            system: What an error should call the input.
+        """
+        if not totals.segments:
+            skipped = f" but {totals.skipped} null ones" if totals.skipped else ""
+            raise ValueError(f"there are no hypotheses{skipped}; pass at least one")
+        results: Scores[Scores[Score]] = Scores((), "group")
+        warned, names = set() if warned is None else warned, [own.name for own in self.metrics]
+        for group, found in totals.statistics.items():
+            place = system if list(totals.statistics) == [None] else f"{system} group {group!r}"
+            results[group] = self.review(list(map(Score, names, found)), warned, place.strip())
+            results[group].skipped = results.skipped = totals.skipped
+        return results
+
+    def _blank_segments(self, size: int) -> dict[str, Values]:
+        import numpy as np
+
+        names = [metric.name for metric in self.metrics]
+        if self.parts:
+            names += [f"{m.name}.{part}" for m in self.metrics for part in m.formula().parts]
+        if self.statistics:
+            names += [f"{m.name}.{column}" for m in self.metrics for column in m.formula().columns]
+        return {name: np.full(size, np.nan) for name in names}
+
+    def _segment_values(self, result: Score) -> Iterator[tuple[str, NDArray[Any]]]:
+        import numpy as np
+
+        yield result.name, result.segments
+        if self.parts:
+            yield from ((part.name, part.segments) for part in result.parts.values())
+        if self.statistics:
+            names = (f"{result.name}.{column}" for column in result.statistics.formula.columns)
+            yield from zip(names, np.asarray(result.rows).T, strict=True)

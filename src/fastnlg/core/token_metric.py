@@ -1,0 +1,98 @@
+"""The one declaration of how a metric splits its texts into tokens."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, ClassVar
+
+from fastnlg.base.settings import check_flag
+from fastnlg.core.metric import Metric
+from fastnlg.text.languages import language_code, scheme_for
+from fastnlg.text.segmenters import SentencePiece
+from fastnlg.text.tokenizer import Tokenize, Tokenizer
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+
+class _Unset(str):
+    """The default of `normalize`, which gives way to the form of a model's own tokeniser."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TokenMetric(Metric):
+    """A metric that splits its texts with a tokeniser. These options mean the same in all of them.
+
+    Args:
+        tokenize: A tokeniser's name, a function or a Tokenizer. By default it is that of the
+            metric's model or, without one, the cited tool's, except that scripts without spaces
+            are split into characters.
+        lowercase: Ignore letter case.
+        normalize: The Unicode normal form: by default the model's, or else "NFC". A byte-order mark
+            at the start is dropped too. With None, the text is read as it is.
+        language: The language of the text, such as "ja", or a pair such as "en-ja". It chooses the
+            field's tokeniser for that language, unless `tokenize` or a model has chosen one.
+    """
+
+    tokenize: Tokenize | None = None
+    lowercase: bool = False
+    normalize: str | None = _Unset("NFC")
+    language: str | None = None
+
+    default_scheme: ClassVar[str] = "auto-13a"
+    always_lowercase: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        """A subclass loads its model before it calls this."""
+        super().__post_init__()
+        check_flag("lowercase", self.lowercase)
+        if self.language is not None:
+            object.__setattr__(self, "language", language_code(self.language))
+        if isinstance(self.tokenize, str) and (pieces := SentencePiece.named(self.tokenize)):
+            object.__setattr__(self, "tokenize", pieces)
+        if isinstance(self.normalize, _Unset):
+            own = self.tokenize if isinstance(self.tokenize, Tokenizer) else self.model_tokenizer()
+            object.__setattr__(self, "normalize", own.normalize if own else "NFC")
+        _ = self.tokenizer
+
+    def model_tokenizer(self) -> Tokenizer | None:
+        """The tokeniser that the metric's model or table was fitted with."""
+        return None
+
+    def _scheme(self) -> Tokenize:
+        """The tokeniser that was named, or else the model's, or else the language's."""
+        if self.tokenize is not None and not self._is_automatic:
+            return self.tokenize
+        if self.tokenize is None and (own := self.model_tokenizer()):
+            return own.scheme
+        return scheme_for(str(self.tokenize or self.default_scheme), self.language)
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        """The steps from a text to the tokens that the metric compares."""
+        chosen = self._scheme()
+        base = chosen if isinstance(chosen, Tokenizer) else self.model_tokenizer() or Tokenizer()
+        scheme = chosen.scheme if isinstance(chosen, Tokenizer) else chosen
+        lowercase = base.lowercase or self.lowercase or self.always_lowercase
+        return Tokenizer(scheme, lowercase, self.normalize, base.stem)
+
+    @property
+    def takes_tokens(self) -> bool:
+        return True
+
+    @property
+    def _is_automatic(self) -> bool:
+        """Whether the choice of tokeniser was left to the metric."""
+        name = self.tokenize
+        return name is None or (isinstance(name, str) and name.startswith("auto-"))
+
+    @property
+    def refuses_undecoded(self) -> bool:
+        return self._is_automatic
+
+    def for_language(self, language: str) -> Self:
+        return self if self.language else replace(self, language=language)
+
+    def settings(self) -> dict[str, object]:
+        lowercase = None if self.always_lowercase else self.lowercase
+        return {**super().settings(), "tokenize": self._scheme(), "lowercase": lowercase}
