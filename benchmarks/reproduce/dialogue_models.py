@@ -19,7 +19,6 @@ from random import Random
 from statistics import fmean
 from typing import Any
 
-from fastnlg.core.fixed_point import fixed_rows
 from scipy.stats import zscore
 
 import fastnlg
@@ -58,13 +57,14 @@ class Kept(fastnlg.Metric):
     def formula(self) -> Formula:
         return Formula("mean", columns=list(next(iter(self.scores.values()))))
 
-    def _rows(self, corpus: Any, threads: int) -> Any:
-        keys = [key.split("/") for key in corpus.hypotheses.to_list()]
-        columns = [
-            [self.scores[name][column][int(place)] for name, place in keys]
-            for column in self.formula().columns
-        ]
-        return fixed_rows(self.name, columns)
+    def measure_corpora(self, corpora: Any, threads: int) -> Any:
+        for corpus in corpora:
+            keys = [key.split("/") for key in corpus.hypotheses.to_list()]
+            columns = [
+                [self.scores[name][column][int(place)] for name, place in keys]
+                for column in self.formula().columns
+            ]
+            yield fastnlg.Measurement.from_values(*columns)
 
 
 def rated_sets(data: Path) -> list[RatedSet]:

@@ -1,0 +1,107 @@
+"""What a reader of a format is asked, and what it gives: `read(request)` yields Blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from importlib import import_module
+from itertools import chain, islice
+from operator import methodcaller
+from typing import Any, NamedTuple
+from unicodedata import normalize
+
+from fastnlg.base.errors import FormatError
+from fastnlg.io.files import name_of
+
+EVERY_COLUMN = "*"
+RECORDS_AT_ONCE = 1 << 14
+
+
+class Request(NamedTuple):
+    """One file, and the columns that are wanted of it.
+
+    Attributes:
+        columns: Each name, or dotted path, with the flag that gave it. A column whose flag is None
+            is read only if the file has it.
+        quotes: Whether cells of CSV and TSV may be quoted.
+        with_records: The blocks should have their `records`, for a filter.
+        sheet: The sheet of a workbook, if it was named.
+    """
+
+    path: str
+    columns: Mapping[str, str | None]
+    encoding: str = "utf-8"
+    quotes: bool = True
+    with_records: bool = False
+    sheet: str | None = None
+
+
+class Block(NamedTuple):
+    """Some rows of a file.
+
+    Attributes:
+        columns: The wanted columns under the file's own names, as lists or as Arrow arrays.
+        size: The number of rows.
+        records: The rows as they stand in the file: Records of text, or else an Arrow table.
+    """
+
+    columns: dict[str, Any]
+    size: int
+    records: Any = None
+
+
+class MissingColumnError(FormatError):
+    """A file lacks a column that a flag names. `present` lists those that it has."""
+
+    present: Sequence[str] = ()
+
+
+def arrow(module: str = "pyarrow") -> Any:
+    """pyarrow, which takes too long to load for a command that reads no table."""
+    return import_module(module)
+
+
+def folded(text: str) -> str:
+    """A name or a cell, without the case and the spacing that people vary."""
+    return " ".join(normalize("NFKC", text).casefold().split())
+
+
+def matching(name: str, present: Collection[str]) -> list[str]:
+    """The columns of this name, or else those that differ from it only in case and spacing."""
+    exact = [column for column in present if column == name]
+    return exact or [column for column in present if folded(column) == folded(name)]
+
+
+def located(name: str, present: Collection[str]) -> tuple[list[str], list[str]]:
+    """The columns that a dotted path begins with, and its steps within them."""
+    steps = name.split(".")
+    for end in range(len(steps), 0, -1):
+        if found := matching(".".join(steps[:end]), present):
+            return found, steps[end:]
+    return [], []
+
+
+def chosen(request: Request, present: Sequence[str]) -> list[str]:
+    """The file's own names for the wanted columns, in the file's order."""
+    file, names = name_of(request.path), []
+    for name, flag in request.columns.items():
+        found = list(present) if name == EVERY_COLUMN else located(name, present)[0]
+        if flag and not found:
+            listed = ", ".join(map(repr, present))[:300]
+            error = MissingColumnError(
+                f"{file} has no column {name!r}; give {flag} one of {listed}"
+            )
+            error.present = present
+            raise error
+        if len(found) > (len(set(found)) if name == EVERY_COLUMN else 1):
+            raise FormatError(f"{file} has two columns named {name!r}; rename or remove one")
+        names += found
+    return [name for name in present if name in names]
+
+
+def blocks_of(request: Request, records: Iterable[dict[str, Any]]) -> Iterator[Block]:
+    """Blocks from a dict for each row. The file's columns are the keys of the first block."""
+    remaining, names = iter(records), None
+    while rows := list(islice(remaining, RECORDS_AT_ONCE)):
+        if names is None:
+            names = chosen(request, list(dict.fromkeys(chain.from_iterable(rows))))
+        yield Block({name: list(map(methodcaller("get", name), rows)) for name in names}, len(rows))
