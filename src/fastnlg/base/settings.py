@@ -3,9 +3,12 @@
 import math
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from dataclasses import field, fields, is_dataclass
+from functools import cache
 from numbers import Integral, Real
+from typing import Any
 
 MAX_THREADS = 1024
 
@@ -35,6 +38,35 @@ def check_number(name: str, value: object, low: float, high: float = math.inf) -
     if not (fits_a_float and low <= float(value) <= high and math.isfinite(value)):
         allowed = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
         raise ValueError(f"{name} is {value}; pass a number {allowed}")
+
+
+def check_string(name: str, value: object) -> None:
+    if not isinstance(value, str):
+        raise TypeError(f"{name} is {value!r}; pass a string")
+
+
+def checked(default: object, check: Callable[..., None], *limits: Any, compare: bool = True) -> Any:
+    """A dataclass field whose value must pass `check(name, value, *limits)`."""
+    return field(default=default, compare=compare, metadata={"check": (check, limits)})
+
+
+def check_fields(instance: Any) -> None:
+    """Check a dataclass's flags and `checked` fields. Those annotated `| None` may be None."""
+    for name, (check, limits, optional) in _checks_of(instance.__class__).items():
+        if (value := getattr(instance, name)) is not None or not optional:
+            check(name, value, *limits)
+
+
+@cache
+def _checks_of(kind: Any) -> dict[str, Any]:
+    """A field keeps its check when a subclass only gives it another default."""
+    checks = {}
+    for own in (f for base in kind.__mro__[::-1] if is_dataclass(base) for f in fields(base)):
+        annotation = str(own.type)
+        is_flag = own.type is bool or annotation in ("bool", "bool | None")
+        if rule := own.metadata.get("check", is_flag and (check_flag, ())):
+            checks[own.name] = *rule, annotation.endswith("| None")
+    return checks
 
 
 def thread_count(threads: int | None) -> int:

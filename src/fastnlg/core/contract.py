@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from fastnlg import _native
-from fastnlg.base.settings import check_flag
+from fastnlg.base.settings import check_fields, check_string, checked
 from fastnlg.base.signature import Described, format_settings
 from fastnlg.core.formula import Formula
 from fastnlg.core.measurement import Measurement
@@ -28,13 +28,11 @@ if TYPE_CHECKING:
 class MetricContract(Described):
     """All that the library needs of a metric. A subclass may set any property as a plain value."""
 
-    name: str = ""
+    name: str = checked("", check_string)
     raw_references: bool = False
 
     def __post_init__(self) -> None:
-        if not isinstance(self.name, str):
-            raise TypeError(f"name is {self.name!r}; pass a string")
-        check_flag("raw_references", self.raw_references)
+        check_fields(self)
         object.__setattr__(self, "name", self.name or self.default_name)
 
     # Measuring. A metric gives either `measure_corpora` or `kernel`.

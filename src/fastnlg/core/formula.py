@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fastnlg import _native
 from fastnlg.base.arrays import Values
 from fastnlg.base.settings import thread_count
-
-if TYPE_CHECKING:
-    pass
 
 
 class Formula:

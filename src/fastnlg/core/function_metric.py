@@ -13,7 +13,7 @@ from typing import Any, overload
 
 from fastnlg.base.digests import code_digest
 from fastnlg.base.errors import RowError
-from fastnlg.base.settings import check_choice, check_flag
+from fastnlg.base.settings import check_choice, checked
 from fastnlg.core.measurement import LARGEST, Measurement
 from fastnlg.core.metric import Metric
 from fastnlg.text.inputs import Corpus
@@ -30,7 +30,7 @@ class UserMetric(Metric):
     _: KW_ONLY
     range: tuple[float, float] = UNBOUNDED
     higher_is_better: bool = True
-    multi_reference: str = "best"
+    multi_reference: str = checked("best", check_choice, ("best", "mean"))
 
     def __post_init__(self) -> None:
         ends: Any = self.range
@@ -40,8 +40,6 @@ class UserMetric(Metric):
                 f"range is {ends!r}; pass the lowest and highest score, such as (0, 1)"
             )
         object.__setattr__(self, "range", (float(ends[0]), float(ends[1])))
-        check_flag("higher_is_better", self.higher_is_better)
-        check_choice("multi_reference", self.multi_reference, ("best", "mean"))
         super().__post_init__()
 
     @property
@@ -65,7 +63,6 @@ class FunctionMetric(UserMetric):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_flag("batch", self.batch)
         _ = self._columns
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:

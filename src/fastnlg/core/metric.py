@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from fastnlg import _native
 from fastnlg.base.arrays import Values
@@ -15,9 +15,6 @@ from fastnlg.core.scorer import Scorer, check_strings, report_findings
 from fastnlg.core.statistics import Statistics
 from fastnlg.text.inputs import Column, Text, as_corpus, as_texts, hashable_texts, references_alone
 from fastnlg.text.notices import report_notices
-
-if TYPE_CHECKING:
-    pass
 
 MAX_PAIRS = 2**31
 PAIRS_AT_ONCE = 1 << 16

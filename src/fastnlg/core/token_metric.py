@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
-from fastnlg.base.settings import check_flag
 from fastnlg.core.metric import Metric
 from fastnlg.text.languages import language_code, scheme_for
 from fastnlg.text.segmenters import SentencePiece
@@ -45,7 +44,6 @@ class TokenMetric(Metric):
     def __post_init__(self) -> None:
         """A subclass loads its model before it calls this."""
         super().__post_init__()
-        check_flag("lowercase", self.lowercase)
         if self.language is not None:
             object.__setattr__(self, "language", language_code(self.language))
         if isinstance(self.tokenize, str) and (pieces := SentencePiece.named(self.tokenize)):

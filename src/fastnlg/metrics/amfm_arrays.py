@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fastnlg import _native
 from fastnlg.base.arrays import Values
 from fastnlg.models.language_model import LanguageModel
 from fastnlg.text.inputs import Corpus, strings
-
-if TYPE_CHECKING:
-    pass
 
 
 def fluency(

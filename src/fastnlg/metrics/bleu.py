@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from fastnlg import _native
 from fastnlg.base.errors import warn
-from fastnlg.base.settings import check_choice, check_flag, check_integer, check_number
+from fastnlg.base.settings import check_choice, check_integer, check_number, checked
 from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
 from fastnlg.core.score import Score
@@ -40,23 +40,13 @@ class BLEU(TokenMetric):
     55.03
     """
 
-    max_ngram_order: int = 4
-    smooth_method: str = "exp"
-    smooth_value: float | None = None
+    max_ngram_order: int = checked(4, check_integer, 1, _native.MAX_ORDER)
+    smooth_method: str = checked("exp", check_choice, SMOOTH_VALUES)
+    smooth_value: float | None = checked(None, check_number, 0, 1e9)
     effective_order: bool | None = True
-    reference_length: str = "closest"
+    reference_length: str = checked("closest", check_choice, REFERENCE_LENGTHS)
 
     range = (0.0, 100.0)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_integer("max_ngram_order", self.max_ngram_order, 1, _native.MAX_ORDER)
-        check_choice("smooth_method", self.smooth_method, SMOOTH_VALUES)
-        check_choice("reference_length", self.reference_length, REFERENCE_LENGTHS)
-        if self.smooth_value is not None:
-            check_number("smooth_value", self.smooth_value, 0, 1e9)
-        if self.effective_order is not None:
-            check_flag("effective_order", self.effective_order)
 
     def _smooth_value(self) -> float | None:
         default = SMOOTH_VALUES[self.smooth_method]

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Literal
 
 from fastnlg import _native
-from fastnlg.base.settings import check_choice, check_flag, check_integer, check_number
+from fastnlg.base.settings import check_choice, check_integer, check_number, checked
 from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
 from fastnlg.core.token_metric import TokenMetric
@@ -37,8 +37,8 @@ class ChrF(TokenMetric):
     """
 
     char_order: int = 6
-    word_order: int = 0
-    beta: float = 2
+    word_order: int = checked(0, check_integer, 0, _native.MAX_ORDER)
+    beta: float = checked(2, check_number, 0, 1e9)
     whitespace: bool = False
     eps_smoothing: bool = False
 
@@ -47,13 +47,9 @@ class ChrF(TokenMetric):
     default_scheme = "char"
 
     def __post_init__(self) -> None:
-        check_integer("word_order", self.word_order, 0, _native.MAX_ORDER)
-        check_integer("char_order", self.char_order, 0 if self.word_order else 1, _native.MAX_ORDER)
-        check_number("beta", self.beta, 0, 1e9)
-        check_flag("whitespace", self.whitespace)
-        check_flag("eps_smoothing", self.eps_smoothing)
         check_choice("tokenize", self.tokenize, (None, "char"))
         super().__post_init__()
+        check_integer("char_order", self.char_order, 0 if self.word_order else 1, _native.MAX_ORDER)
 
     @property
     def default_name(self) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property, partial
 
 from fastnlg import _native
-from fastnlg.base.settings import check_integer
+from fastnlg.base.settings import check_integer, checked
 from fastnlg.core.formula import Formula
 from fastnlg.core.pooled import PooledMetric, PoolRule
 from fastnlg.core.registry import register
@@ -43,13 +43,9 @@ class SelfBleuRule(PoolRule):
 
 @dataclass(frozen=True)
 class _Variety(PooledMetric):
-    order: int = 1
+    order: int = checked(1, check_integer, 1, _native.MAX_ORDER)
 
     default_scheme = "auto-none"
-
-    def __post_init__(self) -> None:
-        check_integer("order", self.order, 1, _native.MAX_ORDER)
-        super().__post_init__()
 
     @property
     def default_name(self) -> str:

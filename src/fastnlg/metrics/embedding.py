@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING
 
 from fastnlg import _native
 from fastnlg.base.arrays import Values
-from fastnlg.base.settings import check_choice
+from fastnlg.base.settings import check_choice, checked
 from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
 from fastnlg.core.token_metric import TokenMetric
@@ -18,20 +17,16 @@ from fastnlg.models.word_vectors import DEFAULT_TOKENIZER, WordVectors
 from fastnlg.text.notices import report_notices
 from fastnlg.text.tokenizer import Tokenizer
 
-if TYPE_CHECKING:
-    pass
-
 
 @dataclass(frozen=True)
 class _VectorMetric(TokenMetric):
     vectors: WordVectors | LatentSpace | FilePath | None = None
     _: KW_ONLY
-    unknown: str = "auto"
+    unknown: str = checked("auto", check_choice, ("auto", "mean", "skip"))
 
     range = (-1.0, 1.0)
 
     def __post_init__(self) -> None:
-        check_choice("unknown", self.unknown, ("auto", "mean", "skip"))
         if isinstance(self.vectors, str | os.PathLike):
             object.__setattr__(self, "vectors", WordVectors.load(self.vectors))
         elif isinstance(self.vectors, LatentSpace):

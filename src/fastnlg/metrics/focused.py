@@ -12,7 +12,7 @@ from heapq import nsmallest
 
 from fastnlg import _native
 from fastnlg.base.digests import fingerprint
-from fastnlg.base.settings import check_integer
+from fastnlg.base.settings import check_integer, checked
 from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
 from fastnlg.core.token_metric import TokenMetric
@@ -90,14 +90,10 @@ class Repetition(_Focused):
     0.25
     """
 
-    order: int = 4
+    order: int = checked(4, check_integer, 1, _native.MAX_ORDER)
 
     range = (0.0, 1.0)
     higher_is_better = False
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_integer("order", self.order, 1, _native.MAX_ORDER)
 
     def kernel(self) -> _native.Kernel:
         return _native.Kernel("repetition", tokenizer=self.tokenizer.native, order=self.order)
@@ -121,7 +117,7 @@ class RareWords(_Focused):
     """
 
     common: Collection[str] | FilePath | None = field(default=None, repr=False)
-    top: int = 2000
+    top: int = checked(2000, check_integer, 1)
 
     range = (0.0, 1.0)
     default_scheme = "unicode"
@@ -130,7 +126,6 @@ class RareWords(_Focused):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_integer("top", self.top, 1)
         common = self.common
         if common is None or isinstance(common, Tokens):
             return

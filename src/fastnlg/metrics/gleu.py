@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from fastnlg import _native
-from fastnlg.base.settings import check_integer
+from fastnlg.base.settings import check_integer, checked
 from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
 from fastnlg.core.token_metric import TokenMetric
@@ -28,13 +28,12 @@ class GLEU(TokenMetric):
     """
 
     min_len: int = 1
-    max_len: int = 4
+    max_len: int = checked(4, check_integer, 1, _native.MAX_ORDER)
 
     range = (0.0, 1.0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_integer("max_len", self.max_len, 1, _native.MAX_ORDER)
         check_integer("min_len", self.min_len, 1, self.max_len)
 
     def kernel(self) -> _native.Kernel:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from fastnlg import _native
-from fastnlg.base.settings import check_flag, check_number
+from fastnlg.base.settings import check_number, checked
 from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
 from fastnlg.core.token_metric import TokenMetric
@@ -33,9 +33,9 @@ class METEOR(TokenMetric):
     0.75
     """
 
-    alpha: float = 0.9
-    beta: float = 3.0
-    gamma: float = 0.5
+    alpha: float = checked(0.9, check_number, 0, 1)
+    beta: float = checked(3.0, check_number, 0)
+    gamma: float = checked(0.5, check_number, 0, 1)
     use_stemmer: bool = True
     use_synonyms: bool = True
     wordnet: WordNet | FilePath | None = None
@@ -46,11 +46,6 @@ class METEOR(TokenMetric):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_number("alpha", self.alpha, 0, 1)
-        check_number("beta", self.beta, 0)
-        check_number("gamma", self.gamma, 0, 1)
-        check_flag("use_stemmer", self.use_stemmer)
-        check_flag("use_synonyms", self.use_synonyms)
         object.__setattr__(self, "wordnet", WordNet.of(self.wordnet))
 
     def settings(self) -> dict[str, object]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fastnlg import _native
-from fastnlg.base.settings import check_number
+from fastnlg.base.settings import check_number, checked
 from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
 from fastnlg.core.token_metric import TokenMetric
@@ -45,10 +45,10 @@ class METEOR15(TokenMetric):
     0.727
     """
 
-    alpha: float = 0.85
-    beta: float = 0.2
-    gamma: float = 0.6
-    delta: float = 0.75
+    alpha: float = checked(0.85, check_number, 0, 1)
+    beta: float = checked(0.2, check_number, 0)
+    gamma: float = checked(0.6, check_number, 0, 1)
+    delta: float = checked(0.75, check_number, 0, 1)
     weights: Sequence[float] = (1.0, 0.6, 0.8, 0.6)
     data: FilePath | None = None
     paraphrases: ParaphraseTable | FilePath | None = None
@@ -61,9 +61,6 @@ class METEOR15(TokenMetric):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("alpha", "gamma", "delta"):
-            check_number(name, getattr(self, name), 0, 1)
-        check_number("beta", self.beta, 0)
         weights = tuple(self.weights) if isinstance(self.weights, Iterable) else ()
         if len(weights) != len(STAGES):
             raise ValueError(f"weights is {self.weights!r}; pass one each for {', '.join(STAGES)}")

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 
 from fastnlg import _native
-from fastnlg.base.settings import check_choice
+from fastnlg.base.settings import check_choice, checked
 from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
 from fastnlg.metrics.table_metric import TableMetric
@@ -34,15 +34,11 @@ class NIST(TableMetric):
     """
 
     n: int = NISTTable.default_order
-    variant: str = "nltk"
+    variant: str = checked("nltk", check_choice, ("nltk", "mteval"))
 
     table_type = NISTTable
     reward_ceiling = "segment"
     range = (0.0, math.inf)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_choice("variant", self.variant, ("nltk", "mteval"))
 
     def kernel(self) -> _native.Kernel:
         return self._table_kernel("nist", mteval=self.variant == "mteval")

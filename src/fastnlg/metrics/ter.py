@@ -6,7 +6,6 @@ import math
 from dataclasses import dataclass, replace
 
 from fastnlg import _native
-from fastnlg.base.settings import check_flag
 from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
 from fastnlg.core.token_metric import TokenMetric
@@ -44,8 +43,6 @@ class TER(TokenMetric):
     default_scheme = "auto-none"
 
     def __post_init__(self) -> None:
-        for option in ("normalized", "no_punct", "asian_support", "case_sensitive"):
-            check_flag(option, getattr(self, option))
         super().__post_init__()
         own = tercom_scheme(self.normalized, self.no_punct, self.asian_support)
         if self.tokenize not in (None, own) and own != "none":

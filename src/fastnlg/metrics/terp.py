@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from zlib import crc32
 
 from fastnlg import _native
-from fastnlg.base.settings import check_flag, check_integer, check_number
+from fastnlg.base.settings import check_integer, check_number, checked
 from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
 from fastnlg.core.token_metric import TokenMetric
@@ -47,12 +47,12 @@ class TERPlus(TokenMetric):
     0.1124
     """
 
-    insertion_cost: float = 0.2588527567630183
-    deletion_cost: float = 1.4269364675533365
-    substitution_cost: float = 1.5565478292505814
-    shift_cost: float = 0.5620538767397316
-    stem_cost: float = 0.0
-    synonym_cost: float = 0.0
+    insertion_cost: float = checked(0.2588527567630183, check_number, 0, MAX_COST)
+    deletion_cost: float = checked(1.4269364675533365, check_number, 0, MAX_COST)
+    substitution_cost: float = checked(1.5565478292505814, check_number, 0, MAX_COST)
+    shift_cost: float = checked(0.5620538767397316, check_number, 0, MAX_COST)
+    stem_cost: float = checked(0.0, check_number, 0, MAX_COST)
+    synonym_cost: float = checked(0.0, check_number, 0, MAX_COST)
     use_stems: bool = True
     use_synonyms: bool = True
     wordnet: WordNet | FilePath | None = None
@@ -64,8 +64,8 @@ class TERPlus(TokenMetric):
         0.17708577297831574,
     )
     shift_stop_words: Sequence[str] = ()
-    beam_width: int = 35
-    max_shift_candidates: int = 100_000
+    beam_width: int = checked(35, check_integer, 1, 10_000)
+    max_shift_candidates: int = checked(100_000, check_integer, 1, 10**9)
     cap: bool = True
 
     higher_is_better = False
@@ -76,13 +76,6 @@ class TERPlus(TokenMetric):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for edit in EDITS:
-            check_number(f"{edit}_cost", getattr(self, f"{edit}_cost"), 0, MAX_COST)
-        for flag in ("use_stems", "use_synonyms", "cap"):
-            check_flag(flag, getattr(self, flag))
-        check_integer("beam_width", self.beam_width, 1, 10_000)
-        check_integer("max_shift_candidates", self.max_shift_candidates, 1, 10**9)
-
         weights = self.paraphrase_weights
         if not isinstance(weights, list | tuple) or len(weights) != 4:
             raise ValueError(f"paraphrase_weights is {weights!r}; pass four numbers")

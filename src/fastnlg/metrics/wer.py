@@ -85,9 +85,6 @@ class WER(TokenMetric):
     usual_range = (0.0, 1.0)
     default_scheme = "auto-none"
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-
     def align(self, hypothesis: Text, references: Text | Column) -> Alignment:
         """The alignment behind one segment's counts.
 

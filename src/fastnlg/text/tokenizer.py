@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from fastnlg import _native
 from fastnlg.base.errors import FormatError
-from fastnlg.base.settings import check_choice, check_flag
+from fastnlg.base.settings import check_choice, check_fields, checked
 from fastnlg.base.signature import Described, describe
 from fastnlg.text.inputs import Column, Text, as_texts
 from fastnlg.text.languages import scheme_for
@@ -51,18 +51,16 @@ class Tokenizer(Described):
 
     scheme: Tokenize = "auto-13a"
     lowercase: bool = False
-    normalize: str | None = "NFC"
+    normalize: str | None = checked("NFC", check_choice, NORMAL_FORMS)
     stem: bool = False
 
     def __post_init__(self) -> None:
+        check_fields(self)
         if isinstance(self.scheme, str) and (pieces := SentencePiece.named(self.scheme)):
             object.__setattr__(self, "scheme", pieces)
         if not callable(self.scheme):
             names = [*_native.scheme_names(), *_AFTER_MECAB, *SPM_URLS, "spm:PATH"]
             check_choice("tokenize", self.scheme, names)
-        check_flag("lowercase", self.lowercase)
-        check_choice("normalize", self.normalize, NORMAL_FORMS)
-        check_flag("stem", self.stem)
 
     def __call__(self, text: Text) -> list[str]:
         return self.batch([text])[0]

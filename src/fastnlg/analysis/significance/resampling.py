@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from fastnlg.analysis.rated import as_labels
-from fastnlg.base.settings import check_choice, check_integer, check_number
+from fastnlg.base.settings import check_choice, check_fields, check_integer, check_number, checked
 from fastnlg.base.signature import format_settings
 from fastnlg.text.inputs import Column
 
@@ -29,21 +29,16 @@ TIE = 1e-10
 class PairedTest:
     """How systems are compared. `fastnlg.compare` describes the fields."""
 
-    test: str = "auto"
-    resamples: int | None = None
-    seed: int = 0
-    confidence: float = 0.95
-    correction: str | None = None
+    test: str = checked("auto", check_choice, TESTS)
+    resamples: int | None = checked(None, check_integer, 1, MAX_RESAMPLES)
+    seed: int = checked(0, check_integer, 0, 2**63)
+    confidence: float = checked(0.95, check_number, 0.5, 1)
+    correction: str | None = checked(None, check_choice, (None, *CORRECTIONS))
 
     def __post_init__(self) -> None:
-        check_choice("test", self.test, TESTS)
-        if self.resamples is not None:
-            check_integer("resamples", self.resamples, 1, MAX_RESAMPLES)
-        check_integer("seed", self.seed, 0, 2**63)
-        check_number("confidence", self.confidence, 0.5, 1)
+        check_fields(self)
         if self.confidence == 1:
             raise ValueError("confidence is 1, which no test reaches; pass one such as 0.95")
-        check_choice("correction", self.correction, (None, *CORRECTIONS))
 
     @property
     def alpha(self) -> float:

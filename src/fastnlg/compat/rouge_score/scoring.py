@@ -5,13 +5,10 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from fastnlg.base.arrays import Values
 from fastnlg.compat.originals import fall_through
-
-if TYPE_CHECKING:
-    pass
 
 _DRAWS_AT_ONCE = 1 << 16
 

@@ -13,7 +13,7 @@ from operator import methodcaller
 from typing import Any, TypeAlias, TypeVar, cast
 
 from fastnlg.base.progress import progress
-from fastnlg.base.settings import check_choice, check_integer, thread_count
+from fastnlg.base.settings import check_choice, check_fields, check_integer, checked, thread_count
 from fastnlg.base.signature import Described
 from fastnlg.neural.engine.token_batches import DEFAULT_BATCH_SIZE, PaddedBatch, sorted_batches
 from fastnlg.neural.engine.weights import (
@@ -80,10 +80,10 @@ class Checkpoint(Described):
     _: KW_ONLY
     tokenizer: Pretrained = None
     device: str | None = None
-    dtype: str = "float32"
+    dtype: str = checked("float32", check_choice, ("float32", "bfloat16", "float16", "auto"))
 
     def __post_init__(self) -> None:
-        check_choice("dtype", self.dtype, ("float32", "bfloat16", "float16", "auto"))
+        check_fields(self)
         for option in ("model", "tokenizer"):
             if isinstance(value := getattr(self, option), os.PathLike):
                 object.__setattr__(self, option, os.fspath(value))

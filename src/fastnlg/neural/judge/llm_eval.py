@@ -12,7 +12,7 @@ from typing import Any
 
 from fastnlg import _native
 from fastnlg.base.digests import fingerprint
-from fastnlg.base.settings import check_choice, check_flag, check_integer, check_number
+from fastnlg.base.settings import check_choice, check_integer, check_number, check_string, checked
 from fastnlg.core.measurement import Measurement
 from fastnlg.core.partial_mean import MAX_FAILED, PartialMean
 from fastnlg.core.registry import register
@@ -35,7 +35,7 @@ from fastnlg.neural.judge.task import (
 )
 from fastnlg.neural.judge.usage import TALLIES, Usage, tallies
 from fastnlg.neural.metrics.base import NeuralMetric
-from fastnlg.neural.metrics.turns import check_separator, shown_separator, turn_a_line
+from fastnlg.neural.metrics.turns import shown_separator, turn_a_line
 from fastnlg.text.inputs import Corpus, reference_lists, strings
 
 LEVELS = ("turn", "dialogue")
@@ -83,30 +83,30 @@ class LLMEval(NeuralMetric):
     model: Pretrained = None
     base_url: str | None = None
 
-    preset: str = "dialogue"
+    preset: str = checked("dialogue", check_choice, PRESETS)
     dimensions: Sequence[str] | Mapping[str, str] | None = None
     rubric: str = ""
     scale: str | None = None
-    level: str = "turn"
+    level: str = checked("turn", check_choice, LEVELS)
     use_reference: bool = False
     use_source: bool | None = None
-    turn_separator: str | None = None
-    max_turns: int | None = None
+    turn_separator: str | None = checked(None, check_string)
+    max_turns: int | None = checked(None, check_integer, 1)
 
     # A file cannot set what is not compared, so it chooses neither a key nor a path to write.
     cache: FilePath | bool = field(default=True, compare=False)
     retry_failed: bool = field(default=False, compare=False)
-    max_failed: float = field(default=MAX_FAILED, compare=False)
+    max_failed: float = checked(MAX_FAILED, check_number, 0, 1, compare=False)
     api_key_env: str | None = field(default=None, compare=False, repr=False)
-    temperature: float | None = 0.0
-    max_tokens: int = 512
-    concurrency: int = field(default=8, compare=False)
-    timeout: float = field(default=60.0, compare=False)
-    max_retries: int = field(default=3, compare=False)
+    temperature: float | None = checked(0.0, check_number, 0, 2)
+    max_tokens: int = checked(512, check_integer, 1)
+    concurrency: int = checked(8, check_integer, 1, MAX_CONCURRENCY, compare=False)
+    timeout: float = checked(60.0, check_number, 0.001, compare=False)
+    max_retries: int = checked(3, check_integer, 0, compare=False)
 
     tokenizer: Pretrained = None
     dtype: str = "float32"
-    max_length: int | None = None
+    max_length: int | None = checked(None, check_integer, 1)
     batch_size: int = field(default=8, compare=False)
 
     default_name = "llm_eval"
@@ -251,34 +251,17 @@ class LLMEval(NeuralMetric):
         return ServerJudge(self._task, self.model, endpoint, temperature, *limits)
 
     def _check_task(self) -> None:
-        check_choice("preset", self.preset, PRESETS)
-        check_choice("level", self.level, LEVELS)
         if self.level == "dialogue" and self.preset != "dialogue":
             raise ValueError(f"level='dialogue' is not for the {self.preset} preset; drop one")
-        check_flag("use_reference", self.use_reference)
-        check_flag("use_source", self.needs_sources)
         if self.preset == "translation" and not (self.needs_sources or self.use_reference):
             raise ValueError("a translation is judged against its source or a reference; use one")
-        check_separator(self.turn_separator)
-        if self.max_turns is not None:
-            check_integer("max_turns", self.max_turns, 1)
-            if not self.needs_sources:
-                raise ValueError("max_turns shortens the context, which is not shown; drop it")
+        if self.max_turns is not None and not self.needs_sources:
+            raise ValueError("max_turns shortens the context, which is not shown; drop it")
         _ = self._task
 
     def _check_requests(self) -> None:
         if not isinstance(self.cache, bool | str | os.PathLike):
             raise TypeError(f"cache is {self.cache!r}; pass a file's path, True or False")
-        check_flag("retry_failed", self.retry_failed)
-        check_number("max_failed", self.max_failed, 0, 1)
-        if self.temperature is not None:
-            check_number("temperature", self.temperature, 0, 2)
-        check_integer("max_tokens", self.max_tokens, 1)
-        check_integer("concurrency", self.concurrency, 1, MAX_CONCURRENCY)
-        check_number("timeout", self.timeout, 0.001)
-        check_integer("max_retries", self.max_retries, 0)
-        if self.max_length is not None:
-            check_integer("max_length", self.max_length, 1)
 
         if self.base_url is not None:
             Endpoint(self.base_url, self.api_key_env)

@@ -9,14 +9,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
 from fastnlg import _native
-from fastnlg.base.settings import check_choice, check_flag, check_integer
+from fastnlg.base.settings import check_choice, check_integer, check_string, checked
 from fastnlg.core.formula import Formula
 from fastnlg.core.measurement import Measurement
 from fastnlg.core.metric import Metric
 from fastnlg.neural.engine.checkpoint import Checkpoint, Pretrained, normalized
 from fastnlg.neural.engine.token_batches import DEFAULT_BATCH_SIZE
 from fastnlg.neural.engine.unknown_tokens import Unknowns, find_unknowns
-from fastnlg.neural.metrics.turns import check_separator, shown_separator, turn_a_line
+from fastnlg.neural.metrics.turns import shown_separator, turn_a_line
 from fastnlg.neural.metrics.unscored import UNREADABLE, GuardedMean
 from fastnlg.text.inputs import Corpus, strings
 from fastnlg.text.tokenizer import NORMAL_FORMS
@@ -34,13 +34,9 @@ class NeuralMetric(Metric):
     """
 
     device: str | None = field(default=None, compare=False)
-    batch_size: int = field(default=DEFAULT_BATCH_SIZE, compare=False)
+    batch_size: int = checked(DEFAULT_BATCH_SIZE, check_integer, 1, compare=False)
 
     may_change = True
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_integer("batch_size", self.batch_size, 1)
 
     def settings(self) -> dict[str, object]:
         return {**super().settings(), "device": None, "batch_size": None}
@@ -57,13 +53,8 @@ class ReadingMetric(NeuralMetric):
             model's tokeniser cannot read. False scores it as the cited tool would.
     """
 
-    normalize: str | None = "NFC"
+    normalize: str | None = checked("NFC", check_choice, NORMAL_FORMS)
     strict: bool = True
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_choice("normalize", self.normalize, NORMAL_FORMS)
-        check_flag("strict", self.strict)
 
     @property
     @abstractmethod
@@ -102,15 +93,8 @@ class ReadingMetric(NeuralMetric):
 class ContextMetric(ReadingMetric):
     """One whose model reads each hypothesis after a source, which may be a conversation."""
 
-    turn_separator: str | None = None
-    long_text: str = "split"
-
-    _long_text_choices: ClassVar[tuple[str, ...]] = ("split", "truncate")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_separator(self.turn_separator)
-        check_choice("long_text", self.long_text, self._long_text_choices)
+    turn_separator: str | None = checked(None, check_string)
+    long_text: str = checked("split", check_choice, ("split", "truncate"))
 
     @abstractmethod
     def _measure(self, corpus: Corpus, threads: int) -> Measurement:

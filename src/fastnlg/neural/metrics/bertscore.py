@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from fastnlg import _native
 from fastnlg.base.arrays import Values
-from fastnlg.base.settings import check_flag, check_integer
+from fastnlg.base.settings import check_integer, checked
 from fastnlg.core.registry import register
 from fastnlg.io.files import FilePath
 from fastnlg.neural.engine.checkpoint import Pretrained
@@ -67,7 +67,7 @@ class BERTScore(EncoderMetric):
     """
 
     model: Pretrained = "FacebookAI/roberta-large"
-    layer: int | None = None
+    layer: int | None = checked(None, check_integer, LAST_LAYER)
     idf: bool | IDFTable | FilePath = False
     baseline: FilePath | Sequence[float] | None = None
     add_prefix_space: bool = False
@@ -76,9 +76,6 @@ class BERTScore(EncoderMetric):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_flag("add_prefix_space", self.add_prefix_space)
-        if self.layer is not None:
-            check_integer("layer", self.layer, LAST_LAYER)
         if isinstance(self.idf, str | os.PathLike):
             object.__setattr__(self, "idf", IDFTable.load(self.idf))
         if not isinstance(self.idf, bool | IDFTable):

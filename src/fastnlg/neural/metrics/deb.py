@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
+from fastnlg.base.settings import checked
 from fastnlg.core.registry import register
 from fastnlg.io.files import FilePath
 from fastnlg.neural.engine.checkpoint import Checkpoint
-from fastnlg.neural.metrics.dialogue import Context, DialogueMetric, Reading
+from fastnlg.neural.metrics.dialogue import Context, DialogueMetric, Reading, check_model
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,11 +33,7 @@ class DEB(DialogueMetric):
     (True, False)
     """
 
-    model: FilePath | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._check_paths("model")
+    model: FilePath | None = checked(None, check_model)
 
     @cached_property
     def _relevance(self) -> Checkpoint:

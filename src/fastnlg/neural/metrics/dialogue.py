@@ -11,7 +11,7 @@ from itertools import chain, islice
 from statistics import fmean
 from typing import NamedTuple
 
-from fastnlg.base.settings import check_integer
+from fastnlg.base.settings import check_integer, checked
 from fastnlg.core.measurement import Measurement
 from fastnlg.io.files import FilePath
 from fastnlg.neural.engine.checkpoint import Checkpoint
@@ -23,6 +23,14 @@ from fastnlg.neural.models.masked_lm import MASKED_HEAD, masked_log_probs
 from fastnlg.text.inputs import Corpus
 
 FACT = "<fact>"
+
+
+def check_model(name: str, value: object) -> None:
+    if not isinstance(value, str | os.PathLike):
+        kind = type(value).__name__
+        raise TypeError(
+            f"{name} is of type {kind}; pass a name on the Hugging Face hub, or a folder"
+        )
 
 
 class Context(NamedTuple):
@@ -125,14 +133,6 @@ class DialogueMetric(ContextMetric):
         notices["context_cut"] = len(reading.contexts_cut)
         return self._measurement(columns, causes, notices)
 
-    def _check_paths(self, *options: str) -> None:
-        for option in options:
-            if not isinstance(value := getattr(self, option), str | os.PathLike | None):
-                raise TypeError(
-                    f"{option} is of type {type(value).__name__}; pass a name on the Hugging Face "
-                    "hub, or a folder"
-                )
-
     def _classifier(self, option: str, task: str) -> Checkpoint:
         if (model := getattr(self, option)) is None:
             raise ValueError(
@@ -146,15 +146,9 @@ class DialogueMetric(ContextMetric):
 class MaskedDialogueMetric(DialogueMetric):
     """One that has a masked language model beside its classifier of relevance."""
 
-    relevance: FilePath | None = None
+    relevance: FilePath | None = checked(None, check_model)
     masked_lm: FilePath
-    passes: int | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._check_paths("relevance", "masked_lm")
-        if self.passes is not None:
-            check_integer("passes", self.passes, 2)
+    passes: int | None = checked(None, check_integer, 2)
 
     @cached_property
     def _relevance(self) -> Checkpoint:

@@ -6,11 +6,11 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise, product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fastnlg import _native
 from fastnlg.base.arrays import Values
-from fastnlg.base.settings import check_choice
+from fastnlg.base.settings import check_choice, checked
 from fastnlg.core.measurement import Measurement
 from fastnlg.neural.engine.checkpoint import Checkpoint
 from fastnlg.neural.engine.unknown_tokens import Unknowns
@@ -21,10 +21,6 @@ from fastnlg.neural.metrics.unscored import CAUSES, UNREADABLE, WEIGHTLESS
 from fastnlg.neural.models.token_encoder import TokenEncoder, Windows
 from fastnlg.text.inputs import Corpus
 from fastnlg.text.notices import report_notices
-
-if TYPE_CHECKING:
-    pass
-
 
 # A block's characters times the model's dimensions: about 250 MB of token vectors for English.
 BLOCK_VALUES = 2**28
@@ -38,13 +34,9 @@ class EncoderMetric(CheckpointMetric):
     A text that the model cannot read matches nothing, just as an empty one does.
     """
 
-    long_text: str = "split"
+    long_text: str = checked("split", check_choice, ("split", "truncate"))
 
     _values_per_pair = 1
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_choice("long_text", self.long_text, ("split", "truncate"))
 
     @property
     @abstractmethod

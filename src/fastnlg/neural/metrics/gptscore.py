@@ -10,6 +10,7 @@ from itertools import pairwise, product
 from typing import Any, NamedTuple
 
 from fastnlg.base.digests import fingerprint
+from fastnlg.base.settings import check_string, checked
 from fastnlg.core.measurement import Measurement
 from fastnlg.core.registry import register
 from fastnlg.neural.engine.checkpoint import Pretrained
@@ -80,17 +81,14 @@ class GPTScore(CheckpointMetric, ContextMetric):
     """
 
     model: Pretrained = DEFAULT_LM
-    aspect: str = "relevant and natural"
-    template: str = "dialogue"
+    aspect: str = checked("relevant and natural", check_string)
+    template: str = checked("dialogue", check_string)
 
     range = (-math.inf, 0.0)
     _auto = "AutoModelForCausalLM"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for option in ("aspect", "template"):
-            if not isinstance(getattr(self, option), str):
-                raise TypeError(f"{option} is {getattr(self, option)!r}; pass a string")
         if sum(map(_FIELD.findall(self._template).count, ("source", "reference"))) != 1:
             raise ValueError(
                 f"template is {self.template!r}; choose from {', '.join(TEMPLATES)}, or pass a "

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from fastnlg.base.settings import check_flag
+from fastnlg.base.settings import check_choice, checked
 from fastnlg.core.measurement import Measurement
 from fastnlg.core.registry import register
 from fastnlg.neural.engine.checkpoint import without_surrogates
@@ -43,17 +43,12 @@ class RewardModel(CheckpointMetric, ContextMetric):
 
     label: str | int | None = None
     use_source: bool = True
-    long_text: str = "refuse"
+    long_text: str = checked("refuse", check_choice, ("refuse", "truncate"))
 
     range = (-math.inf, math.inf)
     needs_references = False
     _auto = SEQUENCE_HEAD
-    _long_text_choices = ("refuse", "truncate")
     default_name = "reward_model"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_flag("use_source", self.use_source)
 
     @property
     def needs_sources(self) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 
 from fastnlg import _native
 from fastnlg.base.arrays import Values
-from fastnlg.base.settings import check_choice
+from fastnlg.base.settings import check_choice, checked
 from fastnlg.core.registry import register
 from fastnlg.metrics.amfm_arrays import amfm_columns, fluency, in_form, mean_log_probs
 from fastnlg.metrics.amfm_presets import complete_settings
@@ -28,12 +28,7 @@ class SentenceMetric(EncoderMetric):
     """The base of metrics that take the cosine of one vector for each text."""
 
     model: Pretrained = "sentence-transformers/all-mpnet-base-v2"
-    pooling: str | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.pooling is not None:
-            check_choice("pooling", self.pooling, MODES)
+    pooling: str | None = checked(None, check_choice, MODES)
 
     def settings(self) -> dict[str, object]:
         return {**super().settings(), "pooling": self._pooling, "window": self._encoder.limit}
@@ -87,14 +82,10 @@ class SentenceSimilarity(SentenceMetric):
     0.7
     """
 
-    against: str = "references"
+    against: str = checked("references", check_choice, ("references", "sources"))
 
     range = (-1.0, 1.0)
     default_name = "sentence_similarity"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_choice("against", self.against, ("references", "sources"))
 
     @property
     def needs_references(self) -> bool:

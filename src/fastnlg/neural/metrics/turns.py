@@ -3,11 +3,6 @@
 from urllib.parse import quote
 
 
-def check_separator(separator: object) -> None:
-    if not isinstance(separator, str | None):
-        raise TypeError(f"turn_separator is {separator!r}; pass a string")
-
-
 def shown_separator(separator: str | None) -> str | None:
     """Quoted, as the usual "|||" would part a signature."""
     return separator and quote(separator)

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import quantiles
 
-from fastnlg.base.settings import check_number
+from fastnlg.base.settings import check_number, checked
 from fastnlg.core.fitting import Sample
 from fastnlg.core.metric import Metric
 from fastnlg.core.registry import register
 from fastnlg.io.files import FilePath
 from fastnlg.neural.engine.checkpoint import Checkpoint
-from fastnlg.neural.metrics.dialogue import Context, MaskedDialogueMetric, Reading
+from fastnlg.neural.metrics.dialogue import Context, MaskedDialogueMetric, Reading, check_model
 from fastnlg.neural.metrics.unscored import CAUSES, UNREADABLE
 from fastnlg.text.inputs import Column, Corpus, as_list
 
@@ -42,13 +42,12 @@ class USLH(MaskedDialogueMetric):
     (True, False)
     """
 
-    masked_lm: FilePath = "google-bert/bert-base-uncased"
-    validity: FilePath | None = None
+    masked_lm: FilePath = checked("google-bert/bert-base-uncased", check_model)
+    validity: FilePath | None = checked(None, check_model)
     loss_range: Sequence[float] | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._check_paths("validity")
         if (ends := self.loss_range) is not None:
             if not isinstance(ends, list | tuple):
                 raise TypeError(f"loss_range is {ends!r}; pass two numbers, such as (20, 60)")

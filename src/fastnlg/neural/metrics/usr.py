@@ -8,10 +8,17 @@ from functools import cached_property
 from statistics import fmean
 
 from fastnlg.base.errors import RowError
+from fastnlg.base.settings import checked
 from fastnlg.core.registry import register
 from fastnlg.io.files import FilePath
 from fastnlg.neural.engine.checkpoint import Checkpoint
-from fastnlg.neural.metrics.dialogue import FACT, Context, MaskedDialogueMetric, Reading
+from fastnlg.neural.metrics.dialogue import (
+    FACT,
+    Context,
+    MaskedDialogueMetric,
+    Reading,
+    check_model,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,12 +45,8 @@ class USR(MaskedDialogueMetric):
     ('FacebookAI/roberta-base', (0.0, 1.0))
     """
 
-    masked_lm: FilePath = "FacebookAI/roberta-base"
-    knowledge: FilePath | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._check_paths("knowledge")
+    masked_lm: FilePath = checked("FacebookAI/roberta-base", check_model)
+    knowledge: FilePath | None = checked(None, check_model)
 
     @cached_property
     def _knowledge(self) -> Checkpoint | None:

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from fastnlg.base.arrays import Values
 from fastnlg.base.digests import fingerprint
@@ -14,9 +13,6 @@ from fastnlg.base.settings import check_integer
 from fastnlg.io import storage
 from fastnlg.io.files import FilePath
 from fastnlg.io.storage import Stored
-
-if TYPE_CHECKING:
-    pass
 
 KIND = "an IDF table"
 FORMAT_VERSION = 1

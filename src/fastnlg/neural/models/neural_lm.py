@@ -11,7 +11,7 @@ from operator import eq
 from typing import TYPE_CHECKING, NamedTuple
 
 from fastnlg.base.arrays import Values
-from fastnlg.base.settings import check_choice, check_flag, check_integer
+from fastnlg.base.settings import check_choice, check_fields, check_integer, checked
 from fastnlg.base.signature import Described
 from fastnlg.models.language_model import LanguageModel, Losses
 from fastnlg.neural.engine.checkpoint import Checkpoint, Pretrained, as_strings, normalized
@@ -74,24 +74,19 @@ class NeuralLM(Described, LanguageModel):
     model: Pretrained = DEFAULT_LM
     tokenizer: Pretrained = None
     _: KW_ONLY
-    max_length: int | None = None
+    max_length: int | None = checked(None, check_integer, 2)
     stride: int | None = None
     add_start_token: bool = True
-    normalize: str | None = "NFC"
+    normalize: str | None = checked("NFC", check_choice, NORMAL_FORMS)
     strict: bool = True
     device: str | None = field(default=None, compare=False)
-    batch_size: int = field(default=DEFAULT_BATCH_SIZE, compare=False)
+    batch_size: int = checked(DEFAULT_BATCH_SIZE, check_integer, 1, compare=False)
 
     native = None
     units = ("token", "word", "byte")
 
     def __post_init__(self) -> None:
-        check_flag("add_start_token", self.add_start_token)
-        check_flag("strict", self.strict)
-        check_choice("normalize", self.normalize, NORMAL_FORMS)
-        check_integer("batch_size", self.batch_size, 1)
-        if self.max_length is not None:
-            check_integer("max_length", self.max_length, 2)
+        check_fields(self)
         if self.stride is not None:
             check_integer("stride", self.stride, 1, (self.max_length or math.inf) - 1)
         _ = self.checkpoint
