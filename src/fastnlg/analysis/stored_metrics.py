@@ -136,9 +136,7 @@ def plain_settings(metric: Metric) -> dict[str, Any] | None:
 
     A lexicon is left out, since it lies elsewhere on another machine. The signature has its hash.
     """
-    if not isinstance(metric, TokenMetric) or public_class(type(metric).__name__) is not type(
-        metric
-    ):
+    if not isinstance(metric, TokenMetric):
         return None
     lexicons = {name: None for name in _LEXICONS if hasattr(metric, name)}
     if any(getattr(metric, name, None) not in (None, "references") for name in _MODELS):

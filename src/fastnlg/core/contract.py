@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from fastnlg import _native
 from fastnlg.base.settings import check_fields, check_string, checked
@@ -45,9 +45,14 @@ class MetricContract(Described):
         """The C++ kernel that gives the rows instead, sharing its tokens with other kernels."""
         return None
 
+    @property
+    def value_names(self) -> Sequence[str]:
+        """The columns of a row under the default formula: the score, and then its parts."""
+        return ("value",)
+
     def formula(self) -> Formula:
-        """How summed rows become a score. By default it is the mean of their one value."""
-        return Formula("mean", columns=["value"])
+        """How summed rows become a score. By default it is the mean of their first value."""
+        return Formula("mean", columns=self.value_names)
 
     def settings(self) -> dict[str, object]:
         """What the signature shows. By default that is every field that is not None."""
@@ -77,20 +82,14 @@ class MetricContract(Described):
         """False for error rates, perplexity and their like."""
         return True
 
-    @property
-    def reversed_parts(self) -> tuple[str, ...]:
-        """The parts of the score whose direction is the opposite of the score's."""
-        return ()
+    # The parts of the score whose direction is the opposite of the score's.
+    reversed_parts: ClassVar[tuple[str, ...]] = ()
 
-    @property
-    def sums_rows(self) -> bool:
-        """False for the few metrics, such as self-BLEU, that look at a corpus as a whole."""
-        return True
+    # False for the few metrics, such as self-BLEU, that look at a corpus as a whole.
+    sums_rows: ClassVar[bool] = True
 
-    @property
-    def compares_segments(self) -> bool:
-        """Whether a segment's score depends on the other hypotheses."""
-        return False
+    # Whether a segment's score depends on the other hypotheses.
+    compares_segments: ClassVar[bool] = False
 
     @property
     def may_change(self) -> bool:
@@ -136,10 +135,8 @@ class MetricContract(Described):
         """Whether it lacks its model or table, and so fits one on each corpus that it scores."""
         return False
 
-    @property
-    def fits_each_group(self) -> bool:
-        """True for a table, which each group of rows gets anew. A model is one for all groups."""
-        return False
+    # True for a table, which each group of rows gets anew. A model is one for all groups.
+    fits_each_group: ClassVar[bool] = False
 
     @property
     def instead_of_references(self) -> str:

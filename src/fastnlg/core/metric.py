@@ -80,7 +80,7 @@ class Metric(MetricContract):
             return value
         groups = None if references is None else [references]
         totals = self.statistics([hypothesis], groups, sources=None if source is None else [source])
-        return totals.formula.segment(totals.totals)
+        return totals.formula.segment(totals.totals) if self.sums_rows else totals.score
 
     def pairwise(
         self, candidates: Column, others: Column | None = None, *, threads: int | None = None
@@ -158,6 +158,10 @@ class Metric(MetricContract):
     @cached_property
     def _sentence_scorer(self) -> _native.SentenceScorer | None:
         self.require_fitted("one sentence")
+        if self.compares_segments:
+            raise ValueError(
+                f"{self.name} compares hypotheses with each other; use corpus().segments"
+            )
         kernel, formula = self.kernel(), self.formula()
         settings = formula.native, formula.output, self.refuses_undecoded
-        return _native.SentenceScorer(kernel, *settings) if kernel else None
+        return _native.SentenceScorer(kernel, *settings) if kernel and self.sums_rows else None

@@ -7,13 +7,12 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from fastnlg import _native
-from fastnlg.base.arrays import Mask, Values
+from fastnlg.base.arrays import Array, Integers, Mask, Values
 from fastnlg.core.formula import Formula, describe_failures
 from fastnlg.core.measurement import Measurement, as_rows
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import ArrayLike, NDArray
+    from numpy.typing import ArrayLike
 
 # The cause given to a segment that was scored, but is left out since another system's was not.
 UNPAIRED = "unpaired"
@@ -53,7 +52,7 @@ class PartialMean(Formula):
 
     @property
     def _for_part(self) -> partial[PartialMean]:
-        return partial(PartialMean, self.values, self.causes, self.tallies, self.max_failed)
+        return partial(type(self), self.values, self.causes, self.tallies, self.max_failed)
 
     @property
     def parts(self) -> dict[str, Formula]:
@@ -99,14 +98,14 @@ class PartialMean(Formula):
         scores[~np.isin(self.causes_of(rows), ["", *TRANSPORT_FAULTS])] = worst
         return scores
 
-    def causes_of(self, rows: _native.Rows) -> NDArray[Any]:
+    def causes_of(self, rows: _native.Rows) -> Array:
         """Why each segment failed, or "" if it did not."""
         import numpy as np
 
         numbers = np.asarray(rows)[:, self._failed] @ np.arange(1, len(self.causes) + 1)
         return np.asarray(np.array(["", *self.causes], object)[numbers])
 
-    def tallies_of(self, rows: _native.Rows) -> dict[str, NDArray[np.int64]]:
+    def tallies_of(self, rows: _native.Rows) -> dict[str, Integers]:
         import numpy as np
 
         return dict(zip(self.tallies, np.asarray(rows)[:, self._failed.stop :].T, strict=True))

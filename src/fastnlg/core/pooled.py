@@ -14,7 +14,6 @@ from fastnlg.core.measurement import Measurement
 from fastnlg.core.score import Score
 from fastnlg.core.statistics import Statistics
 from fastnlg.core.token_metric import TokenMetric
-from fastnlg.text.inputs import Column, Text
 
 
 class PoolRule(ABC):
@@ -88,18 +87,8 @@ class PooledMetric(TokenMetric):
     def rule(self) -> PoolRule:
         """How their tokens become a score."""
 
-    def sentence(
-        self,
-        hypothesis: Text,
-        references: Text | Column | None = None,
-        *,
-        source: Text | None = None,
-    ) -> float:
-        """The score of a corpus that has only this segment."""
-        return self.statistics([hypothesis]).score
-
     def kernel(self) -> _native.Kernel:
-        return _native.Kernel("token_pool", tokenizer=self.tokenizer.native)
+        return self.token_kernel("token_pool")
 
     def result_of(self, measured: Measurement, references: int | None, threads: int) -> Score:
         rows, score = self.rule().measure(measured.rows, threads)

@@ -95,10 +95,8 @@ def score_systems(
     if group_by is None:
         return score_corpora(as_corpora(systems, references, sources), chosen, threads)
 
-    scorer, groups = (
-        Scorer(chosen, threads),
-        list(split_systems(systems, references, sources, group_by)),
-    )
+    scorer = Scorer(chosen, threads)
+    groups = list(split_systems(systems, references, sources, group_by))
     if scorer.needs_counts:
         counts = (scorer.count(corpora[0], group) for group, _, corpora in groups)
         scorer = scorer.with_counts(ReferenceCounts.of(counts))

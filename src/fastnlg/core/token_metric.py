@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
+from fastnlg import _native
 from fastnlg.core.metric import Metric
 from fastnlg.text.languages import language_code, scheme_for
 from fastnlg.text.segmenters import SentencePiece
@@ -73,6 +74,11 @@ class TokenMetric(Metric):
         scheme = chosen.scheme if isinstance(chosen, Tokenizer) else chosen
         lowercase = base.lowercase or self.lowercase or self.always_lowercase
         return Tokenizer(scheme, lowercase, self.normalize, base.stem)
+
+    def token_kernel(self, name: str, **options: object) -> _native.Kernel:
+        """The kernel of that name, with the metric's tokeniser and its rule for tied references."""
+        shared = {"tokenizer": self.tokenizer.native, "first_on_ties": self.raw_references}
+        return _native.Kernel(name, **shared, **options)
 
     @property
     def takes_tokens(self) -> bool:

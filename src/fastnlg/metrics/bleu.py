@@ -61,11 +61,8 @@ class BLEU(TokenMetric):
         }
 
     def kernel(self) -> _native.Kernel:
-        return _native.Kernel(
-            "bleu",
-            tokenizer=self.tokenizer.native,
-            order=self.max_ngram_order,
-            reference_length=self.reference_length,
+        return self.token_kernel(
+            "bleu", order=self.max_ngram_order, reference_length=self.reference_length
         )
 
     def formula(self) -> Formula:

@@ -40,10 +40,9 @@ class CompiledMetric(UserMetric, TokenMetric):
     def kernel(self) -> _native.Kernel:
         low, high = max(self.range[0], -MAX_VALUE), min(self.range[1], MAX_VALUE)
         explain = partial(_raise_failure, self.name, self.function, self._code, low, high)
-        return _native.Kernel(
+        return self.token_kernel(
             "user_function",
             function=_native.UserFunction(self._code.entry.address, explain),
-            tokenizer=self.tokenizer.native,
             low=low - ROUNDING,
             high=high + ROUNDING,
             choice=self.choice,

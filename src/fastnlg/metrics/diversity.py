@@ -14,7 +14,6 @@ from fastnlg.core.pooled import PooledMetric, PoolRule
 from fastnlg.core.registry import register
 from fastnlg.core.score import Score
 from fastnlg.metrics.bleu import BLEU
-from fastnlg.text.inputs import Column, Text
 
 
 @dataclass(frozen=True)
@@ -46,13 +45,11 @@ class _Variety(PooledMetric):
     order: int = checked(1, check_integer, 1, _native.MAX_ORDER)
 
     default_scheme = "auto-none"
+    value_names = ("within_segment",)
 
     @property
     def default_name(self) -> str:
         return f"{super().default_name}{self.order}"
-
-    def formula(self) -> Formula:
-        return Formula("mean", columns=["within_segment"])
 
 
 @dataclass(frozen=True)
@@ -120,16 +117,6 @@ class SelfBLEU(PooledMetric):
     def __post_init__(self) -> None:
         super().__post_init__()
         _ = self._bleu
-
-    def sentence(
-        self,
-        hypothesis: Text,
-        references: Text | Column | None = None,
-        *,
-        source: Text | None = None,
-    ) -> float:
-        """Refuses, since a segment's score depends on the others."""
-        raise ValueError(f"{self.name} compares hypotheses with each other; use corpus().segments")
 
     @cached_property
     def _bleu(self) -> BLEU:

@@ -8,7 +8,6 @@ from dataclasses import KW_ONLY, dataclass
 from fastnlg import _native
 from fastnlg.base.arrays import Values
 from fastnlg.base.settings import check_choice, checked
-from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
 from fastnlg.core.token_metric import TokenMetric
 from fastnlg.io.files import FilePath
@@ -25,6 +24,7 @@ class _VectorMetric(TokenMetric):
     unknown: str = checked("auto", check_choice, ("auto", "mean", "skip"))
 
     range = (-1.0, 1.0)
+    value_names = ("similarity",)
 
     def __post_init__(self) -> None:
         if isinstance(self.vectors, str | os.PathLike):
@@ -56,15 +56,9 @@ class _VectorMetric(TokenMetric):
         return self.vectors.native
 
     def kernel(self) -> _native.Kernel:
-        return _native.Kernel(
-            self.default_name,
-            vectors=self._native_vectors(),
-            tokenizer=self.tokenizer.native,
-            unknown=self.unknown,
+        return self.token_kernel(
+            self.default_name, vectors=self._native_vectors(), unknown=self.unknown
         )
-
-    def formula(self) -> Formula:
-        return Formula("mean", columns=["similarity"])
 
 
 @dataclass(frozen=True)

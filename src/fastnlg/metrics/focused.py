@@ -46,7 +46,7 @@ class Length(_Focused):
     range = (0.0, math.inf)
 
     def kernel(self) -> _native.Kernel:
-        return _native.Kernel("length", tokenizer=self.tokenizer.native, source=False)
+        return self.token_kernel("length", source=False)
 
     def formula(self) -> Formula:
         return Formula("quotient", columns=["tokens", "segments"])
@@ -70,7 +70,7 @@ class Compression(_Focused):
     reversed_parts = ("ratio",)
 
     def kernel(self) -> _native.Kernel:
-        return _native.Kernel("length", tokenizer=self.tokenizer.native, source=True)
+        return self.token_kernel("length", source=True)
 
     def formula(self) -> Formula:
         return Formula("quotient", columns=["tokens", "source_tokens"], inverse="ratio")
@@ -94,12 +94,10 @@ class Repetition(_Focused):
 
     range = (0.0, 1.0)
     higher_is_better = False
+    value_names = ("repeated",)
 
     def kernel(self) -> _native.Kernel:
-        return _native.Kernel("repetition", tokenizer=self.tokenizer.native, order=self.order)
-
-    def formula(self) -> Formula:
-        return Formula("mean", columns=["repeated"])
+        return self.token_kernel("repetition", order=self.order)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -164,9 +162,7 @@ class RareWords(_Focused):
         )[0]
 
     def kernel(self) -> _native.Kernel:
-        return _native.Kernel(
-            "rare_words", tokenizer=self.tokenizer.native, common=self._common_pool
-        )
+        return self.token_kernel("rare_words", common=self._common_pool)
 
     def formula(self) -> Formula:
         return Formula("quotient", columns=["rare", "tokens"])
@@ -191,6 +187,7 @@ class Relevance(TokenMetric):
     needs_references = False
     needs_sources = True
     default_scheme = "unicode"
+    value_names = ("cosine",)
 
     def __post_init__(self) -> None:
         if isinstance(self.space, str | os.PathLike):
@@ -212,16 +209,10 @@ class Relevance(TokenMetric):
         return {"space": self.space, "tokenize": self.tokenizer}
 
     def kernel(self) -> _native.Kernel:
-        tokenizer = self.tokenizer.native
         if not isinstance(self.space, LatentSpace):
-            return _native.Kernel("word_cosine", tokenizer=tokenizer)
+            return self.token_kernel("word_cosine")
         source = (self.space.source or self.space).native
-        return _native.Kernel(
-            "latent_cosine", tokenizer=tokenizer, target=self.space.native, source=source
-        )
-
-    def formula(self) -> Formula:
-        return Formula("mean", columns=["cosine"])
+        return self.token_kernel("latent_cosine", target=self.space.native, source=source)
 
 
 register("length", Length)

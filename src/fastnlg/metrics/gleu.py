@@ -37,13 +37,7 @@ class GLEU(TokenMetric):
         check_integer("min_len", self.min_len, 1, self.max_len)
 
     def kernel(self) -> _native.Kernel:
-        return _native.Kernel(
-            "gleu",
-            tokenizer=self.tokenizer.native,
-            min_len=self.min_len,
-            max_len=self.max_len,
-            first_on_ties=self.raw_references,
-        )
+        return self.token_kernel("gleu", min_len=self.min_len, max_len=self.max_len)
 
     def formula(self) -> Formula:
         return Formula("gleu")

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from fastnlg import _native
 from fastnlg.base.settings import check_number, checked
-from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
 from fastnlg.core.token_metric import TokenMetric
 from fastnlg.io.files import FilePath
@@ -43,6 +42,7 @@ class METEOR(TokenMetric):
     reward_ceiling = "reference"
     range = (0.0, 1.0)
     always_lowercase = True
+    value_names = ("meteor", "precision", "recall")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -52,19 +52,14 @@ class METEOR(TokenMetric):
         return {**super().settings(), "wordnet": self.wordnet if self.use_synonyms else None}
 
     def kernel(self) -> _native.Kernel:
-        return _native.Kernel(
+        return self.token_kernel(
             "meteor",
-            tokenizer=self.tokenizer.native,
             alpha=self.alpha,
             beta=self.beta,
             gamma=self.gamma,
             stem=self.use_stemmer,
-            first_on_ties=self.raw_references,
             wordnet=WordNet.of(self.wordnet).native if self.use_synonyms else None,
         )
-
-    def formula(self) -> Formula:
-        return Formula("mean", columns=("meteor", "precision", "recall"))
 
 
 register("meteor", METEOR)

@@ -93,11 +93,9 @@ class METEOR15(TokenMetric):
         return {key: getattr(self, key) for key in ("alpha", "beta", "gamma", "delta", "weights")}
 
     def kernel(self) -> _native.Kernel:
-        return _native.Kernel(
+        return self.token_kernel(
             "meteor1.5",
-            tokenizer=self.tokenizer.native,
             words=self._words.native,
-            first_on_ties=self.raw_references,
             paraphrases=self._table.native,
             **self._parameters(),
         )

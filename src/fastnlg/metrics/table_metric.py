@@ -76,7 +76,4 @@ class TableMetric(TokenMetric):
                 "has the weight 0, as when there is only one segment; score the whole corpus at "
                 f"once, or pass table={self.table_type.__name__}.fit(all_references)"
             )
-        tokenizer = self.table.tokenizer.native
-        return _native.Kernel(
-            name, table=self.table.native, tokenizer=tokenizer, order=self.n, **options
-        )
+        return self.token_kernel(name, table=self.table.native, order=self.n, **options)

@@ -65,7 +65,7 @@ class TER(TokenMetric):
         return {**super().settings(), "lowercase": self.lowercase or None}
 
     def kernel(self) -> _native.Kernel:
-        return _native.Kernel("ter", tokenizer=self.tokenizer.native)
+        return self.token_kernel("ter")
 
     def formula(self) -> Formula:
         return Formula("ter")

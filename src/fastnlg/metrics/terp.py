@@ -114,9 +114,8 @@ class TERPlus(TokenMetric):
             options["paraphrases"] = ParaphraseTable.of(self.paraphrases).native
         if self.shift_stop_words:
             options["stop_words"] = list(self.shift_stop_words)
-        return _native.Kernel(
+        return self.token_kernel(
             "terp",
-            tokenizer=self.tokenizer.native,
             use_stems=self.use_stems,
             paraphrase_weights=list(self.paraphrase_weights),
             beam_width=self.beam_width,

@@ -107,9 +107,7 @@ class WER(TokenMetric):
         return Alignment(found, expected, index, tuple(chunks))
 
     def kernel(self) -> _native.Kernel:
-        return _native.Kernel(
-            "wer", tokenizer=self.tokenizer.native, first_on_ties=self.raw_references
-        )
+        return self.token_kernel("wer")
 
     def formula(self) -> Formula:
         return Formula("wer")

@@ -5,12 +5,10 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from fastnlg.base.arrays import Values
+from fastnlg.base.arrays import Integers, Values
 from fastnlg.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
     from typing_extensions import Self
 
 
@@ -26,9 +24,9 @@ class Losses(NamedTuple):
     """
 
     nats: Values
-    units: NDArray[np.int64]
-    tokens: NDArray[np.int64]
-    unknown: NDArray[np.int64]
+    units: Integers
+    tokens: Integers
+    unknown: Integers
     notices: dict[str, int]
 
 

@@ -10,6 +10,7 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from fastnlg import _native
+from fastnlg.base.arrays import Vectors
 from fastnlg.base.digests import fingerprint
 from fastnlg.base.settings import check_flag, check_integer, thread_count
 from fastnlg.io.files import FilePath, suffix_of
@@ -20,8 +21,7 @@ from fastnlg.text.inputs import Column, as_list
 from fastnlg.text.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import ArrayLike, NDArray
+    from numpy.typing import ArrayLike
 
 KIND = "word vectors"
 FORMAT_VERSION = 1
@@ -107,7 +107,7 @@ class WordVectors:
         return tuple(map(_decode, self.native.packed_vocabulary().split(b"\xff")[:-1]))
 
     @property
-    def vectors(self) -> NDArray[np.float32]:
+    def vectors(self) -> Vectors:
         """A read-only row for each of `words`."""
         import numpy as np
 

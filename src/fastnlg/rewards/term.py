@@ -4,19 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from fastnlg import _native
-from fastnlg.base.arrays import Mask, Values
+from fastnlg.base.arrays import Integers, Mask, Values
 from fastnlg.rewards import trainer_columns
 from fastnlg.rewards.answers import answers_of, marked_rows, with_opening_tags
 from fastnlg.rewards.unit_scale import UnitScale
 from fastnlg.text.inputs import Held, as_corpus, take
 from fastnlg.text.token_batch import TOKEN, TokenBatch
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
 
 
 class IdBatches(NamedTuple):
@@ -43,7 +39,7 @@ class Completions(NamedTuple):
     usable: Mask
     filled: Mask  # Where the hypothesis is not empty.
 
-    def columns(self, rows: NDArray[np.int64]) -> tuple[Held, Held | None, Held | None]:
+    def columns(self, rows: Integers) -> tuple[Held, Held | None, Held | None]:
         """`rows` must rise."""
         if len(rows) == len(self.hypotheses):
             return self.hypotheses, self.references, self.sources
@@ -121,7 +117,7 @@ class RewardTerm:
     def _prefix_rewards(
         self,
         columns: tuple[Held, Held | None, Held | None],
-        lengths: NDArray[np.int64],
+        lengths: Integers,
         threads: int,
     ) -> Values:
         """The reward of every prefix of every hypothesis, back to back."""
@@ -162,11 +158,11 @@ class RewardTerm:
         return Completions(samples.texts, groups, source_texts, usable, filled)
 
 
-def _take(column: Held | None, rows: NDArray[np.int64]) -> Held | None:
+def _take(column: Held | None, rows: Integers) -> Held | None:
     return None if column is None else take(column, rows)
 
 
-def _owners(samples: TokenBatch, other: TokenBatch, name: str) -> NDArray[np.int64]:
+def _owners(samples: TokenBatch, other: TokenBatch, name: str) -> Integers:
     """For each sample, its row of `other`. The samples of one row are consecutive."""
     import numpy as np
 

@@ -12,6 +12,7 @@ from fastnlg import _native
 from fastnlg.base.arrays import Values
 from fastnlg.base.errors import warn
 from fastnlg.base.settings import check_number
+from fastnlg.base.signature import Described
 from fastnlg.core.metric import Metric
 from fastnlg.core.partial_mean import TRANSPORT_FAULTS, PartialMean
 from fastnlg.core.scorer import Scorer, report_findings
@@ -24,7 +25,7 @@ PLAIN_TEXT = "1"  # Which a model of any language can read.
 
 
 @dataclass(frozen=True)
-class UnitScale:
+class UnitScale(Described):
     """A metric, and its scores that map to 0 and to 1. docs/rewards.md lists the maps.
 
     Attributes:
@@ -106,9 +107,6 @@ class UnitScale:
         [(rows, _, notices)] = _native.Plan([kernel]).measure(corpus, threads, None)
         report_notices([(metric.name, notices)], len(corpus))
         return self._mapped(np.asarray(rows) / _native.FIXED_ONE)
-
-    def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "_scorers"}
 
     @cached_property
     def _scorers(self) -> Callable[[int], Scorer]:

@@ -6,15 +6,12 @@ import os
 from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import pairwise
 from numbers import Number
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 from fastnlg import _native
+from fastnlg.base.arrays import Integers
 from fastnlg.text.arrow import borrow_arrow
 from fastnlg.text.token_batch import TokenBatch
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
 
 Corpus: TypeAlias = _native.Corpus
 
@@ -98,7 +95,7 @@ def is_missing(item: object) -> bool:
     return item is None or type(item).__name__ in ("NAType", "NaTType")
 
 
-def take(column: Held, rows: NDArray[np.int64]) -> Held:
+def take(column: Held, rows: Integers) -> Held:
     """The given rows of a column."""
     if isinstance(column, _native.ArrowColumn):
         return column.take(rows.data)

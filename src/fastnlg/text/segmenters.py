@@ -12,6 +12,7 @@ from fastnlg.base.digests import fingerprint
 from fastnlg.base.errors import FormatError
 from fastnlg.base.extras import import_extra
 from fastnlg.base.opened_files import note_input
+from fastnlg.base.signature import Described
 
 _FLORES101 = "https://dl.fbaipublicfiles.com/fairseq/models/flores/sacrebleu_tokenizer_spm.model"
 
@@ -71,7 +72,7 @@ def tagger_of(mecab: Mecab) -> Any:
 
 
 @dataclass(frozen=True)
-class SentencePiece:
+class SentencePiece(Described):
     """The pieces of a SentencePiece model. It holds the model's bytes, so files can hold it."""
 
     model: bytes = field(repr=False)
@@ -108,9 +109,6 @@ class SentencePiece:
     def __call__(self, text: str) -> str:
         encode = self._processor.encode
         return "\n".join(" ".join(encode(line, out_type=str)) for line in _lines(text))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return SentencePiece, (self.model,)
 
     @cached_property
     def _processor(self) -> Any:

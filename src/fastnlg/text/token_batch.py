@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fastnlg import _native
+from fastnlg.base.arrays import Array, Integers
 from fastnlg.base.settings import check_integer
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
 
 OUTSIDE, TOKEN, END = 0, 1, 2  # What a position is to its row's text.
 MAX_ID = 2**63 - 1
@@ -92,7 +89,7 @@ class TokenBatch:
         """Each row as a list of references, which is empty if the row has only padding."""
         return _native.group_ids(self.texts, math.prod(self.shape[1:-1]))
 
-    def like(self, values: NDArray[Any]) -> Any:
+    def like(self, values: Array) -> Any:
         """As a tensor beside the ids, if they were one. Not every device has float64."""
         if self._device is None:
             return values
@@ -102,7 +99,7 @@ class TokenBatch:
         return torch.as_tensor(values, dtype=dtype, device=self._device)
 
 
-def _as_array(ids: Any) -> NDArray[np.int64]:
+def _as_array(ids: Any) -> Integers:
     """A copy, so that the batch is not changed through the caller's array."""
     import numpy as np
 

@@ -60,6 +60,8 @@ class Blend(Metric):
     intercept: float = 0.0
     agreement: Agreement | None = field(default=None, compare=False, repr=False)
 
+    value_names = ("blend",)
+
     def __post_init__(self) -> None:
         super().__post_init__()
         check_number("intercept", self.intercept, -math.inf)
@@ -225,10 +227,10 @@ class Blend(Metric):
         """A segment fails if it does for any of the metrics, whose tallies are added up."""
         formulas = (metric.formula() for metric in self.metrics)
         if not (fallible := [found for found in formulas if isinstance(found, PartialMean)]):
-            return Formula("mean", columns=["blend"])
+            return super().formula()
         causes = [cause for formula in fallible for cause in formula.causes]
         tallies = [name for formula in fallible for name in formula.tallies]
-        return PartialMean(["blend"], causes, tallies, min(f.max_failed for f in fallible))
+        return PartialMean(self.value_names, causes, tallies, min(f.max_failed for f in fallible))
 
     def measure_corpora(self, corpora: Sequence[Corpus], threads: int) -> Iterator[Measurement]:
         return map(self._blended, Scorer(self.metrics, threads).measure(corpora))

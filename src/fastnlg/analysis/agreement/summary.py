@@ -32,7 +32,6 @@ class Agreement:
         object.__setattr__(self, "alone", alone)
 
     def as_json(self) -> dict[str, object]:
-        """The fields as a saved blend holds them."""
         """The fields, with None for NaN, which JSON lacks. The constructor reads that back."""
         alone = {name: None if math.isnan(value) else value for name, value in self.alone.items()}
         return {**asdict(self), "alone": alone}

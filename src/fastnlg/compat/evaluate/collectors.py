@@ -46,10 +46,8 @@ class Collector:
     ) -> None:
         if predictions is None or references is None:
             raise ValueError(f"{self.name} needs both predictions= and references=")
-        predictions, references = (
-            as_list(predictions, "predictions"),
-            as_list(references, "references"),
-        )
+        predictions = as_list(predictions, "predictions")
+        references = as_list(references, "references")
         if len(predictions) != len(references):
             raise ValueError(
                 f"there are {len(predictions)} predictions but {len(references)} references; "

@@ -112,10 +112,8 @@ class Perplexities(NeuralCollector):
         self._kept = lm
         if max_length:
             check_integer("max_length", max_length, 2)
-            room, left = (
-                max_length - start,
-                lm.checkpoint.loaded.tokenizer.truncation_side == "left",
-            )
+            room = max_length - start
+            left = lm.checkpoint.loaded.tokenizer.truncation_side == "left"
             ids = [own[-room:] if left else own[:room] for own in ids]
         log_probs, tokens, _ = lm.score_ids(ids, [0] * len(ids), None)
         if not (ids and tokens.all()):

@@ -70,10 +70,8 @@ def corpus_bleu(
     0.6666666666666666
     """
     weightings, order = _weightings(weights)
-    groups, hypotheses = (
-        as_column(list_of_references, "references"),
-        as_column(hypotheses, "hypotheses"),
-    )
+    groups = as_column(list_of_references, "references")
+    hypotheses = as_column(hypotheses, "hypotheses")
     texts, references = as_tokens(groups, hypotheses)
     row = BLEU(max_ngram_order=order, **AS_CITED).statistics(texts, references).totals
     # NLTK gives a hypothesis one n-gram of each order that it is too short to have.

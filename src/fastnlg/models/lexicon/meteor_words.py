@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from fastnlg import _native
+from fastnlg.base.digests import fingerprint
 from fastnlg.base.errors import FormatError
 from fastnlg.models.lexicon.base import Lexicon, read_members
 from fastnlg.models.lexicon.paraphrases import installed_meteor
@@ -27,10 +28,8 @@ class MeteorWords(Lexicon[_native.MeteorWords]):
 
     @staticmethod
     def _read(*files: Path) -> tuple[_native.MeteorWords, str]:
-        from xxhash import xxh3_64_hexdigest
-
         lists = read_members(files[0], LISTS)
         try:
-            return _native.MeteorWords(*lists), xxh3_64_hexdigest(b"".join(lists))[:8]
+            return _native.MeteorWords(*lists), fingerprint(*lists)[:8]
         except ValueError as error:
             raise FormatError(f"{files[0]}: {error}; copy it again") from None

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from fastnlg import _native
+from fastnlg.base.digests import fingerprint
 from fastnlg.base.errors import FormatError
 from fastnlg.models.lexicon.base import Lexicon, read_members
 
@@ -48,8 +49,6 @@ class WordNet(Lexicon[_native.WordNet]):
 
     @staticmethod
     def _read(*files: Path) -> tuple[_native.WordNet, str]:
-        from xxhash import xxh3_64
-
         zipped = len(files) == 1
         contents = read_members(files[0], FILES) if zipped else [f.read_bytes() for f in files]
         try:
@@ -58,11 +57,11 @@ class WordNet(Lexicon[_native.WordNet]):
             source = files[0] if zipped else files[0].parent
             raise FormatError(f"{source}: {error}; install WordNet again") from None
 
-        digest = xxh3_64()
-        for content in contents:
-            digest.update(content)
         version = re.search(rb"WordNet ([\d.]+) Copyright", contents[0][:4096])
-        return native, f"{version[1].decode() if version else 'custom'}-{digest.hexdigest()[:8]}"
+        return (
+            native,
+            f"{version[1].decode() if version else 'custom'}-{fingerprint(*contents)[:8]}",
+        )
 
 
 def _usual_places() -> list[Path]:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fastnlg import _native
-from fastnlg.base.arrays import Values
+from fastnlg.base.arrays import Values, Vectors
 from fastnlg.base.digests import fingerprint
 from fastnlg.base.settings import check_choice, thread_count
 from fastnlg.core.formula import Formula
@@ -19,10 +19,6 @@ from fastnlg.models.space.fitting import WEIGHTINGS, fit_projections
 from fastnlg.text.inputs import Column, as_corpus, as_texts
 from fastnlg.text.notices import report_notices
 from fastnlg.text.tokenizer import Tokenize, Tokenizer, as_tokenizer, choose_tokenizer
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
 
 KIND = "a latent space"
 FORMAT_VERSION = 1
@@ -81,10 +77,8 @@ class LatentSpace:
         """
         tokenize = choose_tokenizer(AMFM_TOKENIZER, tokenize, language)
         languages = {"sentences": sentences}
-        space = cls.fit_languages(
-            languages, dimensions, weighting, tokenize, seed, encoding, threads
-        )
-        return space._refuse_empty("sentences")  # noqa: SLF001
+        options = dimensions, weighting, tokenize, seed, encoding, threads
+        return _with_words(cls.fit_languages(languages, *options), *languages)
 
     @classmethod
     def fit_parallel(
@@ -108,11 +102,8 @@ class LatentSpace:
         """
         tokenize = choose_tokenizer(AMFM_TOKENIZER, tokenize, language)
         languages = {"sources": sources, "targets": targets}
-        space = cls.fit_languages(
-            languages, dimensions, weighting, tokenize, seed, encoding, threads
-        )
-        space._halves()["source"]._refuse_empty("sources")  # noqa: SLF001
-        return space._refuse_empty("targets")  # noqa: SLF001
+        options = dimensions, weighting, tokenize, seed, encoding, threads
+        return _with_words(cls.fit_languages(languages, *options), *languages)
 
     @classmethod
     def load(cls, path: FilePath, *, tokenize: Tokenize | Tokenizer | None = None) -> LatentSpace:
@@ -136,14 +127,14 @@ class LatentSpace:
         return tuple(word.decode(errors="surrogatepass") for word in words)
 
     @property
-    def term_vectors(self) -> NDArray[np.float32]:
+    def term_vectors(self) -> Vectors:
         """A read-only row per word of `vocabulary`. The columns are the left singular vectors."""
         import numpy as np
 
         return np.asarray(memoryview(self.native))
 
     @property
-    def term_weights(self) -> NDArray[np.float32]:
+    def term_weights(self) -> Vectors:
         """What one occurrence of each word counts for: its IDF, or 1 under raw counts."""
         import numpy as np
 
@@ -154,7 +145,7 @@ class LatentSpace:
         """The dimensions, the weighting, a hash of the words and vectors, and the tokeniser."""
         return f"{self.dimensions}d-{self.weighting}-{self._fingerprint}+{self.tokenizer.signature}"
 
-    def project(self, sentences: Column, *, threads: int | None = None) -> NDArray[np.float32]:
+    def project(self, sentences: Column, *, threads: int | None = None) -> Vectors:
         """A row per sentence: the sum of its words' vectors, each times the word's weight."""
         import numpy as np
 
@@ -242,11 +233,6 @@ class LatentSpace:
         shared = tokenizer, weighting, _frozen_array(values.tobytes())
         return cls(target, *shared, cls(source[0], *shared) if source else None)
 
-    def _refuse_empty(self, name: str) -> LatentSpace:
-        if not len(self.term_weights):
-            raise ValueError(f"the {name} have no words to fit a space on; pass some text")
-        return self
-
     def _halves(self) -> dict[str, LatentSpace]:
         return {"source": self.source, "target": self} if self.source else {"target": self}
 
@@ -265,6 +251,14 @@ class LatentSpace:
         return fingerprint(
             self.native.packed_vocabulary(), self.native.weights(), "".join(hashes).encode()
         )
+
+
+def _with_words(space: LatentSpace, *names: str) -> LatentSpace:
+    """The space, unless one of its languages, whose texts have these names, has no words."""
+    for name, half in zip(names, filter(None, [space.source, space]), strict=True):
+        if not len(half.term_weights):
+            raise ValueError(f"the {name} have no words to fit a space on; pass some text")
+    return space
 
 
 def _column(texts: Column, name: str) -> Column:

@@ -23,7 +23,7 @@ from fastnlg.neural.engine.weights import (
     quietly,
     torch_threads,
 )
-from fastnlg.text.inputs import Column, as_texts
+from fastnlg.text.inputs import Column, as_texts, strings
 
 # A name on the Hugging Face hub ("name@revision" for another revision), a folder, or the object.
 Pretrained: TypeAlias = Any
@@ -41,7 +41,7 @@ def as_strings(column: Column, name: str) -> list[str]:
     texts = as_texts(column, name)
     if texts.count_tokenized():
         raise ValueError(f"{name} holds Tokens, but a model has its own tokeniser; pass strings")
-    return cast("list[str]", texts.to_list())
+    return strings(texts)
 
 
 def normalized(texts: list[str], form: str | None) -> list[str]:

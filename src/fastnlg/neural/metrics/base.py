@@ -57,11 +57,6 @@ class ReadingMetric(NeuralMetric):
     strict: bool = True
 
     @property
-    @abstractmethod
-    def _values(self) -> list[str]:
-        """The names of the score and then of its parts."""
-
-    @property
     def _causes(self) -> list[str]:
         """Why a segment may have no score under these settings."""
         return [UNREADABLE] if self.strict else []
@@ -70,9 +65,7 @@ class ReadingMetric(NeuralMetric):
         return {**super().settings(), "strict": self.strict or None}
 
     def formula(self) -> Formula:
-        if self._causes:
-            return GuardedMean(self._values, self._causes)
-        return Formula("mean", columns=self._values)
+        return GuardedMean(self.value_names, self._causes) if self._causes else super().formula()
 
     def _measurement(
         self, values: Sequence[ArrayLike], causes: Sequence[str], notices: Mapping[str, int]

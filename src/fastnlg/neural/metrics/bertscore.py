@@ -73,6 +73,7 @@ class BERTScore(EncoderMetric):
     add_prefix_space: bool = False
 
     _values_per_pair = 3
+    value_names = ("f1", "precision", "recall")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -96,10 +97,6 @@ class BERTScore(EncoderMetric):
     def settings(self) -> dict[str, object]:
         spaced = self.add_prefix_space or None
         return {**super().settings(), "layer": self._encoder.depth, "add_prefix_space": spaced}
-
-    @property
-    def _values(self) -> list[str]:
-        return ["f1", "precision", "recall"]
 
     @property
     def _causes(self) -> list[str]:
@@ -175,7 +172,7 @@ class BERTScore(EncoderMetric):
 
     def _columns(self, best: Values, corpora: Sequence[Corpus], threads: int) -> Iterable[Any]:
         rescaled = (best - self._floors) / [1 - floor for floor in self._floors]
-        return [list(values.T) for values in rescaled]
+        return super()._columns(rescaled, corpora, threads)
 
     def measure_pairs(
         self, candidates: _native.Texts, others: _native.Texts, threads: int

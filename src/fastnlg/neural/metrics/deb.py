@@ -35,16 +35,14 @@ class DEB(DialogueMetric):
 
     model: FilePath | None = checked(None, check_model)
 
+    value_names = ("deb",)
+
     @cached_property
     def _relevance(self) -> Checkpoint:
         return self._classifier("model", "relevance")
 
     def settings(self) -> dict[str, object]:
         return {**super().settings(), "model": self._relevance}
-
-    @property
-    def _values(self) -> list[str]:
-        return ["deb"]
 
     def _columns(self, reading: Reading, contexts: list[Context]) -> list[list[float]]:
         return [reading.probabilities(self._relevance, [context.turns for context in contexts])]

@@ -58,9 +58,9 @@ class EncoderMetric(CheckpointMetric):
     def _compare(self, hypotheses: list[Any], references: list[Any]) -> Any:
         """A tensor [hypotheses, references, values]; the first value is the score."""
 
-    @abstractmethod
     def _columns(self, best: Values, corpora: Sequence[Corpus], threads: int) -> Iterable[Any]:
         """Each corpus's score and parts, from the best values: [corpora, segments, values]."""
+        return [list(values.T) for values in best]
 
     def measure_corpora(self, corpora: Sequence[Corpus], threads: int) -> Iterator[Measurement]:
         import numpy as np

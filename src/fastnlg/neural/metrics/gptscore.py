@@ -86,6 +86,7 @@ class GPTScore(CheckpointMetric, ContextMetric):
 
     range = (-math.inf, 0.0)
     _auto = "AutoModelForCausalLM"
+    value_names = ("gptscore",)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -129,10 +130,6 @@ class GPTScore(CheckpointMetric, ContextMetric):
             key: shared[key] for key in ("turn_separator", "long_text", "normalize", "strict")
         }
         return {"model": self._lm, "template": kind, "prompt": wording, **reading}
-
-    @property
-    def _values(self) -> list[str]:
-        return ["gptscore"]
 
     @property
     def _causes(self) -> list[str]:

@@ -49,14 +49,11 @@ class RewardModel(CheckpointMetric, ContextMetric):
     needs_references = False
     _auto = SEQUENCE_HEAD
     default_name = "reward_model"
+    value_names = ("logit",)
 
     @property
     def needs_sources(self) -> bool:
         return self.use_source
-
-    @property
-    def _values(self) -> list[str]:
-        return ["logit"]
 
     @property
     def _causes(self) -> list[str]:

@@ -86,6 +86,7 @@ class SentenceSimilarity(SentenceMetric):
 
     range = (-1.0, 1.0)
     default_name = "sentence_similarity"
+    value_names = ("cosine",)
 
     @property
     def needs_references(self) -> bool:
@@ -94,13 +95,6 @@ class SentenceSimilarity(SentenceMetric):
     @property
     def needs_sources(self) -> bool:
         return self.against == "sources"
-
-    @property
-    def _values(self) -> list[str]:
-        return ["cosine"]
-
-    def _columns(self, best: Values, corpora: Sequence[Corpus], threads: int) -> Iterable[Any]:
-        return [list(values.T) for values in best]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,6 +125,7 @@ class DeepAMFM(SentenceMetric):
 
     range = (0.0, 1.0)
     default_name = "deep_amfm"
+    value_names = ("amfm", "am", "fm")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -166,10 +161,6 @@ class DeepAMFM(SentenceMetric):
 
     def settings(self) -> dict[str, object]:
         return {**super().settings(), **self._rule, "lm": self._lm, "preset": None}
-
-    @property
-    def _values(self) -> list[str]:
-        return ["amfm", "am", "fm"]
 
     def _columns(self, best: Values, corpora: Sequence[Corpus], threads: int) -> Iterable[Any]:
         found = fluency(self._lm, self._rule["fm_form"], corpora, threads)

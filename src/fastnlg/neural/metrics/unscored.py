@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 from fastnlg.core.partial_mean import MAX_FAILED, PartialMean
@@ -46,11 +45,6 @@ class GuardedMean(PartialMean):
 
     The test is on summed rows, so it holds alike for a sentence, a group and a whole stream.
     """
-
-    @property
-    def _for_part(self) -> partial[PartialMean]:
-        kind: type[PartialMean] = GuardedMean
-        return partial(kind, self.values, self.causes, self.tallies, self.max_failed)
 
     def corpus(self, totals: Sequence[float], segments: int) -> float:
         found = {cause: n for cause, n in self.failures(totals).items() if cause in CAUSES}

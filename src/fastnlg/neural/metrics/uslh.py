@@ -46,6 +46,8 @@ class USLH(MaskedDialogueMetric):
     validity: FilePath | None = checked(None, check_model)
     loss_range: Sequence[float] | None = None
 
+    value_names = ("uslh", "validity", "relevance", "specificity")
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if (ends := self.loss_range) is not None:
@@ -83,10 +85,6 @@ class USLH(MaskedDialogueMetric):
 
     def settings(self) -> dict[str, object]:
         return {**super().settings(), "validity": self._validity}
-
-    @property
-    def _values(self) -> list[str]:
-        return ["uslh", "validity", "relevance", "specificity"]
 
     def count_references(self, corpus: Corpus, threads: int) -> Sample:
         return Sample(self._strings(corpus.references))

@@ -56,7 +56,7 @@ class USR(MaskedDialogueMetric):
         return {**super().settings(), "knowledge": self._knowledge}
 
     @property
-    def _values(self) -> list[str]:
+    def value_names(self) -> list[str]:
         grounded = [] if self.knowledge is None else ["knowledge"]
         return ["usr", "likelihood", "relevance", *grounded]
 

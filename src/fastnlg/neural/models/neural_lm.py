@@ -8,9 +8,9 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property, partial
 from itertools import takewhile
 from operator import eq
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from fastnlg.base.arrays import Values
+from fastnlg.base.arrays import Integers, Values
 from fastnlg.base.settings import check_choice, check_fields, check_integer, checked
 from fastnlg.base.signature import Described
 from fastnlg.models.language_model import LanguageModel, Losses
@@ -21,10 +21,6 @@ from fastnlg.neural.models.next_tokens import Window, is_causal, sliding_windows
 from fastnlg.text.inputs import Column
 from fastnlg.text.notices import report_notices
 from fastnlg.text.tokenizer import NORMAL_FORMS, Tokenizer
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
 
 DEFAULT_LM = "openai-community/gpt2"
 # Text is unspaced if what stands between its spaces holds, on average, so many words.
@@ -40,8 +36,8 @@ class Likelihoods(NamedTuple):
     """For each text: ln p, how many tokens that is over, and how many of them are unknown."""
 
     log_probs: Values
-    tokens: NDArray[np.int64]
-    unknown: NDArray[np.int64]
+    tokens: Integers
+    unknown: Integers
 
 
 @dataclass(frozen=True)
