@@ -174,7 +174,7 @@ void bind_text(py::module_& module) {
       .def("__len__", &Texts::size)
       .def("to_list", &to_list)
       .def("count_ending", &count_ending)
-      .def("estimate_undecoded", &estimate_undecoded)
+      .def("estimate_undecoded", &estimate_undecoded, py::arg("allow_markers") = false)
       .def("count_tokenized", &count_tokenized);
 
   py::class_<Tokenizer>(module, "Tokenizer")

@@ -40,6 +40,13 @@ struct Alphanumerics : BasicRules {
   }
 };
 
+struct SymbolsAboveAscii : BasicRules {
+  static Role role(char32_t c) {
+    return c > 0x7F && unicode::properties(c) & unicode::kSymbol ? Role::single : Role::space;
+  }
+};
+
+// A text without words, such as one of emoji alone, is read by its symbols.
 template <class Rules>
 void split_visible_words(TokenBuffer& buffer) {
   lowercase(buffer);
@@ -47,6 +54,7 @@ void split_visible_words(TokenBuffer& buffer) {
     buffer.drop_tokens();
     split<Rules>(buffer);
   }
+  if (buffer.tokens().empty()) split<SymbolsAboveAscii>(buffer);
 }
 
 }  // namespace fastnlg

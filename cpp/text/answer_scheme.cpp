@@ -114,6 +114,30 @@ bool separates_items(Side left, Side right) {
   return in_brackets || (*left == ',' && goes_on(left)) || goes_on(right);
 }
 
+// Whether a text is one short line with no words, other than variables and commands like "\infty".
+bool is_formula(std::string_view text) {
+  if (text.size() > 64) return false;
+  const auto is_letter = [](char32_t c) { return unicode::properties(c) & unicode::kLetter; };
+  char32_t previous = 0;
+  for (size_t at = 0; at < text.size();) {
+    const auto [code, size] = utf8::decode(&text[at]);
+    if (code == '\n' || (is_letter(code) && is_letter(previous))) return false;
+    if (previous != '\\' || !is_letter(code)) previous = code;
+    at += size;
+  }
+  return true;
+}
+
+// Whether a square bracket is an end of an interval, as in "(0, 1]".
+bool bounds_interval(std::string_view text, size_t at) {
+  const size_t other = text[at] == '[' ? text.find_first_of("()[]", at + 1)
+                                       : text.substr(0, at).find_last_of("()[]");
+  if (other == text.npos) return false;
+  const std::string_view ends =
+      text.substr(std::min(at, other), std::max(at, other) - std::min(at, other));
+  return is_formula(ends) && std::count(ends.begin(), ends.end(), ',') == 1;
+}
+
 Role role_of_dash(Side left, Side right) {
   const bool may_be_sign = !is_in_word(*left) && !is_among(*left, U"-)]}%\u00B0");
   if (may_be_sign && is_digit(*right.past('.'))) return Role::word;
@@ -125,11 +149,11 @@ Role role_of_dash(Side left, Side right) {
 
 template <class Words>
 struct Answer : BasicRules {
-  static constexpr std::string_view kAlwaysResolved = "-/*!#";
+  static constexpr std::string_view kAlwaysResolved = "-/*!#[]";
 
   static Role role(char32_t c) {
     if (c >= 0x2014 && c <= 0x201F) return Role::space;  // Long dashes and quotes are common.
-    if (is_among(c, U".,:-/*!#\u00B7") || narrowed(c) != c) return Role::contextual;
+    if (is_among(c, U".,:-/*!#[]\u00B7") || narrowed(c) != c) return Role::contextual;
     return is_symbol(c) ? Role::single : Words::role(c);
   }
 
@@ -153,14 +177,22 @@ struct Answer : BasicRules {
       case ':':
         return word_if(is_digit(*left) && is_digit(*right));
       case '-':
+        // In prose or in a list, the dash of "- 5" is a bullet.
+        if (at == text.data() && *right == ' ' && is_digit(*right.next()) && is_formula(text)) {
+          return Role::single;
+        }
         return role_of_dash(left, right);
       case '/':
       case 0xB7:
         return single_if(is_operator(left, right));
       case '*':
         return single_if(is_operator(left.past('*'), right.past('*')));
-      case '!':
-        return single_if(*right == '=');
+      case '!':  // After a sentence, or after the "B" of a multiple choice, it is no factorial.
+        return single_if(*right == '=' ||
+                         ((is_digit(*left) || is_among(*left, U"kmnx)")) && is_formula(text)));
+      case '[':
+      case ']':
+        return single_if(bounds_interval(text, static_cast<size_t>(at - text.data())));
       case '#':
         return single_if(left.is_value());  // "C#"
       default:

@@ -11,11 +11,12 @@ namespace fastnlg {
 // Whether it is empty or only white space.
 bool is_blank_text(const Text& text);
 
-// Whether it still has subword pieces ("ba@@ ker", "ba ##ker", "▁ba ker"), or a special token such
-// as "</s>" or "<pad>" at either end.
-bool is_undecoded(const Text& text);
+// Whether it still has subword pieces ("ba@@ ker", "ba ##ker", "▁ba ker", "Ġba ker"), or a special
+// token such as "</s>" or "<pad>" at either end. The markers are one "<s>" and one "</s>" around
+// it.
+bool is_undecoded(const Text& text, bool allow_markers = false);
 
 // An estimate of how many texts are undecoded, from a few dozen that are evenly spread.
-size_t estimate_undecoded(const Texts& texts);
+size_t estimate_undecoded(const Texts& texts, bool allow_markers);
 
 }  // namespace fastnlg

@@ -9,6 +9,7 @@ from strategies import H, R
 
 import fastnlg
 from fastnlg import Baseline, Blend
+from fastnlg.analysis.first_release import metric_of
 from fastnlg.cli.main import main
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
@@ -36,11 +37,11 @@ def test_each_metric_of_a_blend_also_after_saving_it_again(tmp_path):
         assert scores_of(each.metrics) == EXPECTED["blended"]
 
 
-@pytest.mark.parametrize("file", ["names", "settings"])
+@pytest.mark.parametrize("file", ["names", "options", "settings"])
 def test_a_baseline_finds_no_change(file):
     baseline = Baseline.load(FOLDER / f"{file}.fastnlg")
-    choices = [None, NAMES] if file == "names" else [[*with_settings(), saved_metrics()[-1]]]
-    for metrics in choices:
+    choices = {"names": [None, NAMES], "settings": [[*with_settings(), saved_metrics()[-1]]]}
+    for metrics in choices.get(file, [None]):
         result = baseline.check(HYPOTHESES, REFERENCES, metrics, sources=SOURCES)
         assert {name: v.now.score for name, v in result.verdicts.items()} == pytest.approx(
             baseline.scores, rel=1e-6
@@ -50,7 +51,7 @@ def test_a_baseline_finds_no_change(file):
 
 def test_todays_defaults_give_other_numbers_on_this_text():
     saved = Baseline.load(FOLDER / "names.fastnlg").scores
-    names = [name for name in NAMES if name not in ("perplexity", "fluency")]
+    names = [name for name in NAMES if name not in ("perplexity", "fluency", "style")]
     now = fastnlg.score(HYPOTHESES, REFERENCES, names, sources=SOURCES)
     assert [name for name in names if now[name].score == saved[name]] == [
         "repetition",
@@ -65,8 +66,29 @@ def test_other_settings_are_still_noticed():
         fastnlg.BLEU(reference_length="shortest"),
         fastnlg.TER(tokenize="13a"),
     ):
-        with pytest.raises(ValueError, match="had other settings"):
+        with pytest.raises(ValueError, match="had other settings") as refusal:
             baseline.check(HYPOTHESES, REFERENCES, metric)
+        assert "raw_references" not in str(refusal.value)
+
+
+def test_a_signature_names_no_path_and_no_function():
+    signature = "Perplexity|model:folder|lm:file|tokenize:spm:file"
+    assert metric_of(fastnlg.Perplexity, "own", signature) == fastnlg.Perplexity(name="own")
+    assert metric_of(fastnlg.BLEU, "bleu", "BLEU|tokenize:words") == fastnlg.BLEU()
+
+
+def test_the_changelogs_settings_give_the_old_numbers():
+    saved = {
+        **Baseline.load(FOLDER / "names.fastnlg").scores,
+        "asian": Baseline.load(FOLDER / "options.fastnlg").scores["asian"],
+    }
+    for metric in (
+        fastnlg.metric("amfm", tokenize="unicode-v1", raw_references=True),
+        fastnlg.TER(
+            name="asian", asian_support=True, tokenize="none", normalize=None, raw_references=True
+        ),
+    ):
+        assert metric.corpus(HYPOTHESES, REFERENCES).score == pytest.approx(saved[metric.name])
 
 
 def test_check_uses_the_settings_of_a_new_baseline(tmp_path, monkeypatch, capsys):

@@ -122,7 +122,7 @@ def test_only_the_seed_changes_a_result(test):
 
 @pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
 @pytest.mark.parametrize("test", ["bootstrap", "randomization"])
-@pytest.mark.parametrize("name", ["bleu", "chrf", "ter", "rouge2", "nist", "cider", "style"])
+@pytest.mark.parametrize("name", ["bleu", "chrf", "ter", "rouge2", "nist", "cider", "amfm"])
 def test_a_system_does_not_differ_from_itself(name, test):
     systems = dict.fromkeys("ab", SYSTEMS["old"])
     first, second = (

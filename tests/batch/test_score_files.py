@@ -22,7 +22,7 @@ H, R, R2 = (fastnlg.read_lines(HARBOUR / f"{n}.txt") for n in ("literal", "refer
 COLUMNS = {"hypothesis_column": "output", "reference_column": "answer"}
 FLAGS = "--hypothesis-column output --reference-column answer"
 METRICS = ["bleu", "rouge1", "rougeL", "chrf", "ter", "wer", "gleu", "nist", "cider", "distinct2"]
-METRICS += ["entropy", "self_bleu", "rare_words", "amfm", "style"]
+METRICS += ["entropy", "self_bleu", "rare_words", "amfm", "style:lm=references"]
 
 
 @pytest.fixture(autouse=True)

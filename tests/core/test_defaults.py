@@ -1,6 +1,7 @@
 """Input that the cited tools misread gets the right number, or an error that names the cure."""
 
 import itertools
+import pickle
 from pathlib import Path
 
 import kenlm
@@ -140,6 +141,12 @@ def test_references_without_weights_are_refused(name, references):
         lambda text: "▁" + text.replace(" ", " ▁"),
         "<pad> {}</s>".format,
         "{} <|endoftext|>\n".format,
+        "{}<|end_of_text|>".format,
+        "<|start|>{}".format,
+        "{} [EOS]".format,
+        "{}<\uff5cend▁of▁sentence\uff5c>".format,
+        lambda text: text.replace(" ", " Ġ"),
+        lambda text: text.replace(" ", "Ġ"),
     ],
 )
 @pytest.mark.parametrize("name", ["bleu", "chrf", "rougeL", "cer", "distinct1"])
@@ -159,12 +166,36 @@ def test_undecoded_references_and_candidates_are_refused_too():
             call()
 
 
-@pytest.mark.parametrize("text", ["@@ -1,2 +1,3 @@ low tide", "low tide ## Times", "<b>low</b>"])
-def test_diffs_and_markup_are_not_undecoded(text):
+@pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
+@pytest.mark.parametrize("name", ["amfm", "style:lm=references", "perplexity:lm=references"])
+@pytest.mark.parametrize("spoil", ["{} </s> <pad> <pad>".format, "{} fer@@ ry".format])
+def test_a_model_refuses_undecoded_text_unless_it_learnt_such_text(name, spoil):
+    spoiled, metric = list(map(spoil, H)), fastnlg.metric(name)
+    for refusing in (metric, metric.fitted(R), pickle.loads(pickle.dumps(metric.fitted(R)))):
+        with pytest.raises(ValueError, match="decode the text first"):
+            refusing.corpus(spoiled, R)
+    assert fastnlg.metric(name, tokenize="space").corpus(spoiled, R).score > 0
+    assert metric.fitted(list(map(spoil, R))).corpus(spoiled, R).score > 0
+
+
+def test_sentence_markers_need_no_decoding_for_a_language_model():
+    metric, marked = Perplexity().fitted(R), [f"<s> {text} </s>" for text in H]
+    assert metric.corpus(marked).score == metric.corpus(H).score
+    assert metric.sentence(marked[0]) == metric.sentence(H[0])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("@@ -1,2 +1,3 @@ low tide", "low tide ## Times", "<b>low</b>", "tides |>", "[|1;2|]"),
+        *("Ġimgħa Ġdida", "Ġanni, Ġorġ u Ġużeppi", "IR-REĠJUN ĠENERALI ĠDID", "<|> low <|>"),
+    ],
+)
+def test_diffs_markup_and_maltese_are_not_undecoded(text):
     assert BLEU().sentence(text, text) == pytest.approx(100)
 
 
-@pytest.mark.parametrize("name", ["perplexity", "cross_entropy", "fluency"])
+@pytest.mark.parametrize("name", ["perplexity", "cross_entropy", "fluency", "style"])
 def test_a_language_metric_needs_its_model_or_leave_to_fit_one(name):
     with pytest.raises(ValueError, match=r"needs a language model; pass lm=.*lm='references'"):
         fastnlg.score(H, R, [name])

@@ -123,6 +123,24 @@ def test_garbage_gets_the_reward_of_no_answer(tiny, name):
     assert rewards[2] == 0
 
 
+@pytest.mark.parametrize("options", [{"layer": 1}, {}], ids=["bertscore", "sentence_similarity"])
+def test_texts_that_differ_only_in_unknown_tokens_have_no_score(options):
+    metric = (fastnlg.BERTScore if options else fastnlg.SentenceSimilarity)(model=MINILM, **options)
+    for pair in [
+        ("Rating: 👍", "Rating: 👎"),
+        ("I feel 😀", "I feel 😭"),
+        ("His name is สมชาย", "His name is วิชัย"),
+        ("first 👍 then 👎", "first 👎 then 👍"),
+    ]:
+        with pytest.raises(ValueError, match="multilingual"):
+            metric.sentence(*pair)
+        with pytest.raises(ValueError, match="multilingual"):
+            metric.pairwise([*pair, *H])
+        assert replace(metric, strict=False).sentence(*pair) == pytest.approx(1, abs=1e-5)
+        assert metric.sentence(pair[0], list(pair)) == pytest.approx(1, abs=1e-5)
+    assert metric.sentence("Café:  👍", "cafe: 👍") == pytest.approx(1, abs=1e-5)
+
+
 def test_a_source_may_be_in_another_language(tiny_bert):
     metric = fastnlg.SentenceSimilarity(model=tiny_bert, against="sources")
     with pytest.raises(ValueError, match="multilingual"):

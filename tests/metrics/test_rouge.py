@@ -109,3 +109,10 @@ def test_lowercase_holds_for_other_tokenisers_and_for_tokens():
     assert metric.sentence("Low tide", "low tide") == 1
     assert metric.sentence(Tokens(["Low"]), Tokens(["low"])) == 1
     assert "lowercase:yes" in metric.signature
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("variant", [1, "L", "Lsum"])
+def test_a_text_without_words_is_read_by_its_symbols(variant):
+    hypotheses, references = ["👍", "❤️!", "👍", "the cat 👍"], ["👍", "❤", "👎", "the cat"]
+    assert ROUGE(variant).corpus(hypotheses, references).segments.tolist() == [1, 1, 0, 1]

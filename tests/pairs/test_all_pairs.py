@@ -101,3 +101,9 @@ def test_ngrams_counted_for_a_block_equal_those_of_each_pair(name, rows, columns
         assert matrix.ravel().tolist() == expected.tolist()
         selection = select_mbr([hypotheses], metric, references=[references], threads=threads)
         assert selection.expected_scores[0].tolist() == (matrix.cumsum(1)[:, -1] / columns).tolist()
+
+
+def test_texts_that_differ_in_a_sign_or_a_symbol_are_no_duplicates():
+    texts = ["x < 3", "x > 3", "-5", "5", "👍", "👎", "X<3.", "👍"]
+    assert near_duplicates(texts).tolist() == [-1, -1, -1, -1, -1, -1, 0, 4]
+    assert near_duplicates(texts[:4], tokenize="unicode-v1").tolist() == [-1, 0, -1, 2]

@@ -60,7 +60,7 @@ def test_the_reasoning_can_be_kept():
     assert one(text, "", "length", bounds=(0, 8), keep_reasoning=True) == 6 / 8
 
 
-@pytest.mark.parametrize("metric", ROUGES)
+@pytest.mark.parametrize("metric", [*ROUGES, "coco_rougeL", "coco_bleu1"])
 @pytest.mark.parametrize(
     ("completion", "reference"),
     [
@@ -69,6 +69,12 @@ def test_the_reasoning_can_be_kept():
         ("-.5", ".5"),
         (".5", "5"),
         ("-x", "x"),
+        ("- 5", "5"),
+        ("5!", "5"),
+        ("n!/k", "n/k"),
+        ("(1,2]", "[1,2)"),
+        ("x is in [0, \\infty)", "x is in (0, \\infty)"),
+        ("答案是 x < 3", "答案是 x > 3"),
         ("-$5", "$5"),
         ("-\\frac{1}{2}", "\\frac{1}{2}"),
         ("3.5", "35"),
@@ -105,6 +111,10 @@ def test_signs_points_and_symbols_count(metric, completion, reference):
     [
         ("It is -5.", "it is \u22125"),
         ("**3.5**!", "3.5"),
+        ("It is 5!", "it is 5"),
+        ("B!", "[B]"),
+        ("- 5\n- 6", "5, 6"),
+        ("[1, 2, 3]", "1, 2, 3"),
         ("`x<3`", "x < 3"),
         ("5 %", "5\uff05"),
         ("5-3", "5 - 3"),
@@ -128,6 +138,13 @@ def test_sentence_punctuation_and_case_do_not(completion, reference):
 def test_a_named_tokeniser_is_kept():
     assert one("-5", "5", tokenize="unicode") == 1
     assert one("-5", "5", fastnlg.ROUGE("L")) == 0
+
+
+def test_fitted_metrics_read_signs():
+    texts = ["答案是5", "答案是-5", "the answer is 5", "the answer is -5", "low tide"]
+    assert one(texts[1], texts[0], fastnlg.CIDEr().fitted(texts)) < 1
+    amfm = fastnlg.AMFM(tokenize="answer").fitted(texts)
+    assert one(texts[3], texts[2], amfm) < one(texts[2], texts[2], amfm)
 
 
 def test_japanese_keeps_its_words_and_its_signs():

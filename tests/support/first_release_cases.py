@@ -37,6 +37,19 @@ NAMES = [
 ]
 
 
+def with_options():
+    """Metrics whose signatures hold all their settings."""
+    lower = ("bleu", "chrf", "nist", "cider", "style", "wer")
+    return [
+        *(fastnlg.metric(name, lowercase=True) for name in lower),
+        fastnlg.metric("rougeL", normalize="NFKC", use_stemmer=True),
+        fastnlg.metric("perplexity", normalize="NFKC", tokenize="13a", order=2),
+        BLEU(name="short", max_ngram_order=2, effective_order=True),
+        TER(normalized=True, no_punct=True, case_sensitive=True),
+        TER(name="asian", asian_support=True),
+    ]
+
+
 def words(text):
     return text.split()
 
@@ -99,6 +112,7 @@ def write_fixtures():
     blend.save(FOLDER / "blend.fastnlg")
     for file, metrics in [("names", NAMES), ("settings", [*with_settings(), blend])]:
         fastnlg.Baseline.measure(*corpus, metrics, **sources).save(FOLDER / f"{file}.fastnlg")
+    fastnlg.Baseline.measure(*corpus, with_options()).save(FOLDER / "options.fastnlg")
     scores = {
         "saved": fastnlg.score(*corpus, saved_metrics(), **sources),
         "blended": fastnlg.score(*corpus, blend.metrics, **sources),

@@ -25,7 +25,7 @@ GIVEN = {
 def required_options(name):
     if name == "blend":
         return {"model": Path(__file__).parents[1] / "fixtures" / "blend-v1.fastnlg"}
-    if name in ("perplexity", "cross_entropy", "fluency"):
+    if name in ("perplexity", "cross_entropy", "fluency", "style"):
         return {"lm": "references"}
     return {option: GIVEN[option] for option in options_of(name) if option in GIVEN}
 

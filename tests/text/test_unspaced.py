@@ -29,7 +29,7 @@ UNSPACED = {
     "astral": ("𠀀𠀁𠀂𠀃𠀄𠀅", "𠀀𠀁𠀂𠀃𠀄𠀆"),
 }
 WORD_METRICS = """bleu ter terp wer gleu nist cider meteor meteor1.5 coco_bleu2 coco_rougeL rouge2
-    self_bleu distinct2 entropy2 length repetition style""".split()  # noqa: SIM905
+    self_bleu distinct2 entropy2 length repetition style:lm=references""".split()  # noqa: SIM905
 
 
 @pytest.mark.parametrize("script", UNSPACED)
@@ -180,6 +180,32 @@ def test_a_model_keeps_its_tokeniser(pieces, file, flags, capsys):
     capsys.readouterr()
     assert main(f"score text -m perplexity:lm={file} --format json".split()) == 0
     assert json.loads(capsys.readouterr().out)[0]["score"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("file", ["model.fastnlg", "model.arpa"])
+def test_a_language_chooses_only_for_another_tools_model(tmp_path, file):
+    def perplexity(lm, language=None):
+        return fastnlg.score(words, None, [fastnlg.Perplexity(lm=lm)], language=language)[
+            "perplexity"
+        ].score
+
+    def copies(lm):
+        lm.save(tmp_path / file)
+        return lm, pickle.loads(pickle.dumps(lm)), NgramModel.load(tmp_path / file)
+
+    words, arpa = (
+        ["我 喜欢 学习 中文", "他 喜欢 学习 英文", "我们 学习 中文"],
+        tmp_path / "other.arpa",
+    )
+    own = NgramModel.train(words, tokenize="space", order=2, discount_fallback=True)
+    own.save(arpa)
+    arpa.write_bytes(arpa.read_bytes().partition(b"\n")[2])
+    for lm in (*copies(own), NgramModel.load(arpa, tokenize="space")):
+        assert perplexity(lm, "zh") == pytest.approx(2.44, abs=0.005)
+    by_character = own.with_tokenizer(Tokenizer("zh")).perplexity(words)
+    for lm in copies(NgramModel.load(arpa)):
+        assert perplexity(lm) == pytest.approx(2.44, abs=0.005)
+        assert perplexity(lm, "zh") == pytest.approx(by_character)
 
 
 def test_the_command_line_takes_a_language(tmp_path, monkeypatch, capsys):

@@ -224,7 +224,7 @@ void tokenize(TokenBuffer& buffer) {
 
 const RegisterScheme kPtb("ptb", tokenize<false>);
 const RegisterScheme kPtbSplit("ptb-split", tokenize<true>);
-const RegisterAutomatic kAutomatic[] = {{"ptb", "unicode"}, {"ptb-split", "unicode"}};
+const RegisterAutomatic kAutomatic[] = {{"ptb", "answer"}, {"ptb-split", "answer"}};
 
 }  // namespace
 }  // namespace fastnlg::ptb

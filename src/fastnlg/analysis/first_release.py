@@ -10,6 +10,7 @@ import re
 from dataclasses import fields, replace
 from typing import Any
 
+from fastnlg.base.settings import read_setting
 from fastnlg.base.signature import format_settings
 from fastnlg.core.metric import Metric
 from fastnlg.core.token_metric import TokenMetric
@@ -41,6 +42,11 @@ _KNOWN_LAYERS = re.compile(
     r"|(distil)?bert-(base|large)-(uncased|multilingual-cased)|deberta-(base|x?large)-mnli)(@.*)?"
 )
 
+# A tokeniser in a signature. The three names that it leaves out could only be a user's functions.
+_STEPS = r"(?:(?P<normalize>NFK?[CD])\+)?(lc\+)?(?!(?:words|answer|unspaced)$)(?P<tokenize>[\w+-]+)"
+# The annotations of settings that are plain values, so that a file can name no model and no path.
+_PLAIN = r"(?:None|Sequence|Tokenize\b|[^A-Z])+"
+
 _MODELS = ("lm", "space", "table", "vectors")
 
 
@@ -64,15 +70,31 @@ def settings_today(kind: type, saved: dict[str, Any]) -> dict[str, Any]:
     return settings
 
 
+def metric_of(kind: type[TokenMetric], name: str, signature: str) -> Metric:
+    """The metric with the settings that a signature shows. It lacks any model or function."""
+    shown = dict(item.partition(":")[::2] for item in signature.split("|")[1:])
+    if fitted := re.fullmatch(r"(\d+)gram-\w+\+(.+)", shown.get("table") or shown.get("lm", "")):
+        shown |= {"order": fitted[1], "tokenize": fitted[2]}
+    if steps := re.fullmatch(_STEPS, shown.pop("tokenize", "")):
+        shown |= {option: value for option, value in steps.groupdict().items() if value}
+        shown |= {"lowercase": "yes"} if steps[2] else {}
+    options: dict[str, Any] = {
+        field.name: read_setting(field.name, shown[field.name].replace(",", "/"), str(field.type))
+        for field in fields(kind)
+        if field.name in shown and re.fullmatch(_PLAIN, str(field.type))
+    }
+    return kind(name=name, **options)
+
+
 def metric_then(metric: Metric, signature: str) -> Metric:
     """The metric as the same call made it in release 0.1, where it had that signature."""
     values = {field.name: getattr(metric, field.name) for field in fields(metric)}
     today = {field.name: field.default for field in fields(metric)}
     changes: dict[str, Any] = {
-        k: v for k, v in _defaults_of(type(metric)).items() if values[k] == today[k]
+        k: v
+        for k, v in _defaults_of(type(metric)).items()
+        if values[k] == today[k] and format_settings({k: values[k]}) not in signature.split("|")
     }
-    if "long_text:split" in signature:
-        changes.pop("long_text", None)
     if type(metric).__name__ == "BERTScore":
         changes |= _layer_then(values)
     if isinstance(lm := values.get("lm"), NeuralLM):
@@ -90,9 +112,14 @@ def metric_then(metric: Metric, signature: str) -> Metric:
 
 def means_the_same(saved: str, metric: Metric, signature: str) -> bool:
     """Whether a signature of release 0.1 is today's `signature` of a metric from `metric_then`."""
-    then, now = (set(re.split(r"[|()]+,?", text)) for text in (saved, signature))
-    now = {item.replace("unicode-v1", "unicode") for item in now}
-    return then <= now and now - then <= _unshown_items(metric)
+    return not any(differences(saved, metric, signature))
+
+
+def differences(saved: str, metric: Metric, signature: str) -> tuple[list[str], list[str]]:
+    """The settings that only the former has, and those that only the latter has."""
+    texts = saved, signature.replace("unicode-v1", "unicode")
+    then, now = (set(re.split(r"[|()]+,?", text)) for text in texts)
+    return sorted(then - now), sorted(now - then - _unshown_items(metric))
 
 
 def _layer_then(settings: dict[str, Any]) -> dict[str, object]:

@@ -118,6 +118,11 @@ class MetricContract(Described):
         """Whether a corpus that is full of subword pieces or special tokens is an error."""
         return False
 
+    @property
+    def drops_markers(self) -> bool:
+        """Whether it ignores <s> and </s> around a text, so that they need no decoding."""
+        return False
+
     def for_language(self, language: str) -> Self:
         """This metric for text in that language, unless it has a language already."""
         return self

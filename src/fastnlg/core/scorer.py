@@ -183,9 +183,10 @@ def _checked(metric: MetricContract, corpus: Corpus, measured: Measurement) -> M
         raise ValueError(f"{metric.name} gave {len(measured.rows)} rows for {len(corpus)} segments")
     if not metric.refuses_undecoded:
         return measured
-    count, references = corpus.hypotheses.estimate_undecoded(), corpus.references
+    markers, references = metric.drops_markers, corpus.references
+    count = corpus.hypotheses.estimate_undecoded(markers)
     if metric.needs_references:
-        count = max(count, references.estimate_undecoded() * len(corpus) // len(references))
+        count = max(count, references.estimate_undecoded(markers) * len(corpus) // len(references))
     return (
         measured._replace(notices={**measured.notices, "undecoded": count}) if count else measured
     )

@@ -218,8 +218,7 @@ class AMFM(TokenMetric):
 
     @property
     def refuses_undecoded(self) -> bool:
-        """Models that were passed in may have been fitted on subword pieces."""
-        return self.needs_fitting and self._is_automatic
+        return self._is_automatic and (self.lm is None or self.lm.expects_decoded)
 
     def _check_models(self) -> None:
         for name, kind, size, limit in (

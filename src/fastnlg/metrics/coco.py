@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 
 from fastnlg import _native
@@ -11,7 +11,7 @@ from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
 from fastnlg.core.token_metric import TokenMetric
 from fastnlg.metrics.bleu import REFERENCE_LENGTHS
-from fastnlg.metrics.rouge import ROUGE
+from fastnlg.metrics.rouge import ROUGE, answer_scheme
 from fastnlg.models.reference_tables import split_again
 from fastnlg.text.tokenizer import Tokenize
 
@@ -57,6 +57,10 @@ class CocoBLEU(TokenMetric):
 
     def _scheme(self) -> Tokenize:
         return split_again(super()._scheme())
+
+    def for_reward(self) -> CocoBLEU:
+        """Signs, decimal points and symbols count."""
+        return replace(self, tokenize=answer_scheme(self))
 
     def kernel(self) -> _native.Kernel:
         return _native.Kernel(

@@ -32,16 +32,13 @@ class Fluency(LMMetric):
 class Style(Fluency):
     """Probability per token under a model of the target corpus.
 
-    It is Fluency's formula. Give `lm` a model of text in the wanted style, or pass such text as the
-    references, and a model is trained on them.
+    It is Fluency's formula. Give `lm` a model of text in the wanted style, or train one on such
+    text with `fitted`.
 
     >>> style = Style().fitted(["the tide is low", "the tide is high"])
     >>> style.sentence("the tide is low") > style.sentence("tickets are sold here")
     True
     """
-
-    def check_ready(self) -> None:
-        """Likeness to the references is what this metric is for."""
 
 
 register("fluency", Fluency)

@@ -40,7 +40,7 @@ class LMMetric(TokenMetric):
 
     higher_is_better = False
     default_scheme = TRAINING_SCHEME
-    refuses_undecoded = False  # A model may well have been trained on subword pieces.
+    drops_markers = True
 
     def __post_init__(self) -> None:
         inherited = self.__dataclass_fields__["model"] is LMMetric.__dataclass_fields__["model"]
@@ -99,6 +99,10 @@ class LMMetric(TokenMetric):
     @property
     def takes_tokens(self) -> bool:
         return self.needs_fitting or self._model.native is not None
+
+    @property
+    def refuses_undecoded(self) -> bool:
+        return self._is_automatic and (self.needs_fitting or self._model.expects_decoded)
 
     @property
     def may_change(self) -> bool:

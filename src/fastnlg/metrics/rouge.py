@@ -12,7 +12,7 @@ from fastnlg.base.settings import check_choice, check_flag, check_integer, check
 from fastnlg.core.formula import Formula
 from fastnlg.core.registry import register
 from fastnlg.core.token_metric import TokenMetric
-from fastnlg.text.tokenizer import Tokenizer
+from fastnlg.text.tokenizer import Tokenize, Tokenizer
 
 _ANSWER_WORDS = Tokenizer("answer-words", normalize=None)
 _MECAB = Tokenizer("ja-mecab", normalize=None)
@@ -128,8 +128,7 @@ class ROUGE(TokenMetric):
 
     def for_reward(self) -> ROUGE:
         """Short answers can match, and signs, decimal points and symbols count."""
-        tokenize = self.tokenize or ("answer" if self.language != "ja" else _japanese_answer)
-        return replace(self, effective_order=True, tokenize=tokenize)
+        return replace(self, effective_order=True, tokenize=answer_scheme(self))
 
     def formula(self) -> Formula:
         part = None if self.measure == "fmeasure" else self.measure
@@ -149,6 +148,13 @@ def _read_variant(variant: int | str) -> int | str:
         variant = int(short)
     check_integer("the order of ROUGE-N", variant, 1, _native.MAX_ORDER)
     return int(variant)
+
+
+def answer_scheme(metric: TokenMetric) -> Tokenize:
+    """The tokeniser that was named, or else one that keeps signs, decimal points and symbols."""
+    if metric.tokenize and metric.tokenize != "auto-ptb":  # That is the default of coco_rougeL.
+        return metric.tokenize
+    return _japanese_answer if metric.language == "ja" else "answer"
 
 
 def _japanese_answer(text: str) -> list[str]:

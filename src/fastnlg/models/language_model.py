@@ -36,10 +36,12 @@ class LanguageModel(ABC):
     Attributes:
         native: A table that kernels can read. If it is None, metrics call `losses` instead.
         units: What a loss can be counted per.
+        expects_decoded: Whether it is known to have learnt no subword pieces or special tokens.
     """
 
     native: Any
     units: ClassVar[tuple[str, ...]] = ("token",)
+    expects_decoded: bool = False
 
     @property
     @abstractmethod

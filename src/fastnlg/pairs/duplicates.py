@@ -28,7 +28,8 @@ def near_duplicates(
     """For each text, the index of the kept text that it repeats, or -1 if it is kept itself.
 
     In order, a text is kept if its ROUGE-L F-measure with every text kept before it is below
-    `threshold`. A text without tokens matches nothing. The other options are those of ROUGE.
+    `threshold`. A text without tokens matches nothing. The other options are those of ROUGE,
+    except that signs, decimal points and symbols count by default, as they do in a reward.
 
     >>> near_duplicates(["the ferry leaves at noon", "low tide", "The ferry leaves at one."])
     array([-1, -1,  0])
@@ -36,12 +37,12 @@ def near_duplicates(
     import numpy as np
 
     check_number("threshold", threshold, 1e-9, 1)
-    tokenizer = ROUGE(
+    rouge = ROUGE(
         tokenize=tokenize, normalize=normalize, language=language, use_stemmer=use_stemmer
-    ).tokenizer
+    ).for_reward()
     column = as_texts(texts, "texts")
     originals = np.empty(len(column), np.int64)
     _native.find_near_duplicates(
-        tokenizer.native, column, threshold, originals.data, thread_count(threads)
+        rouge.tokenizer.native, column, threshold, originals.data, thread_count(threads)
     )
     return originals

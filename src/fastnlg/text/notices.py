@@ -58,8 +58,9 @@ NOTICES = {
         "one, or a model that reads more"
     ),
     "empty_reference": Notice(
-        "have an empty reference, which nothing can match; drop them, unless they are silence. In "
-        "a drop-in, pass None for a missing reference, or BLEU loses its brevity penalty"
+        "have an empty reference or one without words, which nothing can match; drop them, unless "
+        "they are silence. In a drop-in, pass None for a missing reference, or BLEU loses its "
+        "brevity penalty"
     ),
     "empty_source": Notice("have a source without words; drop them, or check the alignment"),
     "nothing_to_predict": Notice(

@@ -5,16 +5,17 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from fastnlg import _native
-from fastnlg.analysis.first_release import means_the_same, metric_then
+from fastnlg.analysis.first_release import differences, metric_of, metric_then
 from fastnlg.analysis.regression.verdicts import CheckResult, Tolerance, tolerances_of, verdict_of
 from fastnlg.analysis.significance.compare import compare_scores, resamplable
 from fastnlg.analysis.significance.pairing import resampled_units
 from fastnlg.analysis.significance.resampling import PairedTest, number_groups
-from fastnlg.analysis.stored_metrics import from_plain_settings, plain_settings
+from fastnlg.analysis.stored_metrics import from_plain_settings, plain_settings, public_class
 from fastnlg.base.digests import fingerprint
 from fastnlg.base.errors import FormatError
 from fastnlg.base.signature import format_settings
@@ -25,6 +26,7 @@ from fastnlg.core.registry import Metrics, as_metrics, is_built_in
 from fastnlg.core.score import Score
 from fastnlg.core.scores import Scores
 from fastnlg.core.scoring import DEFAULT_METRICS, score_corpora
+from fastnlg.core.token_metric import TokenMetric
 from fastnlg.io import storage
 from fastnlg.io.files import FilePath
 from fastnlg.io.storage import Stored
@@ -179,6 +181,10 @@ class Baseline:
 
     def _named(self, name: str) -> str | Metric:
         saved = self._saved(name).values
+        kind = public_class(saved["settings"].partition("|")[0])
+        if self._stored.version == 1 and isinstance(kind, type) and issubclass(kind, TokenMetric):
+            with suppress(TypeError, ValueError):  # It had a model, which the caller must pass.
+                return metric_of(kind, saved["name"], saved["settings"])
         if not (saved.get("metric") or is_built_in(name)):  # A file must never name a module.
             raise ValueError(
                 f"the baseline's {name} is not a built-in name; pass the metrics again as they "
@@ -249,11 +255,11 @@ def _as_score(saved: Stored, metric: Metric, now: Score) -> Score:
     """The saved rows under today's formula, once they are known to mean the same."""
     was, settings = saved.values["settings"], now.statistics.settings
     known = _without_new_options(settings, metric, saved.values)
-    if not (
-        was in (settings, known) or (saved.version == 1 and means_the_same(was, metric, known))
-    ):
-        old, new = was.split("|"), settings.split("|")
-        gone, come = ([s for s in a if s not in b] for a, b in ((old, new), (new, old)))
+    old, new = was.split("|"), settings.split("|")
+    gone, come = ([s for s in a if s not in b] for a, b in ((old, new), (new, old)))
+    if saved.version == 1:
+        gone, come = differences(was, metric, known)
+    if was not in (settings, known) and (gone or come or saved.version > 1):
         raise ValueError(
             f"the baseline's {metric.name} had other settings: {'|'.join(gone) or 'the defaults'} "
             f"then, {'|'.join(come) or 'the defaults'} now; pass the metric as it was, or save a "

@@ -69,10 +69,12 @@ def _read_table(path: FilePath, blocks: Iterable[bytes], threads: int) -> _nativ
 
 
 def write_arpa(
-    table: _native.ProbingTable, tokenizer: Tokenizer, path: FilePath, threads: int
+    table: _native.ProbingTable, tokenizer: Tokenizer | None, path: FilePath, threads: int
 ) -> None:
     with writing(path) as file, progress("writing", unit="MB") as report:
-        done = file.write(TOKENIZER_LINE + json.dumps(tokenizer.to_stored()).encode() + b"\n")
+        done = 0
+        if tokenizer:
+            done = file.write(TOKENIZER_LINE + json.dumps(tokenizer.to_stored()).encode() + b"\n")
 
         def write(text: bytes) -> None:
             nonlocal done

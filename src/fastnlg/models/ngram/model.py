@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -36,6 +36,7 @@ KENLM_MAGIC = b"mmap lm "
 KENLM_TOKENIZER = Tokenizer("space")
 TRAINING_SCHEME = "auto-space"
 SAMPLE_BYTES = 1 << 16  # Of the vocabulary, from which its Unicode form is told.
+_FLAGS = ("guesses_tokenizer", "expects_decoded")  # A file holds only those that are set.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,6 +53,9 @@ class NgramModel(LanguageModel):
 
     native: _native.ProbingTable | _native.KenlmTable
     tokenizer: Tokenizer = KENLM_TOKENIZER
+    _: KW_ONLY
+    guesses_tokenizer: bool = False  # Another tool's file does not say how its text was split.
+    expects_decoded: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.native, _native.NgramTable):
@@ -89,8 +93,9 @@ class NgramModel(LanguageModel):
         """
         tokenizer = choose_tokenizer(Tokenizer(TRAINING_SCHEME), tokenize, language)
         workers = thread_count(threads)
-        table = estimate(sentences, order, prune, discount_fallback, tokenizer, encoding, workers)
-        return cls(table, tokenizer)
+        smoothing = prune, discount_fallback
+        table, decoded = estimate(sentences, order, *smoothing, tokenizer, encoding, workers)
+        return cls(table, tokenizer, expects_decoded=decoded)
 
     @classmethod
     def load(
@@ -115,10 +120,10 @@ class NgramModel(LanguageModel):
             table = _kenlm_table(storage.map_file(path, blocks), name_of(path))
             # The words come last, if the file has them at all, and <unk> is the first.
             words = bytes(memoryview(table)[-SAMPLE_BYTES:]).rpartition(b"<unk>\0")[2]
-            return cls(table, tokenizer or _tokenizer_for(words.split(b"\0")[1:]))
+            return cls(table, tokenizer) if tokenizer else _foreign(table, words.split(b"\0")[1:])
         arpa, tokenizer = read_arpa(path, blocks, tokenizer, thread_count(threads))
         words = arpa.packed_vocabulary()[-SAMPLE_BYTES:]
-        return cls(arpa, tokenizer or _tokenizer_for(words.split(b"\xff")[1:]))
+        return cls(arpa, tokenizer) if tokenizer else _foreign(arpa, words.split(b"\xff")[1:])
 
     def save(self, path: FilePath, *, threads: int | None = None) -> None:
         """Write ARPA if the name ends in .arpa, .arpa.gz or the like, and else our own format."""
@@ -130,18 +135,21 @@ class NgramModel(LanguageModel):
                 "a model from a KenLM binary cannot be saved as ARPA; use the ARPA file that it "
                 "was built from, or save it under another suffix, such as .fastnlg"
             )
-        write_arpa(self.native, self.tokenizer, path, thread_count(threads))
+        known = None if self.guesses_tokenizer else self.tokenizer
+        write_arpa(self.native, known, path, thread_count(threads))
 
     def tokenizer_for(self, language: str | None) -> Tokenizer:
-        """The model's tokeniser, or the language's if the model only splits at white space."""
+        """The model's tokeniser, or the language's if another tool made the model."""
         scheme = scheme_for(TRAINING_SCHEME, language)
-        if self.tokenizer.scheme != KENLM_TOKENIZER.scheme or scheme == TRAINING_SCHEME:
+        if not self.guesses_tokenizer or scheme == TRAINING_SCHEME:
             return self.tokenizer
         return replace(self.tokenizer, scheme=scheme)
 
     def with_tokenizer(self, tokenizer: Tokenizer) -> NgramModel:
         """The same n-grams under another tokeniser."""
-        return self if tokenizer == self.tokenizer else replace(self, tokenizer=tokenizer)
+        if tokenizer == self.tokenizer:
+            return self
+        return replace(self, tokenizer=tokenizer, guesses_tokenizer=False)
 
     def losses(self, texts: list[str], per: str, threads: int | None) -> Losses:
         """How well the model predicts each text, per token."""
@@ -222,6 +230,7 @@ class NgramModel(LanguageModel):
         values = {
             "counts": self.counts,
             "tokenizer": self.tokenizer.to_stored(),
+            **{flag: True for flag in _FLAGS if getattr(self, flag)},
         }
         if isinstance(self.native, _native.KenlmTable):
             return Stored(KIND, FORMAT_VERSION, values, {"kenlm": memoryview(self.native)})
@@ -236,14 +245,17 @@ class NgramModel(LanguageModel):
         """The inverse of `to_stored`. The tables are used in place."""
         stored.expect(KIND, FORMAT_VERSION)
         values, sections = stored.values, stored.sections
+        flags = {flag: values.get(flag) is True for flag in _FLAGS}
+        flags["guesses_tokenizer"] &= tokenizer is None
         tokenizer = Tokenizer.from_stored(values["tokenizer"], tokenizer)
         if "kenlm" in sections:
-            return cls(_kenlm_table(sections["kenlm"], "the model in it"), tokenizer)
+            return cls(_kenlm_table(sections["kenlm"], "the model in it"), tokenizer, **flags)
         table = _native.ProbingTable(sections["vocabulary"], values["counts"], sections["tables"])
-        return cls(table, tokenizer)
+        return cls(table, tokenizer, **flags)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.from_stored, (self.to_stored(), self.tokenizer)
+        known = None if self.guesses_tokenizer else self.tokenizer
+        return self.from_stored, (self.to_stored(), known)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, NgramModel) and self._identity() == other._identity()
@@ -276,14 +288,15 @@ class NgramModel(LanguageModel):
         return scores
 
 
-def _tokenizer_for(words: list[bytes]) -> Tokenizer:
-    """That of another tool's model. It applies NFC only if nearly all these words are in NFC."""
+def _foreign(table: _native.ProbingTable | _native.KenlmTable, words: list[bytes]) -> NgramModel:
+    """Another tool's model. It applies NFC only if nearly all these words are in NFC."""
     from unicodedata import is_normalized
 
     text = b"\n".join(words).decode(errors="replace")
     others = [*map(partial(is_normalized, "NFC"), text.split("\n"))].count(False)
     others += text.count("\ufffd")  # Bytes that are not text say that the words are unknown.
-    return KENLM_TOKENIZER if 1000 * others < len(words) else Tokenizer("space", normalize=None)
+    form = "NFC" if 1000 * others < len(words) else None
+    return NgramModel(table, Tokenizer("space", normalize=form), guesses_tokenizer=True)
 
 
 def _kenlm_table(data: Buffer, name: str) -> _native.KenlmTable:

@@ -22,16 +22,18 @@ def estimate(
     tokenizer: Tokenizer,
     encoding: str,
     threads: int,
-) -> _native.ProbingTable:
+) -> tuple[_native.ProbingTable, bool]:
+    """The tables, and whether the text was mostly free of subword pieces and special tokens."""
     check_integer("order", order, 1, _native.MAX_LM_ORDER)
     check_flag("discount_fallback", discount_fallback)
     thresholds = _thresholds(prune, order)
 
     counter = _native.NgramCounter(order)
-    count = 0
+    count = undecoded = 0
     for chunk in text_chunks(sentences, "sentences", encoding):
         counter.add(tokenizer.native_for_lm, chunk)
         count += len(chunk)
+        undecoded += chunk.estimate_undecoded()
     if count == 0:
         where = f" in {name_of(sentences)}" if isinstance(sentences, str | os.PathLike) else ""
         raise ValueError(f"there are no sentences{where} to train on; pass at least one")
@@ -43,7 +45,7 @@ def estimate(
             f"{', '.join(map(str, fallback_orders))}, so they are 0.5, 1 and 1.5; train on more "
             "text, or accept them with discount_fallback=True"
         )
-    return table
+    return table, 4 * undecoded < count
 
 
 def _thresholds(prune: Sequence[int], order: int) -> list[int]:

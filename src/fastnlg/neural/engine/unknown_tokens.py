@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -20,16 +22,31 @@ MULTILINGUAL_CURE = (
 
 @dataclass(frozen=True)
 class Unknowns:
-    """The texts that lose a letter or a symbol, and those among them that are unreadable."""
+    """The texts that lose a letter or a symbol, and those among them that are unreadable.
+
+    `gaps` has the other texts with unknown tokens: by a model and its ids, the characters it lost.
+    """
 
     incomplete: set[str] = field(default_factory=set)
     unreadable: set[str] = field(default_factory=set)
+    gaps: dict[str, dict[tuple[int, ...], str]] = field(default_factory=dict)
+
+    def confuses(self, texts: Iterable[str], others: Iterable[str]) -> bool:
+        """Whether a text has the ids of one of the others only because of unknown tokens."""
+        theirs: defaultdict[tuple[int, ...], set[str]] = defaultdict(set)
+        for text in others:
+            for ids, lost in self.gaps.get(text, {}).items():
+                theirs[ids].add(lost)
+        own = (gap for text in texts for gap in self.gaps.get(text, {}).items())
+        return not all(theirs[ids] <= {lost} for ids, lost in own)
 
     def prevent_scoring(self, hypothesis: str, others: Sequence[str]) -> bool:
         """Whether the model cannot tell how a hypothesis relates to its references or its source.
 
         An unreadable hypothesis beside text that the model reads in full is simply a bad one.
         """
+        if hypothesis not in others and self.confuses([hypothesis], others):
+            return True
         if self.incomplete.isdisjoint(others):
             return False
         readable = (text for text in others if text.strip() and text not in self.unreadable)
@@ -48,14 +65,22 @@ class Unknowns:
 def find_unknowns(checkpoints: Iterable[Checkpoint], texts: Iterable[str]) -> Unknowns:
     """What any of the models fails to read. Only a text with an unknown token is looked into."""
     found, distinct = Unknowns(), dict.fromkeys(texts)
-    for checkpoint in checkpoints:
+    for place, checkpoint in enumerate(checkpoints):
         unknown, waiting = checkpoint.unknown_id, iter(distinct)
         while unknown is not None and (some := list(islice(waiting, TEXTS_AT_ONCE))):
             for text, ids in zip(some, checkpoint.encode(some), strict=True):
                 if gaps := ids.count(unknown):
-                    known = list(filter(unknown.__ne__, ids))
-                    _compare(text, checkpoint.loaded.tokenizer.decode(known), gaps, found)
+                    as_read = checkpoint.loaded.tokenizer.decode([*filter(unknown.__ne__, ids)])
+                    _compare(text, as_read, gaps, found)
+                    if text not in found.unreadable:
+                        found.gaps.setdefault(text, {})[(place, *ids)] = _lost(text, as_read)
     return found
+
+
+def _lost(text: str, as_read: str) -> str:
+    """The characters that the model never sees, apart from case, accents and spacing."""
+    plain, read = (unicodedata.normalize("NFKD", each).casefold() for each in (text, as_read))
+    return re.sub(r"[\s\u0300-\u036f\ufe0f]", "", plain.translate(str.maketrans("", "", read)))
 
 
 def _compare(text: str, as_read: str, gaps: int, found: Unknowns) -> None:

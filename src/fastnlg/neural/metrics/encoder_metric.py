@@ -104,6 +104,8 @@ class EncoderMetric(CheckpointMetric):
         rows, columns = self._strings(candidates), self._strings(others)
         unknowns = self._unknowns(self._models, rows + columns)
         self._refuse_most(columns, unknowns.unreadable, UNREADABLE)
+        if unknowns.confuses(rows, columns):
+            raise ValueError(f"{self.name}: some pairs {CAUSES[UNREADABLE].message}")
         weightless: set[str] = set()
         matrices = self._matrices(list(_tiles(rows, columns)), unknowns, weightless, threads)
         scores = _assemble(rows, columns, matrices, 1)[..., 0]
