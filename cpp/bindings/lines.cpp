@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -27,11 +28,12 @@ std::pair<Column, bool> split(const py::bytes& block) {
   return {lines, split_lines(bytes, *lines)};
 }
 
-std::pair<size_t, bool> scan(const py::bytes& block, char separator) {
+std::tuple<size_t, bool, bool> scan(const py::bytes& block, char separator, bool quotes,
+                                    std::string_view first_name) {
   const std::string_view bytes = block;
   const WithoutGil unlocked(bytes.size());
-  const RecordScan found = scan_records(bytes, separator);
-  return {found.end, found.faulty};
+  const RecordScan found = scan_records(bytes, separator, quotes, first_name);
+  return {found.end, found.regular, found.has_breaks};
 }
 
 Column slice(const Column& texts, size_t begin, size_t end) {

@@ -1,5 +1,6 @@
 #include "text/lines.hpp"
 
+#include <algorithm>
 #include <optional>
 
 #include "text/utf8.hpp"
@@ -21,23 +22,43 @@ bool split_lines(std::string_view bytes, Texts& lines) {
   return true;
 }
 
-RecordScan scan_records(std::string_view bytes, char separator) {
+RecordScan scan_records(std::string_view bytes, char separator, bool quotes,
+                        std::string_view first_name) {
   const auto ends_cell = [&](char c) { return c == separator || c == '\n' || c == '\r'; };
-  size_t end = 0;
-  for (size_t at = 0;;) {  // `at` is outside quotation marks.
-    const size_t open = bytes.find('"', at);
-    if (open == bytes.npos) return {bytes.size(), false};
-    const size_t line_end = bytes.substr(at, open - at).rfind('\n');
-    if (line_end != bytes.npos) end = at + line_end + 1;
-    at = open + 1;
-    if (open > 0 && !ends_cell(bytes[open - 1])) continue;  // Within a cell, it is plain text.
-    for (;; ++at) {
-      at = bytes.find('"', at);
-      if (at == bytes.npos) return {end, false};
-      if (++at == bytes.size() || bytes[at] != '"') break;
+  const auto next = [&](char c, size_t from) {
+    return std::min(bytes.find(c, from), bytes.size());
+  };
+  const auto may_be_no_row = [&](std::string_view line) {
+    const char filler[] = {separator, ' ', '\t', '\r', '"'};
+    line.remove_prefix(std::min(line.find_first_not_of(filler, 0, sizeof filler), line.size()));
+    if (line.empty() || line.substr(0, 3) == "\xEF\xBB\xBF") return true;
+    if (line.substr(0, first_name.size()) != first_name) return false;
+    line.remove_prefix(first_name.size());
+    const size_t after = line.find_first_not_of(' ');
+    return after == line.npos || ends_cell(line[after]) || line[after] == '"';
+  };
+
+  RecordScan scan;
+  size_t quote = quotes ? next('"', 0) : bytes.size();  // The next one outside quoted cells.
+  while (scan.end < bytes.size()) {
+    size_t line_end = next('\n', scan.end);
+    if (may_be_no_row(bytes.substr(scan.end, line_end - scan.end))) return {0, false};
+    for (; quote < line_end; quote = next('"', quote + 1)) {
+      if (quote > 0 && !ends_cell(bytes[quote - 1])) continue;  // Within a cell, it is plain text.
+      for (;; ++quote) {
+        quote = next('"', quote + 1);
+        if (quote == bytes.size()) return scan;
+        if (quote + 1 == bytes.size() || bytes[quote + 1] != '"') break;
+      }
+      if (quote + 1 < bytes.size() && !ends_cell(bytes[quote + 1])) return {0, false};
+      if (quote > line_end) {
+        scan.has_breaks = true;
+        line_end = next('\n', quote);
+      }
     }
-    if (at < bytes.size() && !ends_cell(bytes[at])) return {end, true};
+    scan.end = std::min(line_end + 1, bytes.size());
   }
+  return scan;
 }
 
 }  // namespace fastnlg

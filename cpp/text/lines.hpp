@@ -12,11 +12,15 @@ namespace fastnlg {
 bool split_lines(std::string_view bytes, Texts& lines);
 
 struct RecordScan {
-  size_t end;   // Of the last record that is whole and well-formed.
-  bool faulty;  // Whether text follows a closing quotation mark in the next one.
+  size_t end = 0;           // Of the last record that is whole.
+  bool regular = true;      // If not, the scan stopped early and `end` means nothing.
+  bool has_breaks = false;  // Whether a quoted cell holds a line break.
 };
 
-// Follows the quoted cells of RFC 4180, which may hold line breaks. `bytes` are whole lines.
-RecordScan scan_records(std::string_view bytes, char separator);
+// Follows the records of RFC 4180, whose quoted cells may hold line breaks. `bytes` are whole
+// lines. A record is not regular if it may be empty, if it starts with a byte-order mark or as the
+// header does, with `first_name`, or if text follows a closing quotation mark.
+RecordScan scan_records(std::string_view bytes, char separator, bool quotes,
+                        std::string_view first_name);
 
 }  // namespace fastnlg

@@ -116,7 +116,7 @@ def lines(data):
     assert valid == (outcome(data.decode) is not None and not is_utf16)
     assert [line.encode() for line in texts.to_list()] == expected[: len(texts)]
     assert len(texts) == len(expected) or not valid
-    assert _native.scan_records(data, ",")[0] <= len(data)
+    assert _native.scan_records(data, ",", True, "a")[0] <= len(data)
 
 
 TABLES = {

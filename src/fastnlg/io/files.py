@@ -83,9 +83,12 @@ class Lines(NamedTuple):
 
 
 def read_line_blocks(
-    path: FilePath, encoding: str = "utf-8", size: int = CHUNK_BYTES
+    path: FilePath, encoding: str = "utf-8", size: int = CHUNK_BYTES, cr_ends_lines: bool = False
 ) -> Iterator[Lines]:
-    """The lines of `read_lines`, about `size` bytes at a time, or with WHOLE all at once."""
+    """The lines of `read_lines`, about `size` bytes at a time, or with WHOLE all at once.
+
+    A caller that splits `data` at a lone CR itself says so with `cr_ends_lines`.
+    """
     _check_encoding(encoding)
     raw = read_blocks(path, size, "text")
     start = next(raw, b"")
@@ -100,7 +103,7 @@ def read_line_blocks(
         texts, valid = _native.split_lines(data)
         if not valid:
             raise _encoding_error(path, first + len(texts), encoding)
-        if first == 1 and b"\n" not in data and b"\r" in data[:-1]:
+        if first == 1 and not cr_ends_lines and b"\n" not in data and b"\r" in data[:-1]:
             warn(f"{name_of(path)} is one segment: CR alone ends no line; save it with LF or CRLF")
         if texts:
             yield Lines(first, data, texts, exact, mark)

@@ -1,7 +1,8 @@
 """CSV and TSV.
 
-pyarrow parses blocks of whole records that we cut. So they share the encodings, compression and
-pipes of line files, and an error can name its line.
+We cut the file into blocks of whole records, so that it shares the encodings, compression and pipes
+of line files. pyarrow parses a block whose records are all regular rows. Python's csv module, which
+is slower but tells where each record lies, parses the others, and names the line of any error.
 """
 
 from __future__ import annotations
@@ -9,124 +10,179 @@ from __future__ import annotations
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from functools import reduce
-from itertools import chain, compress
+from io import BytesIO, TextIOWrapper
+from itertools import chain, islice
 from typing import Any
 
 from fastnlg import _native
 from fastnlg.base.errors import FormatError
-from fastnlg.io.files import Lines, name_of, read_line_blocks
-from fastnlg.io.formats.base import Block, Request, arrow, chosen, located
+from fastnlg.io.files import Lines, name_of, read_line_blocks, suffix_of
+from fastnlg.io.formats.base import EVERY_COLUMN, Block, Request, arrow
+from fastnlg.io.formats.headers import MAX_TITLE_ROWS, find_header, named_width, positions_in
 from fastnlg.io.records import Layout, Records
 
 SEPARATORS = ",\t;|"
 MAX_RECORD_BYTES = 1 << 27
-MAX_TITLE_LINES = 20
+# Prose rarely holds these separators, so programs often write such files without any quoting.
+_RARE_IN_PROSE = "\t|"
+_EXCEL_SEPARATOR = re.compile(r'"?sep=([\t!#-/:-@^|~])', re.IGNORECASE)
+_NO_QUOTES = "if quotation marks are plain text in this file, pass --no-quotes"
 
 
 def read_delimited(request: Request) -> Iterator[Block]:
     """Every cell is text, so NA and 007 stay as they are. Empty rows are dropped."""
-    pa, reader, compute = arrow(), arrow("pyarrow.csv"), arrow("pyarrow.compute")
-    blocks = read_line_blocks(request.path, request.encoding)
-    if (start := next(blocks, None)) is None:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
+    blocks = read_line_blocks(request.path, request.encoding, cr_ends_lines=True)
+    if (start := next(blocks, None)) is None or start.data.isspace():
         raise FormatError(f"{name_of(request.path)} is empty; it needs a header and rows")
-    index, separator, header = _find_header(request, start)
-    names = chosen(request, header)
-    body = Lines(index + 2, b"".join(start.data.split(b"\n", index + 1)[index + 1 :]), start.texts)
-    head = start.mark + start.data[: len(start.data) - len(body.data)].decode()
-    layout = Layout(start.encoding, head, (separator, *header))
-
-    parsing = reader.ParseOptions(
-        delimiter=separator,
-        quote_char=request.quotes and '"',
-        newlines_in_values=request.quotes,
-        invalid_row_handler=lambda row: "error" if row.text.strip(f" \t{separator}") else "skip",
-    )
-    as_text = reader.ConvertOptions(column_types=dict.fromkeys(header, pa.string()))
-    for line, data in _whole_records(request, chain([body], blocks), separator):
-        whole = reader.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=header)
-        with _naming_the_row(request, line, data, separator):
-            table = reader.read_csv(pa.BufferReader(data), whole, parsing, as_text)
-        rows = _row_texts(data, separator, len(header), request) if request.with_records else []
-        assert not request.with_records or len(rows) == len(table)
-        # Joining files end to end repeats their header.
-        for cells in ([""] * len(header), header):
-            differs = reduce(compute.or_, map(compute.not_equal, table.columns, cells))
-            if not compute.all(differs).as_py():
-                table, rows = table.filter(differs), list(compress(rows, differs.to_numpy()))
-        records = Records(layout, rows) if request.with_records else None
-        yield Block({name: table[name] for name in names}, len(table), records)
-
-
-def _find_header(request: Request, start: Lines) -> tuple[int, str, list[str]]:
-    """Of the first lines and the separators, those that name most of the wanted columns."""
-    quoting: Any = csv.QUOTE_MINIMAL if request.quotes else csv.QUOTE_NONE
-    lines = _native.slice_texts(start.texts, 0, MAX_TITLE_LINES + 1).to_list()
-    if "\r" in lines[0][:-1]:
-        raise FormatError(f"{name_of(request.path)} ends lines with CR; save it with LF or CRLF")
-    candidates = [
-        (index, separator, next(csv.reader([text], delimiter=separator, quoting=quoting)))
-        for index, line in enumerate(lines)
-        for text in [str(line)[: csv.field_size_limit()].replace("\r", " ").replace("\0", " ")]
-        for separator in SEPARATORS
-    ]
-
-    def merit(candidate: tuple[int, str, list[str]]) -> tuple[int, int, int]:
-        index, _, cells = candidate
-        return sum(bool(located(name, cells)[0]) for name in request.columns), -index, len(cells)
-
-    return max(candidates, key=merit)
-
-
-def _whole_records(
-    request: Request, blocks: Iterable[Lines], separator: str
-) -> Iterator[tuple[int, bytes]]:
-    """Runs of records with their first line. pyarrow alone would drop a stray quotation mark."""
-    rest, line = b"", 0
-    for lines in blocks:
-        data, line = rest + lines.data, line if rest else lines.first
-        end, faulty = (
-            _native.scan_records(data, separator) if request.quotes else (len(data), False)
-        )
-        if end and not faulty:
-            yield line, data[:end]
+    table = _Table(request, start)
+    rest, line = b"", table.first_line
+    for lines in chain([start._replace(data=start.data[table.head_bytes :])], blocks):
+        if not rest and lines.first > 1 and not table.ends_with_cr:
+            line = lines.first
+        data = rest + lines.data
+        block, end = table.regular_rows(data) or table.any_rows(data, line)
+        if block.size:
+            yield block
         if rest := data[end:]:
-            line += data.count(b"\n", 0, end)
-        if faulty or len(rest) > MAX_RECORD_BYTES:
+            line += data.count(b"\r" if table.ends_with_cr else b"\n", 0, end)
+        if len(rest) > MAX_RECORD_BYTES:
             break
     if rest:
-        raise FormatError(
-            f"{name_of(request.path)}, line {line}: a cell starts with a quotation mark but does "
-            "not end with one; if quotation marks are plain text in this file, pass --no-quotes"
+        raise table.unclosed_quote(line)
+
+
+class _Table:
+    """The header of a file, and how the rows below it are read."""
+
+    def __init__(self, request: Request, start: Lines) -> None:
+        self._request = request
+        text = TextIOWrapper(BytesIO(start.data), "utf-8", newline="")
+        lines = list(islice(text, MAX_TITLE_ROWS + 1))
+        separators = "\t" + SEPARATORS if suffix_of(request.path) == ".tsv" else SEPARATORS
+        if declared := _EXCEL_SEPARATOR.match(lines[0]):
+            separators = declared[1]
+        readings = [
+            [next(self._reader(lines[index:], separator, True)) for index in range(len(lines))]
+            for separator in separators
+        ]
+        reading, index = find_header(request, readings)
+        self._separator = separator = separators[reading]
+        # Where the header has a space after a separator, such spaces belong to no cell.
+        self._spaced = f"{separator} " in re.sub('"[^"]*"', "", lines[index].rstrip())
+        reader = self._reader(lines[index:], separator, self._spaced)
+        self._header = header = next(reader)
+        self._positions = positions_in(request, header)
+        self._width = 0  # That of the first row, which may differ in its empty cells at the end.
+        # Among texts, a short or a long row is more likely a line break or a separator in a cell.
+        self._ragged = not any(f for name, f in request.columns.items() if name != EVERY_COLUMN)
+
+        head = "".join(lines[: index + reader.line_num])
+        self._layout = Layout(start.encoding, start.mark + head, (separator, *header))
+        self.head_bytes, self.first_line = len(head.encode()), index + reader.line_num + 1
+        self.ends_with_cr = head.endswith("\r")
+
+    def regular_rows(self, data: bytes) -> tuple[Block, int] | None:
+        """The whole records and their size in bytes, or None if any of them needs a closer look."""
+        request, width = self._request, len(self._header)
+        if self._spaced or self.ends_with_cr or self._width not in (0, width):
+            return None
+        first_name = next(filter(None, map(str.strip, self._header)), "")
+        end, regular, has_breaks = _native.scan_records(
+            data, self._separator, request.quotes, first_name
+        )
+        if regular and not end:
+            return Block({}, 0), 0
+        if not regular or (
+            has_breaks and (request.with_records or self._separator in _RARE_IN_PROSE)
+        ):
+            return None
+        pa, reader = arrow(), arrow("pyarrow.csv")
+        keys = list(map(str, range(width)))
+        types = {keys[position]: pa.string() for position in self._positions.values()}
+        whole = reader.ReadOptions(use_threads=False, block_size=end + 1, column_names=keys)
+        parsing = reader.ParseOptions(
+            self._separator, quote_char=request.quotes and '"', newlines_in_values=has_breaks
+        )
+        as_text = reader.ConvertOptions(
+            check_utf8=False, column_types=types, include_columns=list(types)
+        )
+        try:
+            table = reader.read_csv(
+                pa.BufferReader(memoryview(data)[:end]), whole, parsing, as_text
+            )
+        except pa.ArrowInvalid:
+            return None
+        rows = data[:end].splitlines(keepends=True) if request.with_records else []
+        if request.with_records and len(rows) != len(table):
+            return None
+        self._width = width
+        columns = {name: table[keys[position]] for name, position in self._positions.items()}
+        return self._block(columns, len(table), rows), end
+
+    def any_rows(self, data: bytes, first: int) -> tuple[Block, int]:
+        """The whole records and their size in bytes. `first` is the number of the first line."""
+        lines = data.splitlines(keepends=True)
+        # Joining files end to end repeats their byte-order mark and their header.
+        texts = (line.decode().removeprefix("\ufeff") for line in lines)
+        reader = self._reader(texts, self._separator, self._spaced, strict=True)
+        header, named = list(map(str.strip, self._header)), named_width(self._header)
+        rows, records, done = [], [], 0
+        try:
+            for cells in reader:
+                own, line, done = lines[done : reader.line_num], first + done, reader.line_num
+                if len(own) > 1:
+                    self._refuse_if_merged(own, line)
+                if any(stripped := list(map(str.strip, cells))) and stripped != header:
+                    rows.append(self._fitted(cells, named, line))
+                    records.append(b"".join(own))
+        except csv.Error as error:
+            if "end of data" not in str(error):  # The next block may close the cell.
+                raise self.unclosed_quote(first + done) from None
+        columns = {name: [row[at] for row in rows] for name, at in self._positions.items()}
+        return self._block(columns, len(rows), records), sum(map(len, lines[:done]))
+
+    def unclosed_quote(self, line: int) -> FormatError:
+        problem = "a cell starts with a quotation mark but does not end with one"
+        return self._error(line, f"{problem}; {_NO_QUOTES}")
+
+    def _refuse_if_merged(self, lines: list[bytes], first: int) -> None:
+        """A quotation in plain text can span rows. Then each line of the record is a whole row."""
+        between = self._separator.encode()
+        widths = {line.count(between) + 1 for line in lines if line.strip(b" \r\n")}
+        if self._separator in _RARE_IN_PROSE and widths == {self._width or len(self._header)} != {
+            1
+        }:
+            raise self._error(
+                first,
+                f"a quotation runs on to line {first + len(lines) - 1}, yet each line is a whole "
+                f"row; {_NO_QUOTES}, and if they enclose one cell, save the file with commas",
+            )
+
+    def _fitted(self, cells: list[str], named: int, line: int) -> list[str]:
+        count, width = len(cells), len(self._header)
+        self._width = self._width or max(count, named)
+        if (count == self._width or self._ragged) and not "".join(cells[width:]).strip():
+            return cells + [""] * (named - count)
+        expected = width if count == self._width else self._width
+        raise self._error(
+            line,
+            f"there are {'more' if count > expected else 'fewer'} cells than columns (expected "
+            f"{expected} columns, got {count}); give each row a cell per column, and quote any "
+            f"cell that holds {self._separator!r} or a line break",
         )
 
+    def _reader(
+        self, lines: Iterable[str], separator: str, spaced: bool, strict: bool = False
+    ) -> Any:
+        quoting: Any = csv.QUOTE_MINIMAL if self._request.quotes else csv.QUOTE_NONE
+        return csv.reader(
+            lines, delimiter=separator, quoting=quoting, skipinitialspace=spaced, strict=strict
+        )
 
-def _row_texts(data: bytes, separator: str, width: int, request: Request) -> list[bytes]:
-    """The text of each row that pyarrow makes of whole records. It skips some blank lines."""
-    between = separator.encode()
-    if request.quotes and b'"' in data:
-        cell = rb'(?:(?:"[^"]*")+|[^%b\r\n]*)' % between
-        rows = re.findall(rb"%b(?:[%b]%b)*(?:\r\n?|\n|\Z)" % (cell, between, cell), data)
-    else:
-        rows = data.splitlines(keepends=True)
-    blank = b" \t\r\n" + between
-    return [
-        row
-        for row in rows
-        if row.lstrip(blank) or (row.strip(b"\r\n") and row.count(between) == width - 1)
-    ]
+    def _block(self, columns: dict[str, Any], size: int, rows: list[bytes]) -> Block:
+        records = Records(self._layout, rows) if self._request.with_records else None
+        return Block(columns, size, records)
 
-
-@contextmanager
-def _naming_the_row(request: Request, first: int, data: bytes, separator: str) -> Iterator[None]:
-    try:
-        yield
-    except arrow().ArrowInvalid as error:
-        found = re.search(r"(Expected \d+ columns, got \d+): (.{0,60})", str(error))
-        at = (b"\n" + data).find(b"\n" + found[2].encode()) if found else 0
-        line = first + data.count(b"\n", 0, max(at, 0))
-        raise FormatError(
-            f"{name_of(request.path)}, line {line}: {found[1].lower() if found else error}; give "
-            f"each row a cell per column, and quote any cell that holds {separator!r}"
-        ) from None
+    def _error(self, line: int, message: str) -> FormatError:
+        return FormatError(f"{name_of(self._request.path)}, line {line}: {message}")
