@@ -32,6 +32,8 @@ from fastnlg.core.scores import Scores as Scores
 from fastnlg.core.scoring import score as score, score_systems as score_systems
 from fastnlg.core.statistics import Statistics as Statistics
 from fastnlg.io.files import read_lines as read_lines
+from fastnlg.io.reader import Reader as Reader
+from fastnlg.io.test_set import TestSet as TestSet
 from fastnlg.metrics.amfm import AMFM as AMFM
 from fastnlg.metrics.bleu import BLEU as BLEU
 from fastnlg.metrics.chrf import ChrF as ChrF

@@ -124,7 +124,7 @@ def test_standard_input_with_a_bom_and_crlf_is_perfect():
     [
         ("h.txt -r short.txt", "h.txt has 3 lines but short.txt has 2"),
         ("h.txt -r missing.txt", "missing.txt: No such file"),
-        ("h.txt -r .", "Is a directory"),
+        ("h.txt -r .", "files needed"),
         ("h.txt", "pass them with -r"),
         ("- -r -", "only once"),
         ("h.txt -r r.txt -m blue", "unknown metric 'blue'"),

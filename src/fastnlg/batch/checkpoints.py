@@ -22,7 +22,8 @@ from fastnlg.io import storage
 from fastnlg.io.files import CHUNK_BYTES, FilePath
 from fastnlg.io.locks import locking, unwinding_on_termination
 from fastnlg.io.outputs import LOCK_SUFFIX
-from fastnlg.io.shards import PIECE_NAME, Shard, is_stream
+from fastnlg.io.paths import PIECE_NAME, is_stream
+from fastnlg.io.shards import Shard
 from fastnlg.io.storage import Stored
 
 KIND = "a checkpoint"

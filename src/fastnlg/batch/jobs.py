@@ -21,7 +21,8 @@ from fastnlg.core.score import Score
 from fastnlg.core.scores import Scores
 from fastnlg.io.files import FilePath, name_of
 from fastnlg.io.outputs import claiming, is_ordinary_file
-from fastnlg.io.shards import Shard, is_stream
+from fastnlg.io.paths import is_stream
+from fastnlg.io.shards import SYSTEM, Shard, refuse_alike
 from fastnlg.io.writers import Writer
 
 if TYPE_CHECKING:
@@ -41,8 +42,8 @@ class Job:
     options: Mapping[str, Any]
     output: Output | None = None
     checkpoint: FilePath | None = None
-    group_by: Sequence[str] = ()
     engine: str = "local"
+    same_references: bool = True
 
     def run(self) -> list[Scores[Score]]:
         with claiming(self.output.path if self.output else None):
@@ -76,6 +77,12 @@ class Job:
 
     def _check(self) -> None:
         check_choice("engine", self.engine, ENGINES)
+        fits = any(metric.needs_fitting for metric in self.metrics)
+        if fits and not self.same_references and len(self._first_system()) < len(self.shards):
+            raise ValueError(
+                "these metrics are fitted on the references, which may differ among these "
+                "systems; score one at a time, or give the metrics a fitted table"
+            )
         if self.output:
             from fastnlg.batch.metric_state import note_metric_files
 
@@ -156,9 +163,15 @@ class Job:
                     f"{system} has no rows to score: it has none, or every hypothesis is null, or "
                     "every reference is empty; check the files"
                 )
+            names = next(shard.group_names for shard in self.shards if shard.system == system)
+            labels: dict[Any, Any] = {
+                group: group if names[1:] else (group,) for group in totals.statistics
+            }
+            for name, values in zip(names, zip(*labels.values(), strict=True), strict=False):
+                refuse_alike(name, values)
             for group, scores in scorer.finish(totals, warned, system).items():
-                labels = group if isinstance(group, tuple) else [group]
-                scores.system, scores.group = system, dict(zip(self.group_by, labels, strict=False))
+                scores.group = dict(zip(names, labels[group], strict=False))
+                scores.system = scores.group.pop(SYSTEM, system)
                 results.append(scores)
         return results
 

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, zip_longest
+from itertools import zip_longest
 
-from fastnlg.cli.arguments import Commands, add_language_argument, add_reading_arguments
-from fastnlg.cli.text_files import read_aligned
+from fastnlg.cli.arguments import Commands, add_language_argument
+from fastnlg.cli.input_options import add_input_arguments, reading_keywords
 from fastnlg.io.files import STANDARD_INPUT
-from fastnlg.io.line_files import check_standard_input, read_side_by_side
-from fastnlg.io.shards import is_stream
+from fastnlg.io.paths import check_standard_input
+from fastnlg.io.reader import Reader
+from fastnlg.io.sentences import Sentences
+from fastnlg.io.shards import Shard
 from fastnlg.metrics.amfm import AMFM, DEFAULT_ORDER
 from fastnlg.metrics.amfm_presets import FM_FORMS, PRESETS, RULES
 from fastnlg.models.space.fitting import WEIGHTINGS
@@ -42,7 +42,7 @@ def add_command(commands: Commands) -> None:
         help="for a cross-language model, what a TEXT translates; repeat it once per TEXT",
     )
     fit.add_argument("-o", "--output", required=True, metavar="MODEL")
-    add_reading_arguments(fit)
+    add_input_arguments(fit, "--text-column", "--source-column", "--id-column", "--skip-nulls")
 
     group = fit.add_argument_group("models")
     for flag, default in [
@@ -72,29 +72,6 @@ def add_command(commands: Commands) -> None:
     fit.set_defaults(run=run_fit)
 
 
-@dataclass
-class _Sentences:
-    """One side of the files, read afresh for each model. Pipes cannot be, and are `held`."""
-
-    pairs: list[list[str]]
-    side: int
-    encoding: str
-    held: dict[tuple[str, ...], dict[str, list[str]]]
-    count: int = 0
-
-    def __iter__(self) -> Iterator[object]:
-        return chain.from_iterable(self._chunks())
-
-    def _chunks(self) -> Iterator[Sequence[object]]:
-        self.count = 0
-        for pair in self.pairs:
-            path, held = pair[self.side], self.held.get(tuple(pair))
-            runs = (run[path].to_list() for run in read_side_by_side(pair, self.encoding))
-            for lines in [held[path]] if held else runs:
-                self.count += len(lines)
-                yield lines
-
-
 def run_fit(arguments: argparse.Namespace) -> None:
     if arguments.source and len(arguments.source) != len(arguments.texts):
         raise ValueError(
@@ -102,10 +79,15 @@ def run_fit(arguments: argparse.Namespace) -> None:
             "give -s once for each text, in the same order"
         )
     check_standard_input([*arguments.texts, *arguments.source])
-    pairs = [list(filter(None, pair)) for pair in zip_longest(arguments.texts, arguments.source)]
-    held = {tuple(p): read_aligned(p, arguments.encoding) for p in pairs if any(map(is_stream, p))}
-    targets = _Sentences(pairs, 0, arguments.encoding, held)
-    sources = _Sentences(pairs, 1, arguments.encoding, held) if arguments.source else None
+    shards: list[Shard] = []
+    for text, source in zip_longest(arguments.texts, arguments.source):
+        reader = Reader(text, **{**reading_keywords(arguments), "source": source})
+        shards += reader.shards(read_twice=True, text_flag="--text-column")
+    targets, crosses = (
+        Sentences(shards, arguments.skip_nulls),
+        arguments.source or arguments.source_column,
+    )
+    sources = Sentences(shards, arguments.skip_nulls, "sources") if crosses else None
 
     options = "order weighting seed discount_fallback threads preset combine fm_weight fm_form"
     metric = AMFM.fit(

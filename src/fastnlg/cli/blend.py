@@ -8,10 +8,9 @@ from fastnlg.analysis.agreement.blend import Blend
 from fastnlg.analysis.agreement.rated_systems import GROUPINGS
 from fastnlg.base.errors import warn
 from fastnlg.cli.arguments import Commands
+from fastnlg.cli.input_options import OF_RATINGS, add_test_set_arguments, read_rated
 from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
 from fastnlg.cli.output import print_table
-from fastnlg.cli.ratings import add_ratings_arguments, read_ratings
-from fastnlg.cli.text_files import add_test_set_arguments, read_test_set
 
 FEW_RATINGS = 40
 
@@ -19,12 +18,12 @@ FEW_RATINGS = 40
 def add_command(commands: Commands) -> None:
     summary = "fit a metric to people's ratings, for '-m blend:model=MODEL'"
     parser = commands.add_parser("blend", help=summary, description=summary)
-    add_test_set_arguments(parser)
-    add_ratings_arguments(parser)
+    add_test_set_arguments(parser, *OF_RATINGS)
     add_metric_arguments(parser)
     parser.add_argument("-o", "--output", required=True, metavar="MODEL")
     parser.add_argument(
         "--group-by",
+        dest="within",
         choices=GROUPINGS,
         default="segment",
         help="what cross-validation leaves out whole (default: segment)",
@@ -35,8 +34,8 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     metrics = chosen_metrics(arguments)
-    test_set = read_test_set(arguments, metrics)
-    ratings = read_ratings(arguments, test_set)
+    test_set = read_rated(arguments, metrics)
+    ratings = test_set.ratings
     rated = [
         (system, segment)
         for system, own in ratings.items()
@@ -52,7 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
         [ratings[system][segment] for system, segment in rated],
         metrics,
         sources=sources and [sources[segment] for _, segment in rated],
-        groups=[system if arguments.group_by == "system" else at for system, at in rated],
+        groups=[system if arguments.within == "system" else at for system, at in rated],
         parts=not arguments.no_parts,
         threads=arguments.threads,
     )

@@ -7,16 +7,16 @@ from collections.abc import Mapping
 
 from fastnlg.analysis.significance.compare import Estimate, compare
 from fastnlg.cli.arguments import Commands, add_format_argument
+from fastnlg.cli.input_options import add_test_set_arguments, read_test_set
 from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
-from fastnlg.cli.output import print_records, print_table
+from fastnlg.cli.output import labelled, print_heading, print_records, print_table
 from fastnlg.cli.paired_options import add_paired_arguments, paired_keywords
-from fastnlg.cli.text_files import add_test_set_arguments, read_test_set
 
 
 def add_command(commands: Commands) -> None:
     summary = "give intervals, and test each system against the first"
     parser = commands.add_parser("compare", help=summary, description=summary)
-    add_test_set_arguments(parser)
+    add_test_set_arguments(parser, "--group-by")
     add_metric_arguments(parser)
     add_paired_arguments(parser)
     add_format_argument(parser)
@@ -25,17 +25,20 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     metrics = chosen_metrics(arguments)
-    test_set = read_test_set(arguments, metrics)
-    keywords = paired_keywords(arguments, test_set)
-    results = compare(test_set.systems, test_set.references, metrics, **keywords)
-    if arguments.format == "table":
-        _print_systems(results, arguments.confidence)
-    else:
-        records = [
-            {"system": system, **record_of(estimate)}
+    records = []
+    for number, (labels, part) in enumerate(read_test_set(arguments, metrics).split()):
+        results = compare(
+            part.systems, part.references, metrics, **paired_keywords(arguments, part)
+        )
+        if arguments.format == "table":
+            print_heading(labels, number)
+            _print_systems(results, arguments.confidence)
+        records += [
+            labelled(system, labels, "system", record_of(estimate))
             for system, estimates in results.items()
             for estimate in estimates.values()
         ]
+    if arguments.format != "table":
         print_records(records, arguments.format)
 
 

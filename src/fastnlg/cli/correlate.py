@@ -9,17 +9,15 @@ from collections.abc import Iterator, Mapping
 from fastnlg.analysis.agreement.correlation import STATISTICS, Correlation
 from fastnlg.analysis.agreement.rated_systems import GROUPINGS, LEVELS, correlate
 from fastnlg.cli.arguments import Commands, add_format_argument
+from fastnlg.cli.input_options import OF_RATINGS, add_test_set_arguments, read_rated
 from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
 from fastnlg.cli.output import print_records
-from fastnlg.cli.ratings import add_ratings_arguments, read_ratings
-from fastnlg.cli.text_files import add_test_set_arguments, read_test_set
 
 
 def add_command(commands: Commands) -> None:
     summary = "measure how well metrics agree with people's ratings"
     parser = commands.add_parser("correlate", help=summary, description=summary)
-    add_test_set_arguments(parser)
-    add_ratings_arguments(parser)
+    add_test_set_arguments(parser, *OF_RATINGS)
     add_metric_arguments(parser)
     add_format_argument(parser)
     parser.add_argument(
@@ -30,6 +28,7 @@ def add_command(commands: Commands) -> None:
     )
     parser.add_argument(
         "--group-by",
+        dest="within",
         choices=GROUPINGS,
         help="Correlate within each segment or system, and report the mean.",
     )
@@ -50,15 +49,15 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     metrics = chosen_metrics(arguments)
-    test_set = read_test_set(arguments, metrics)
+    test_set = read_rated(arguments, metrics, whole_systems=arguments.level == "system")
     results = correlate(
         test_set.systems,
         test_set.references,
-        read_ratings(arguments, test_set, whole_systems=arguments.level == "system"),
+        test_set.ratings,
         metrics,
         sources=test_set.sources,
         level=arguments.level,
-        group_by=arguments.group_by,
+        group_by=arguments.within,
         statistics=arguments.statistic or STATISTICS,
         confidence=arguments.confidence,
         threads=arguments.threads,

@@ -9,9 +9,8 @@ from dataclasses import fields
 from typing import Any
 
 from fastnlg.cli.arguments import Commands
-from fastnlg.cli.output import print_records
+from fastnlg.cli.output import labelled, print_records
 from fastnlg.cli.score import add_file_arguments, score_arguments
-from fastnlg.cli.table_options import labelled
 from fastnlg.core.formula import describe_failures
 from fastnlg.core.score import Score
 from fastnlg.core.scores import Scores
@@ -91,7 +90,7 @@ def run(arguments: argparse.Namespace) -> None:
         options["rubric"] = "\n".join(map(str.rstrip, lines))
         if not options["rubric"].strip():
             raise ValueError(f"{arguments.rubric_file} is empty; write the rubric in it")
-    options["use_reference"] = bool(arguments.reference or arguments.reference_column)
+    options["use_reference"] = bool(arguments.references or arguments.reference_column)
     if arguments.source or arguments.source_column:
         options["use_source"] = True
     elif options.get("preset") == "text" or (
@@ -120,7 +119,7 @@ def _record(result: Scores[Score], name: str) -> dict[str, object]:
         **{tally.replace(":", "_"): found.counts[tally] for tally in TALLIES},
         "signature": found.signature,
     }
-    return labelled(result, "system", values)
+    return labelled(result.system, result.group, "system", values)
 
 
 def _print_systems(results: Sequence[Scores[Score]], name: str) -> None:
@@ -131,7 +130,9 @@ def _print_systems(results: Sequence[Scores[Score]], name: str) -> None:
         counts = {"scored": f"{found.statistics.scored}/{found.segment_count}"}
         if any(other[name].failures for other in results):
             counts["failures"] = describe_failures(found.failures)
-        rows.append(labelled(result, "system", {name: found.score, **parts, **counts}))
+        rows.append(
+            labelled(result.system, result.group, "system", {name: found.score, **parts, **counts})
+        )
     print_records(rows, "table")
     print()
     for signature in dict.fromkeys(result[name].signature for result in results):

@@ -4,30 +4,29 @@ from __future__ import annotations
 
 import argparse
 import math
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from typing import Any
 
 from fastnlg import _native
-from fastnlg.base.opened_files import note_input
-from fastnlg.batch.files import refuse_tables
 from fastnlg.batch.jobs import Job
 from fastnlg.batch.shard_scorer import Output, labelled_scores
 from fastnlg.cli.arguments import (
     Commands,
     add_format_argument,
     add_language_argument,
-    add_reading_arguments,
     normal_form,
 )
-from fastnlg.cli.output import print_records
-from fastnlg.cli.table_options import add_table_arguments, labelled, report_skipped
+from fastnlg.cli.input_options import add_input_arguments, reading_keywords
+from fastnlg.cli.job_options import add_job_arguments, report_skipped
+from fastnlg.cli.output import labelled, print_records
 from fastnlg.core.statistics import Statistics
-from fastnlg.io.files import STANDARD_INPUT, read_chunks, suffix_of
-from fastnlg.io.line_files import check_standard_input, line_shards
-from fastnlg.io.shards import Shard, ShardChunk, format_of, without_working_files
-from fastnlg.io.table_files import TableFile, table_shards
+from fastnlg.io.files import STANDARD_INPUT, suffix_of
+from fastnlg.io.paths import format_of
+from fastnlg.io.reader import Reader
+from fastnlg.io.sentences import Sentences
+from fastnlg.io.shards import Shard, ShardChunk
+from fastnlg.io.table_files import TableFiles
 from fastnlg.io.writers import Columns, Writer, form_of
 from fastnlg.metrics.perplexity import Perplexity
 from fastnlg.models.ngram.model import TRAINING_SCHEME, NgramModel
@@ -70,7 +69,7 @@ def add_command(commands: Commands) -> None:
     summary = "give the perplexity of text"
     score = actions.add_parser("score", help=summary, description=summary)
     score.add_argument("model", metavar="MODEL", help="an ARPA file, or one that fastnlg saved")
-    _add_text_arguments(score, "the model's own, or space")
+    _add_text_arguments(score, "the model's own, or space", "--group-by")
     add_format_argument(score)
     outputs = score.add_mutually_exclusive_group()
     outputs.add_argument(
@@ -86,37 +85,34 @@ def add_command(commands: Commands) -> None:
     )
     score.add_argument("--min-perplexity", type=float, metavar="X", help="write no row below it")
     score.add_argument("--max-perplexity", type=float, metavar="X", help="write no row above it")
-    tables = add_table_arguments(score)
-    tables.add_argument("--text-column", metavar="COLUMN", help="says that TEXT is a table")
+    add_job_arguments(score)
     score.set_defaults(run=run_score)
 
 
-def _add_text_arguments(parser: argparse.ArgumentParser, default_tokenizer: str) -> None:
+def _add_text_arguments(
+    parser: argparse.ArgumentParser, default_tokenizer: str, *flags: str
+) -> None:
     parser.add_argument(
         "texts",
         nargs="*",
         default=[STANDARD_INPUT],
         metavar="TEXT",
-        help="a file with one sentence a line (default: standard input)",
+        help="A file, a glob or a folder, with a sentence on each line (default: standard input).",
     )
     parser.add_argument("--tokenize", metavar="NAME", help=f"default: {default_tokenizer}")
     parser.add_argument("--lowercase", action="store_true", help="ignore letter case")
     parser.add_argument("--normalize", metavar="FORM", help="a Unicode form such as NFC, or none")
     add_language_argument(parser)
-    add_reading_arguments(parser)
+    add_input_arguments(parser, "--text-column", "--skip-nulls", *flags)
 
 
 def run_train(arguments: argparse.Namespace) -> None:
-    check_standard_input(arguments.texts)
-    for path in arguments.texts:
-        if path != STANDARD_INPUT:
-            os.stat(path)  # A mistyped name must not wait until the others have been counted.
-        note_input(path, "text")
-
-    chunks = chain.from_iterable(read_chunks(path, arguments.encoding) for path in arguments.texts)
+    shards = Reader(arguments.texts, **reading_keywords(arguments)).shards(
+        text_flag="--text-column"
+    )
     scheme = arguments.tokenize or scheme_for(TRAINING_SCHEME, arguments.language)
     lm = NgramModel.train(
-        chain.from_iterable(chunks) if len(arguments.texts) > 1 else arguments.texts[0],
+        Sentences(shards, arguments.skip_nulls),
         arguments.order,
         prune=arguments.prune,
         discount_fallback=arguments.discount_fallback,
@@ -140,12 +136,12 @@ def run_score(arguments: argparse.Namespace) -> None:
         options,
         output,
         arguments.checkpoint,
-        arguments.group_by,
         arguments.engine,
     ).run()
     report_skipped(results)
     records = [
-        labelled(result, "text", _summary(result[metric.name].statistics)) for result in results
+        labelled(result.system, result.group, "text", _summary(result[metric.name].statistics))
+        for result in results
     ]
     print_records(records, arguments.format)
 
@@ -164,34 +160,21 @@ def _perplexity(arguments: argparse.Namespace) -> Perplexity:
 
 
 def _shards(arguments: argparse.Namespace) -> Sequence[Shard]:
-    paths, keep = without_working_files(arguments.texts), tuple(arguments.keep)
-    if not paths:
-        raise ValueError("the files named are a job's working files; name the text to score")
-    if arguments.text_column is not None:
-        tables = table_shards(
-            paths,
-            arguments.input_format,
-            hypothesis_column=arguments.text_column,
-            hypothesis_flag="--text-column",
-            group_by=tuple(arguments.group_by),
-            keep=keep,
-            encoding=arguments.encoding,
-            quotes=arguments.quotes,
-        )
-        if not arguments.output:
-            return tables
-        copied = "records" if _filter_form(arguments.output, tables) == "records" else "table"
-        return [replace(table, copied=copied) for table in tables]
-    if arguments.group_by or arguments.input_format or not arguments.quotes:
-        raise ValueError("these options are for a table; name its text with --text-column")
-    refuse_tables(paths, "--text-column")
-    options = {"encoding": arguments.encoding, "keep": keep, "filtered": bool(arguments.output)}
-    return line_shards(paths, (), None, read_twice=False, **options)
+    reader = Reader(arguments.texts, **reading_keywords(arguments))
+    shards: Sequence[Any] = reader.shards(text_flag="--text-column")
+    if not arguments.output:
+        return shards
+    if not reader.has_tables:
+        if reader.group_by:
+            raise ValueError("-o copies the lines of one file at a time; drop --group-by")
+        return [replace(shard, filtered=True) for shard in shards]
+    copied = "records" if _filter_form(arguments.output, shards) == "records" else "table"
+    return [replace(shard, copied=copied) for shard in shards]
 
 
 def _filter_form(path: str, shards: Sequence[Shard]) -> str:
     """Rows stay in the format that they came in, unless the output's suffix names another."""
-    tables = [shard for shard in shards if isinstance(shard, TableFile)]
+    tables = [shard.tables[0] for shard in shards if isinstance(shard, TableFiles)]
     if not tables:
         return "records"
     own = tables[0].form
@@ -199,7 +182,11 @@ def _filter_form(path: str, shards: Sequence[Shard]) -> str:
     stays = format_of(path) is None or form_of(path) == own or same_suffix
     if not stays or any(table.form != own for table in tables):
         return form_of(path)
-    return "parquet" if own == "parquet" else "records"
+    if own in ("jsonl", "csv", "tsv"):
+        return "records"
+    if own != "parquet" and format_of(path) is None:
+        raise ValueError(f"-o cannot write {own} files; name one such as {path}.jsonl")
+    return "parquet" if own == "parquet" else form_of(path)
 
 
 @dataclass(frozen=True)
@@ -254,14 +241,14 @@ def _check_output_options(arguments: argparse.Namespace) -> None:
         raise ValueError("a bound on perplexity chooses rows to write; name a file with -o")
     if not (low or 0) <= (math.inf if high is None else high):
         raise ValueError("no perplexity lies between --min-perplexity and --max-perplexity")
-    if arguments.output and arguments.text_column is None and format_of(arguments.output):
+    if arguments.output and not arguments.hypothesis_column and format_of(arguments.output):
         raise ValueError(
             f"-o writes lines as they came, not a table; use --segments {arguments.output}"
         )
 
 
 def _chosen_output(arguments: argparse.Namespace, shards: Sequence[Shard]) -> Output | None:
-    settings = arguments.min_perplexity, arguments.max_perplexity, arguments.text_column is None
+    settings = arguments.min_perplexity, arguments.max_perplexity, not arguments.hypothesis_column
     if arguments.output:
         return _Filtered(arguments.output, *settings, _filter_form(arguments.output, shards))
     return _Bounded(arguments.segments, *settings) if arguments.segments else None

@@ -15,6 +15,7 @@ from fastnlg.base.errors import printable
 from fastnlg.base.progress import showing_progress
 from fastnlg.base.version import __version__
 from fastnlg.cli.output_option import output_of
+from fastnlg.io.lookalikes import UnnamedColumnsError
 from fastnlg.io.outputs import claiming, is_standard_output
 
 # The module of each has `add_command(commands)`, which sets `run` to a function of the arguments.
@@ -65,6 +66,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     words = list(sys.argv[1:] if argv is None else argv)
     argv = [word for word in words if word != "--traceback"]  # It may follow the command too.
+    argv = _with_lists(argv)
     for name in argv[:1] if argv and argv[0] in COMMANDS else COMMANDS:
         import_module(f"fastnlg.cli.{name}").add_command(commands)
     arguments = parser.parse_args(argv)
@@ -82,8 +84,26 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except Exception as error:
-        return _report(error, words != argv or os.environ.get("FASTNLG_TRACEBACK", "0") != "0")
+        return _report(
+            error, argv, "--traceback" in words or os.environ.get("FASTNLG_TRACEBACK", "0") != "0"
+        )
     return status or 0
+
+
+def _with_lists(words: Sequence[str]) -> list[str]:
+    """Repeat the flag in `-r a b` and `-m bleu chrf`, where those words cannot be systems."""
+    from fastnlg.core.registry import is_built_in
+
+    found = list(words[:2])
+    named_first = words[1:] and (words[1] == "-" or not words[1].startswith("-"))
+    for word in words[2:]:
+        if not word.startswith("-"):
+            if found[-2] in ("-r", "--reference") and named_first:
+                found.append(found[-2])
+            elif found[-2] in ("-m", "--metrics") and not os.path.exists(word):
+                found += found[-2:-1] * bool(named_first or is_built_in(word.partition(":")[0]))
+        found.append(word)
+    return found
 
 
 def _run(arguments: argparse.Namespace, words: Sequence[str]) -> int | None:
@@ -99,7 +119,7 @@ def _run(arguments: argparse.Namespace, words: Sequence[str]) -> int | None:
     return status
 
 
-def _report(error: Exception, with_traceback: bool) -> int:
+def _report(error: Exception, argv: Sequence[str], with_traceback: bool) -> int:
     """Say what went wrong, and return the exit status."""
     import traceback
 
@@ -107,6 +127,10 @@ def _report(error: Exception, with_traceback: bool) -> int:
         _Escaping(sys.stderr).write(traceback.format_exc())
     if isinstance(error, MemoryError):
         _say("error", "out of memory; use smaller inputs or settings")
+    elif isinstance(error, UnnamedColumnsError):
+        from shlex import join
+
+        _say("error", f"{error.finding}, as in: {join(['fastnlg', *argv, *error.words])}")
     elif isinstance(error, OSError) and error.filename:
         _say("error", f"{error.filename}: {error.strerror}")
     elif isinstance(error, OSError | ValueError | ImportError) or _is_deliberate(error):

@@ -32,6 +32,20 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None
         print("  ".join(padded).rstrip())
 
 
+def print_heading(group: Mapping[str, object], number: int) -> None:
+    """Print the labels of a group above its results, apart from those of the group before."""
+    if group:
+        print("\n" * bool(number) + ", ".join(f"{k}: {_cell(v)}" for k, v in group.items()) + "\n")
+
+
+def labelled(
+    system: str | None, group: Mapping[str, object], label: str, values: Mapping[str, object]
+) -> dict[str, object]:
+    """The values after the system's name, which a group of that label replaces, and the group."""
+    labels = {f"group {name}" if name in values else name: own for name, own in group.items()}
+    return {label: system, **labels, **values}
+
+
 def _finite(value: object) -> object:
     """JSON has no NaN or infinity, so they are written as null."""
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -6,7 +6,7 @@ import argparse
 from typing import Any
 
 from fastnlg.analysis.significance.resampling import BOOTSTRAP_UNITS, CORRECTIONS, TESTS
-from fastnlg.cli.text_files import TestSet
+from fastnlg.io.test_set import TestSet
 
 
 def add_paired_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,9 +36,9 @@ def add_paired_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--groups",
-        metavar="FILE",
-        help="File that names each segment's document, one per line. Whole documents are then "
-        "resampled.",
+        metavar="LABELS",
+        help="A column, or a file with a label a line, that names each segment's document. "
+        "Whole documents are then resampled.",
     )
 
 

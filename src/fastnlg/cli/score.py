@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from fastnlg.batch.files import score_files
 from fastnlg.cli.arguments import Commands, add_format_argument
+from fastnlg.cli.input_options import add_test_set_arguments, reading_keywords
+from fastnlg.cli.job_options import add_job_arguments, report_skipped
 from fastnlg.cli.metric_options import add_metric_arguments, chosen_metrics
-from fastnlg.cli.output import print_records
-from fastnlg.cli.table_options import add_table_arguments, labelled, report_skipped
-from fastnlg.cli.text_files import add_test_set_arguments
+from fastnlg.cli.output import labelled, print_records
 from fastnlg.core.metric import Metric
 from fastnlg.core.score import Score
 from fastnlg.core.scores import Scores
@@ -27,7 +27,7 @@ def add_command(commands: Commands) -> None:
 
 def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     """What to read and to write, as `score_arguments` takes it."""
-    add_test_set_arguments(parser)
+    add_test_set_arguments(parser, "--group-by")
     add_format_argument(parser)
     parser.add_argument(
         "--segments",
@@ -35,16 +35,7 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
         help="also write each segment's scores to OUT: .parquet, .csv, .json, .jsonl, or else TSV; "
         "- is standard output",
     )
-    tables = add_table_arguments(parser)
-    tables.add_argument("--hypothesis-column", metavar="COLUMN", help="says that HYP is a table")
-    tables.add_argument(
-        "--reference-column",
-        action="append",
-        default=[],
-        metavar="COLUMN",
-        help="of texts or of lists of texts; repeat for several",
-    )
-    tables.add_argument("--source-column", metavar="COLUMN")
+    add_job_arguments(parser)
 
 
 def score_arguments(
@@ -52,24 +43,13 @@ def score_arguments(
 ) -> list[Scores[Score]]:
     results = score_files(
         arguments.systems or STANDARD_INPUT,
-        arguments.reference,
-        metrics,
-        source=arguments.source,
-        hypothesis_column=arguments.hypothesis_column,
-        reference_column=arguments.reference_column,
-        source_column=arguments.source_column,
-        group_by=arguments.group_by,
+        metrics=metrics,
         segments=arguments.segments,
         parts=parts,
-        keep=arguments.keep,
-        skip_nulls=arguments.skip_nulls,
-        skip_empty_references=arguments.skip_empty_references,
         checkpoint=arguments.checkpoint,
-        input_format=arguments.input_format,
-        encoding=arguments.encoding,
-        quotes=arguments.quotes,
         engine=arguments.engine,
         threads=arguments.threads,
+        **reading_keywords(arguments),
     )
     report_skipped(results)
     return results
@@ -81,7 +61,12 @@ def run(arguments: argparse.Namespace) -> None:
         _print_systems(results)
         return
     records = [
-        labelled(result, "system", {"metric": name, "score": s.score, "signature": s.signature})
+        labelled(
+            result.system,
+            result.group,
+            "system",
+            {"metric": name, "score": s.score, "signature": s.signature},
+        )
         for result in results
         for name, s in result.items()
     ]
@@ -89,7 +74,10 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _print_systems(results: Sequence[Scores[Score]]) -> None:
-    rows = [labelled(r, "system", {name: s.score for name, s in r.items()}) for r in results]
+    rows = [
+        labelled(r.system, r.group, "system", {name: s.score for name, s in r.items()})
+        for r in results
+    ]
     print_records(rows, "table")
     print()
     for name in results[0]:

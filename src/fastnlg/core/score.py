@@ -100,7 +100,8 @@ class Score(float):
 
     def with_rows(self, rows: _native.Rows) -> Score:
         """The result of other rows under the same metric."""
-        return Score(self.name, replace(self.statistics, totals=rows.totals()), rows)
+        counts = replace(self.statistics, totals=rows.totals(), segments=len(rows))
+        return Score(self.name, counts, rows)
 
     def __str__(self) -> str:
         return repr(float(self))

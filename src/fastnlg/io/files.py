@@ -13,7 +13,7 @@ from itertools import chain
 from typing import NamedTuple, TypeVar, cast
 
 from fastnlg import _native
-from fastnlg.base.errors import FormatError, printable, warn
+from fastnlg.base.errors import FormatError, printable
 from fastnlg.base.opened_files import STANDARD_STREAM, Content, FilePath as FilePath, note_input
 from fastnlg.io.compression import COMPRESSIONS, DamagedError, compression_of, decompressed
 
@@ -72,6 +72,33 @@ def one_ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
             yield item
 
 
+def eagerly(items: Iterator[Item], most: int) -> Iterator[Item]:
+    """Up to `most` items are read ahead, or all for 0, on a thread that starts now. None ends them.
+
+    One writer may feed several pipes, and would wait for ever on one that is not being read.
+    """
+    from queue import Queue
+    from threading import Thread
+
+    queue: Queue[Item | BaseException | None] = Queue(most)
+
+    def read() -> None:
+        try:
+            for item in chain(items, [None]):
+                queue.put(item)
+        except Exception as error:
+            queue.put(error)
+
+    def taken() -> Iterator[Item]:
+        while (item := queue.get()) is not None:
+            if isinstance(item, BaseException):
+                raise item
+            yield item
+
+    Thread(target=copy_context().run, args=[read], daemon=True).start()
+    return taken()
+
+
 class Lines(NamedTuple):
     """Whole lines of a file: in UTF-8 with their ends, and as texts that borrow those bytes."""
 
@@ -103,8 +130,6 @@ def read_line_blocks(
         texts, valid = _native.split_lines(data)
         if not valid:
             raise _encoding_error(path, first + len(texts), encoding)
-        if first == 1 and not cr_ends_lines and b"\n" not in data and b"\r" in data[:-1]:
-            warn(f"{name_of(path)} is one segment: CR alone ends no line; save it with LF or CRLF")
         if texts:
             yield Lines(first, data, texts, exact, mark)
         first += len(texts)
@@ -114,8 +139,17 @@ def read_chunks(
     path: FilePath, encoding: str = "utf-8", size: int = CHUNK_BYTES
 ) -> Iterator[list[str]]:
     """The lines of `read_lines`, in lists of about `size` bytes."""
-    for lines in read_line_blocks(path, encoding, size):
-        yield cast("list[str]", lines.texts.to_list())
+    return (cast("list[str]", texts.to_list()) for texts in read_texts(path, encoding, size))
+
+
+def read_texts(path: FilePath, encoding: str, size: int = CHUNK_BYTES) -> Iterator[_native.Texts]:
+    """The lines of `read_lines`, as texts that borrow the file's bytes."""
+    for first, data, texts, *_ in read_line_blocks(path, encoding, size):
+        if first == 1 and b"\n" not in data and b"\r" in data[:-1]:
+            raise FormatError(
+                f"{name_of(path)} ends its lines with CR alone; save it with LF or CRLF"
+            )
+        yield texts
 
 
 def read_lines(path: FilePath, encoding: str = "utf-8") -> list[str]:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from io import BytesIO
 from itertools import chain, compress
@@ -12,20 +11,26 @@ from typing import Any
 
 from fastnlg import _native
 from fastnlg.base.errors import RowError
+from fastnlg.io.file_set import FileSet
 from fastnlg.io.files import (
     CHUNK_BYTES,
     STANDARD_INPUT,
     WHOLE,
-    FilePath,
+    eagerly,
     name_of,
     read_line_blocks,
+    read_texts,
 )
-from fastnlg.io.shards import ShardChunk, expand, is_stream, system_name, system_names
+from fastnlg.io.lookalikes import refuse_lookalike, sample_of
+from fastnlg.io.paths import expand, is_stream
+from fastnlg.io.shards import DOCUMENT, ShardChunk, as_groups, label_name, system_name, system_names
 from fastnlg.text.batches import Batch
+from fastnlg.text.inputs import strings
 
 # The columns that line files have to pass through.
 COLUMNS = ("hypothesis", "reference", "source")
 MAX_CHUNK_LINES = 1 << 16  # The rows of statistics of very short lines outweigh their text.
+PIPE_BYTES, PIPE_BLOCKS = 1 << 16, 256  # Of several pipes, one may run ahead by so many blocks.
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,9 @@ class LineFiles:
 
     Attributes:
         label: What the output calls these hypotheses.
+        group_by: Files with a label on each line, as is `documents`.
+        guessed: The user did not say that these are lines, so files that seem not to be are
+            refused.
         filtered: The chunks carry their lines as Records. There are no other files.
         held: The text of pipes that must be read more than once.
     """
@@ -43,61 +51,74 @@ class LineFiles:
     hypotheses: str
     references: tuple[str, ...]
     source: str | None
+    group_by: tuple[str, ...] = ()
+    documents: str | None = None
+    group_names: tuple[str, ...] = ()
     encoding: str = "utf-8"
     skip_empty_references: bool = False
     keep: tuple[str, ...] = ()
     size: int = CHUNK_BYTES
+    guessed: bool = True
     filtered: bool = False
     held: Mapping[str, list[_native.Texts]] = field(default_factory=dict, repr=False)
 
     @property
     def paths(self) -> tuple[str, ...]:
-        return self.hypotheses, *self.references, *filter(None, [self.source])
-
-    def read(self, path: str) -> Iterator[_native.Texts]:
-        if path in self.held:
-            return iter(self.held[path])
-        blocks = (lines.texts for lines in read_line_blocks(path, self.encoding, self.size))
-        if self.size == WHOLE:
-            return blocks
-        return (
-            _native.slice_texts(texts, start, start + MAX_CHUNK_LINES)
-            for texts in blocks
-            for start in range(0, len(texts), MAX_CHUNK_LINES)
-        )
+        others = filter(None, [self.source, *self.group_by, self.documents])
+        return self.hypotheses, *self.references, *others
 
     def chunks(self, labelled: bool = False) -> Iterator[ShardChunk]:
         if self.filtered:
             yield from self._chunks_with_records()
             return
+        files = opened(
+            [path for path in self.paths if path not in self.held], self.encoding, self.size
+        )
         first = 1
-        for texts in side_by_side({path: self.read(path) for path in self.paths}):
+        for texts in side_by_side({p: files.get(p) or iter(self.held[p]) for p in self.paths}):
             hypotheses, streams = texts[self.hypotheses], [texts[path] for path in self.references]
+            if first == 1 and self.guessed:
+                self._refuse_lookalikes(texts)
             sources = texts[self.source] if self.source else None
             rows = range(first, first := first + len(hypotheses))
-            labels = self._labels(texts, rows) if labelled else {}
-            if not (self.skip_empty_references and streams):
+            groups = [_labels_in(path, texts[path], rows) for path in self.group_by]
+            labels = self._labels(texts, rows, groups) if labelled else {}
+            if not (groups or (self.skip_empty_references and streams)):
                 yield ShardChunk(_native.aligned_corpus(hypotheses, streams, sources), labels, rows)
                 continue
-            groups = filled_references([stream.to_list() for stream in streams])
-            batch = Batch(
-                list(compress(hypotheses.to_list(), groups)),
-                list(filter(None, groups)),
-                None if sources is None else list(compress(sources.to_list(), groups)),
-            )
-            labels = {name: list(compress(column, groups)) for name, column in labels.items()}
-            if any(groups):
-                yield ShardChunk(batch, labels, list(compress(rows, groups)))
+            references = list(map(list, zip(*map(strings, streams), strict=True))) or None
+            columns: list[Any] = [
+                strings(hypotheses),
+                references,
+                sources and strings(sources),
+                as_groups(groups),
+                rows,
+            ]
+            if self.skip_empty_references and references:
+                columns[1] = filled = filled_references(references)
+                columns = [column and list(compress(column, filled)) for column in columns]
+                labels = {name: list(compress(column, filled)) for name, column in labels.items()}
+            if columns[0]:
+                yield ShardChunk(Batch(*columns[:4]), labels, columns[4])
 
     def explain(self, error: RowError, chunk: ShardChunk) -> str:
         paths = {"references": next(iter(self.references), None), "sources": self.source}
         path = paths.get(error.column) or self.hypotheses
         return f"{name_of(path)}, line {chunk.rows[error.row]}: it {error.problem}"
 
+    def _refuse_lookalikes(self, texts: Mapping[str, _native.Texts]) -> None:
+        samples = {path: sample_of(texts[path]) for path in (self.hypotheses, *self.references)}
+        references = samples[self.references[0]] if self.references else []
+        refuse_lookalike(self.hypotheses, samples[self.hypotheses], references)
+        for path in self.references:
+            refuse_lookalike(path, samples[path], samples[self.hypotheses], is_output=False)
+
     def _chunks_with_records(self) -> Iterator[ShardChunk]:
         from fastnlg.io.records import Layout, Records
 
         for lines in read_line_blocks(self.hypotheses, self.encoding, self.size):
+            if lines.first == 1 and self.guessed:
+                refuse_lookalike(self.hypotheses, sample_of(lines.texts))
             layout, records = Layout(lines.encoding, lines.mark), BytesIO(lines.data).readlines()
             for start in range(0, len(records), MAX_CHUNK_LINES):
                 texts = _native.slice_texts(lines.texts, start, start + MAX_CHUNK_LINES)
@@ -105,11 +126,13 @@ class LineFiles:
                 part = Records(layout, records[start : start + len(texts)])
                 yield ShardChunk(_native.aligned_corpus(texts, [], None), {}, rows, part)
 
-    def _labels(self, texts: Mapping[str, _native.Texts], rows: range) -> dict[str, Any]:
-        labels: dict[str, Any] = {
-            "system": [self.label] * len(rows),
-            "line": list(rows),
-        }
+    def _labels(
+        self, texts: Mapping[str, _native.Texts], rows: range, groups: Sequence[list[str]]
+    ) -> dict[str, Any]:
+        labels: dict[str, Any] = {"system": [self.label] * len(rows), "line": list(rows)}
+        labels |= zip(self.group_names, groups, strict=True)
+        if self.documents:
+            labels[DOCUMENT] = _labels_in(self.documents, texts[self.documents], rows)
         paths = [self.hypotheses, next(iter(self.references), None), self.source]
         own = {name: texts[path] for name, path in zip(COLUMNS, paths, strict=True) if path}
         if unknown := [name for name in self.keep if name not in own]:
@@ -117,17 +140,10 @@ class LineFiles:
         return labels | {name: own[name].to_list() for name in self.keep}
 
 
-def line_shards(
-    systems: Sequence[FilePath],
-    references: Sequence[FilePath],
-    source: FilePath | None,
-    *,
-    read_twice: bool,
-    **options: Any,
-) -> list[LineFiles]:
+def line_shards(given: FileSet, read_twice: bool, size: int) -> list[LineFiles]:
     """A shard per system. If the references are globs, so are the systems, file for file."""
-    others = [*references, *filter(None, [source])]
-    check_standard_input([*systems, *others])
+    systems, source, documents = given.hypotheses, given.source, given.groups
+    others = [*given.references, *given.group_by, *filter(None, [source, documents])]
     files = {pattern: expand(pattern) for pattern in [*systems, *others]}
     count = max((len(files[pattern]) for pattern in others), default=1)
     if count == 1:
@@ -146,37 +162,72 @@ def line_shards(
             system,
             system if count == 1 else path,
             path,
-            tuple(files[pattern][index] for pattern in references),
+            tuple(files[pattern][index] for pattern in given.references),
             files[source][index] if source else None,
+            tuple(files[pattern][index] for pattern in given.group_by),
+            files[documents][index] if documents else None,
+            tuple(map(label_name, given.group_by)),
+            given.encoding,
+            given.skip_empty_references,
+            given.keep,
+            size,
+            guessed=given.input_format is None,
             held=held,
-            **options,
         )
         for system, paths in named.items()
         for index, path in enumerate(paths)
     ]
-    for path, uses in Counter(chain.from_iterable(set(shard.paths) for shard in shards)).items():
-        if is_stream(path) and (uses > 1 or read_twice):
-            held[path] = list(shards[0].read(path))
+    uses = Counter(chain.from_iterable(dict.fromkeys(shard.paths) for shard in shards))
+    pipes = list(filter(is_stream, uses))
+    if read_twice or any(uses[path] > 1 for path in pipes):
+        held |= {
+            path: list(texts) for path, texts in opened(pipes, given.encoding, size, 0).items()
+        }
     return shards
 
 
-def check_standard_input(paths: Sequence[FilePath]) -> None:
-    if paths.count(STANDARD_INPUT) > 1:
-        raise ValueError("standard input can be read only once; give a file for the others")
-    if STANDARD_INPUT in paths and os.isatty(0):
-        raise ValueError("there is no input; name a file, or pipe the text in")
-
-
-def read_side_by_side(paths: Sequence[str], encoding: str) -> Iterator[dict[str, _native.Texts]]:
-    return side_by_side(
-        {p: (lines.texts for lines in read_line_blocks(p, encoding)) for p in paths}
-    )
+def opened(
+    paths: Sequence[str], encoding: str, size: int, ahead: int = PIPE_BLOCKS
+) -> dict[str, Iterator[_native.Texts]]:
+    """The lines of each file in blocks. Several pipes are read at once."""
+    pipes = set(filter(is_stream, paths))
+    files = {}
+    for path in dict.fromkeys(paths):
+        at_once = len(pipes) > 1 and path in pipes
+        blocks = read_texts(path, encoding, PIPE_BYTES if at_once and size != WHOLE else size)
+        if at_once and path != STANDARD_INPUT:  # Python cannot exit while a thread waits on that.
+            blocks = eagerly(blocks, ahead)
+        files[path] = blocks if size == WHOLE else _in_slices(blocks)
+    return files
 
 
 def side_by_side(
     files: Mapping[str, Iterator[_native.Texts]],
 ) -> Iterator[dict[str, _native.Texts]]:
-    """Equally long runs of each file's lines. The files must end together."""
+    """Equally long runs of each file's lines. Blank lines after the last segment are dropped."""
+    blanks = 0
+    for run in _runs(files):
+        size = len(next(iter(run.values())))
+        end = size if len(run) == 1 else max(map(_filled_length, run.values()))
+        if end and blanks:
+            yield dict.fromkeys(run, _native.Texts([""] * blanks, "lines"))
+        if end:
+            yield {path: _native.slice_texts(texts, 0, end) for path, texts in run.items()}
+        blanks = size - end + (0 if end else blanks)
+
+
+def filled_references(groups: Iterable[Iterable[Any]]) -> list[list[str]]:
+    """Each segment's references that are neither null nor blank."""
+    return [list(filter(str.strip, filter(None, group))) for group in groups]
+
+
+def _in_slices(blocks: Iterator[_native.Texts]) -> Iterator[_native.Texts]:
+    for texts in blocks:
+        for start in range(0, len(texts), MAX_CHUNK_LINES):
+            yield _native.slice_texts(texts, start, start + MAX_CHUNK_LINES)
+
+
+def _runs(files: Mapping[str, Iterator[_native.Texts]]) -> Iterator[dict[str, _native.Texts]]:
     waiting = {path: next(blocks, None) for path, blocks in files.items()}
     if empty := [path for path, texts in waiting.items() if not texts]:
         raise ValueError(f"{name_of(empty[0])} is empty; it needs one segment a line")
@@ -187,24 +238,28 @@ def side_by_side(
         done += count
         for path, texts in ready.items():
             waiting[path] = _native.slice_texts(texts, count, len(texts)) or next(files[path], None)
-    if ready:
-        long, short = next(iter(ready)), next(path for path in files if path not in ready)
-        raise _unequal_lengths(long, short, done, chain([ready[long]], files[long]))
+    for long, start in ready.items():
+        rest = [(len(texts), _filled_length(texts)) for texts in chain([start], files[long])]
+        if any(filled for _, filled in rest):
+            short = name_of(next(path for path in files if path not in ready))
+            raise ValueError(
+                f"{name_of(long)} has {done + sum(size for size, _ in rest)} lines but {short} has "
+                f"{done}; every file needs one line per segment, with no title or blank lines added"
+            )
 
 
-def _unequal_lengths(long: str, short: str, done: int, rest: Iterator[_native.Texts]) -> ValueError:
-    count, blank = done, True
-    for texts in rest:
-        count += len(texts)
-        blank = blank and not "".join(map(str, texts.to_list())).strip()
-    cure = (
-        f"remove the empty lines from line {done + 1} of {name_of(long)}"
-        if blank
-        else "every file needs one line per segment, with no title or blank lines added"
-    )
-    return ValueError(f"{name_of(long)} has {count} lines but {name_of(short)} has {done}; {cure}")
+def _filled_length(texts: _native.Texts) -> int:
+    """How many lines there are up to the last that is not blank."""
+    for start in (len(texts) - 1, 0):
+        lines = list(map(str.strip, strings(_native.slice_texts(texts, start, len(texts)))))
+        if any(lines):
+            return len(texts) - list(map(bool, reversed(lines))).index(True)
+    return 0
 
 
-def filled_references(streams: Sequence[Sequence[Any]]) -> list[list[str]]:
-    """Each segment's references that are not blank."""
-    return [list(filter(str.strip, group)) for group in zip(*streams, strict=True)]
+def _labels_in(path: str, texts: _native.Texts, rows: range) -> list[str]:
+    labels = list(map(str.strip, strings(texts)))
+    if "" in labels:
+        line = rows[labels.index("")]
+        raise ValueError(f"{name_of(path)}, line {line}: it is empty; give every segment a label")
+    return labels

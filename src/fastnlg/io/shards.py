@@ -2,37 +2,38 @@
 
 from __future__ import annotations
 
-import errno
 import os
-import re
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
+from collections.abc import Generator, Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
 
 from fastnlg.base.errors import RowError
-from fastnlg.io.files import CHUNK_BYTES, STANDARD_INPUT, FilePath, one_ahead, suffix_of
-from fastnlg.io.outputs import LOCK_SUFFIX, PARTIAL_SUFFIX
+from fastnlg.io.files import CHUNK_BYTES, STANDARD_INPUT, FilePath, one_ahead
+from fastnlg.io.paths import is_stream
 from fastnlg.text.batches import Batch
 from fastnlg.text.inputs import Corpus
 
-TABLE_FORMATS = ("parquet", "jsonl", "csv", "tsv")
-_OTHER_SUFFIXES = {"pq": "parquet", "json": "jsonl", "ndjson": "jsonl"}
-
-# The names of a checkpoint's files, and of all that a running or stopped job keeps on disk.
-PIECE_NAME = rf"[0-9a-f]{{32}}\.(totals|rows)({PARTIAL_SUFFIX})?"
-_WORKING_SUFFIXES = (".totals", ".rows", ".partial", LOCK_SUFFIX)
-_WORKING_NAME = rf"{PIECE_NAME}|.+{PARTIAL_SUFFIX}|.*{re.escape(LOCK_SUFFIX)}"
-
-PathType = TypeVar("PathType", bound="str | os.PathLike[str]")
+SYSTEM = "\0system"  # Among the names of groups, the one that says whose output a row is.
+DOCUMENT, RATING = "\0document", "\0rating"  # Among the labels, those that no output shows.
 
 
 class ShardChunk(NamedTuple):
-    """Rows to score. `labels` has the columns that go beside their scores in the output."""
+    """Rows to score.
+
+    Attributes:
+        labels: The columns that go beside the scores in the output.
+        rows: The number of each row in its file, from 1.
+        records: For a filter, the rows themselves, as Records or as an Arrow table.
+        places: Each row's line in the files that it was joined to, or else its id, if it has one.
+        path: The file, if the shard has several.
+    """
 
     batch: Batch | Corpus
     labels: Mapping[str, Any]
-    rows: Any  # The number of each in its file, from 1.
-    records: Any = None  # For a filter, the rows themselves, as Records or as an Arrow table.
+    rows: Any
+    records: Any = None
+    places: Sequence[int] | Sequence[str] | None = None
+    path: str = ""
 
 
 class Shard(Protocol):
@@ -44,6 +45,10 @@ class Shard(Protocol):
 
     @property
     def paths(self) -> tuple[str, ...]: ...
+
+    @property
+    def group_names(self) -> tuple[str, ...]:
+        """What the parts of each row's group are called."""
 
     def chunks(self, labelled: bool = False) -> Iterator[ShardChunk]: ...
 
@@ -65,39 +70,28 @@ def system_names(paths: Sequence[FilePath]) -> list[str]:
     return names
 
 
-def format_of(path: FilePath) -> str | None:
-    """The kind of table that a file's suffix names."""
-    suffix = suffix_of(os.path.normpath(path))[1:]
-    return suffix if suffix in TABLE_FORMATS else _OTHER_SUFFIXES.get(suffix)
+def label_name(path: str) -> str:
+    """What results call the labels in a file: "domain" for "data/domain.txt"."""
+    return os.path.basename(system_name(path)).partition(".")[0] or "group"
 
 
-def is_stream(path: str) -> bool:
-    """Whether a file can be read only once."""
-    return path == STANDARD_INPUT or not os.path.isfile(path)
+def as_groups(columns: Sequence[Sequence[Any]]) -> Sequence[Any] | None:
+    """Each row's group: its one label, or a tuple of several."""
+    return list(zip(*columns, strict=True)) if len(columns) > 1 else next(iter(columns), None)
 
 
-def expand(pattern: FilePath) -> list[str]:
-    """The file of this name, or else those that match it as a glob, sorted."""
-    path = os.fspath(pattern)
-    if path == STANDARD_INPUT or os.path.exists(path):
-        return [path]
-    from glob import glob
+def refuse_alike(name: str, labels: Iterable[Hashable]) -> None:
+    """Labels that differ only in case, spacing or type are one label that was typed in two ways."""
+    from fastnlg.io.formats.base import folded
 
-    if found := sorted(without_working_files(filter(os.path.isfile, glob(path, recursive=True)))):
-        return found
-    raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
-
-
-def without_working_files(paths: Iterable[PathType]) -> list[PathType]:
-    """A glob over the folder of a job's output also matches that job's checkpoint."""
-
-    def is_working(path: str) -> bool:
-        if path.endswith(".checkpoint") and os.path.isdir(path):
-            return all(map(is_working, os.listdir(path)))
-        name = os.path.basename(path)
-        return name.endswith(_WORKING_SUFFIXES) and bool(re.fullmatch(_WORKING_NAME, name))
-
-    return [path for path in paths if not is_working(os.fsdecode(path))]
+    spellings: dict[str, list[Hashable]] = {}
+    for label in dict.fromkeys(labels):
+        spellings.setdefault("\0" if label is None else folded(str(label)), []).append(label)
+    if alike := next((own for own in spellings.values() if len(own) > 1), None):
+        raise ValueError(
+            f"{name.strip(chr(0))} has the labels {', '.join(map(repr, alike))}, which would be "
+            "scored apart; spell them alike, or make them differ in more than case and spacing"
+        )
 
 
 def read_ahead(shard: Shard, labelled: bool = False) -> Generator[ShardChunk, None, None]:

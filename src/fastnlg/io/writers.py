@@ -8,11 +8,11 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from itertools import compress, repeat
 from types import SimpleNamespace
 from typing import IO, Any, Protocol, TypeAlias
 
-from fastnlg.base.extras import import_extra
 from fastnlg.io.compression import DamagedError, compression_of, decompressed
 from fastnlg.io.files import CHUNK_BYTES, FilePath, name_of, suffix_of
 from fastnlg.io.outputs import writing
@@ -104,13 +104,13 @@ class ParquetWriter:
     """It writes Columns, or an Arrow table with its schema. The first rows settle the types."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._arrow = import_extra("pyarrow", "tables", "writing Parquet")
-        self._parquet = import_extra("pyarrow.parquet", "tables", "writing Parquet")
+        self._arrow = import_module("pyarrow")
+        self._parquet = import_module("pyarrow.parquet")
         self._file = file
         self._writer: Any = None
 
     def write(self, columns: Any, chosen: Iterable[bool] | None = None) -> None:
-        table = self._arrow.table(dict(columns)) if isinstance(columns, Mapping) else columns
+        table = as_table(columns) if isinstance(columns, Mapping) else columns
         self._add(table if chosen is None else self._filtered(table, chosen))
 
     def copy(self, path: str) -> None:
@@ -143,7 +143,11 @@ class ParquetWriter:
             try:
                 if set(table.column_names) != set(schema.names):
                     raise ValueError(f"{table.column_names} follow {schema.names}")
-                table = table.select(schema.names).cast(schema)
+                table = table.select(schema.names)
+                for own, first in zip(table.schema.types, schema.types, strict=True):
+                    if "struct" in str(own) and own != first:  # A cast would drop its new keys.
+                        raise ValueError(f"{own} follows {first}")
+                table = table.cast(schema)
             except (ValueError, self._arrow.ArrowException) as error:
                 raise _other_columns(error) from None
         self._writer.write_table(table)
@@ -157,6 +161,24 @@ def form_of(path: FilePath) -> str:
             ".csv, .tsv, .json or .jsonl"
         )
     return _FORMS.get(suffix, "tsv")
+
+
+def as_table(columns: Columns) -> Any:
+    """An Arrow table. A list of nothing but nulls is taken for a column of text."""
+    pa, arrays = import_module("pyarrow"), {}
+    unknown = {pa.null(): pa.string(), pa.list_(pa.null()): pa.list_(pa.string())}
+    for name, column in columns.items():
+        try:
+            own = pa.array(column) if isinstance(column, list) else column
+        except (pa.ArrowException, OverflowError, UnicodeError) as error:
+            raise ValueError(
+                f"the column {name!r} does not keep one type ({error}); write JSON Lines, or leave "
+                "it out"
+            ) from None
+        arrays[name] = (
+            own.cast(unknown[own.type]) if own is not column and own.type in unknown else own
+        )
+    return pa.table(arrays)
 
 
 def is_own_output(path: FilePath) -> bool:

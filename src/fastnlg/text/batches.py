@@ -80,7 +80,7 @@ class SplitBatch:
         if self._groups is None and not self.skipped:
             yield Part(None, None, self._corpus(None))
             return
-        for group, rows in _rows_by_group(self._groups or [None] * self.size, self.skipped):
+        for group, rows in rows_by_group(self._groups or [None] * self.size, self.skipped):
             yield Part(group, rows, self._corpus(rows))
 
     def _corpus(self, rows: NDArray[np.int64] | None) -> Corpus:
@@ -113,9 +113,10 @@ def split_systems(
         yield group, rows, [corpus, *map(corpus.with_hypotheses, texts)]
 
 
-def _rows_by_group(
+def rows_by_group(
     groups: Sequence[Any], skipped: list[int]
 ) -> Iterator[tuple[Group, NDArray[np.int64]]]:
+    """Each group with its rows that are not skipped, in the order of the groups' first rows."""
     import numpy as np
 
     try:

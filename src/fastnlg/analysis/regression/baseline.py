@@ -15,6 +15,7 @@ from fastnlg.analysis.regression.verdicts import CheckResult, Tolerance, toleran
 from fastnlg.analysis.significance.compare import compare_scores, resamplable
 from fastnlg.analysis.significance.pairing import resampled_units
 from fastnlg.analysis.significance.resampling import PairedTest, number_groups
+from fastnlg.analysis.significance.subsets import subsets
 from fastnlg.analysis.stored_metrics import from_plain_settings, plain_settings, public_class
 from fastnlg.base.digests import fingerprint
 from fastnlg.base.errors import FormatError
@@ -126,6 +127,7 @@ class Baseline:
         confidence: float = 0.95,
         correction: str | None = None,
         groups: Column | None = None,
+        group_by: Column | None = None,
         threads: int | None = None,
     ) -> CheckResult:
         """Find the metrics that are now significantly worse, and by more than the tolerance.
@@ -134,6 +136,8 @@ class Baseline:
             metrics: By default all those of the baseline. A name stands for the metric with its
                 saved settings. Pass again any that had a model, a table or a function.
             tolerance: The loss to accept, on the metric's own scale: one for all, or by name.
+            group_by: A label for each segment. Each label's segments are then checked too, and
+                their verdicts are named as in "bleu in news".
             test: As for `compare`; so are the arguments after it.
 
         Raises:
@@ -154,18 +158,17 @@ class Baseline:
         before = list(map(_as_score, saved, chosen, now.values()))
 
         systems = {"before": Scores.of(before), "now": now}
-        old, new = compare_scores(systems, chosen, paired, numbers, threads).values()
-        for was, compared in zip(before, new.values(), strict=True):
-            _refuse_if_many_lost(was, compared)
-        texts = corpus.hypotheses.to_list()
-        verdicts = {
-            metric.name: verdict_of(metric, allowed, old[metric.name], new[metric.name], texts)
-            for metric, allowed in zip(chosen, tolerances, strict=True)
-        }
-        # Output that is no worse needs no test, so it passes on a test set of any size.
-        for verdict in verdicts.values():
-            if verdict.exceeds_tolerance:
-                paired.refuse_if_powerless(resampled_units(verdict.now, numbers), len(chosen))
+        texts, verdicts = corpus.hypotheses.to_list(), {}
+        for label, rows, scores, documents in subsets(systems, group_by, numbers):
+            old, new = compare_scores(scores, chosen, paired, documents, threads).values()
+            for metric, allowed in zip(chosen, tolerances, strict=True):
+                _refuse_if_many_lost(scores["before"][metric.name], new[metric.name])
+                pair = old[metric.name], new[metric.name]
+                verdict = verdict_of(metric, allowed, *pair, texts, rows, label)
+                verdicts[f"{metric.name} in {label}" if label else metric.name] = verdict
+                # Output that is no worse needs no test, so it passes on a test set of any size.
+                if verdict.exceeds_tolerance and not label:
+                    paired.refuse_if_powerless(resampled_units(verdict.now, numbers), len(chosen))
         return CheckResult(verdicts)
 
     def metrics(self, asked: Metrics | None = None) -> list[Metric]:

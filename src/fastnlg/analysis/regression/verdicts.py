@@ -34,6 +34,7 @@ class Verdict:
         now: It holds the difference from the baseline, and the p-value.
         loss: How much worse the score is, whichever way the metric points; negative if better.
         falls: The segments that lost most, worst first.
+        group: The label of the segments that it is about, or "" for the whole test set.
     """
 
     before: Estimate
@@ -41,6 +42,7 @@ class Verdict:
     loss: float
     tolerance: float
     falls: tuple[Fall, ...]
+    group: str = ""
 
     @property
     def exceeds_tolerance(self) -> bool:
@@ -133,12 +135,15 @@ def verdict_of(
     before: Estimate,
     now: Estimate,
     hypotheses: Sequence[str | list[str]],
+    rows: Sequence[int],
+    group: str,
 ) -> Verdict:
+    """The verdict on the segments at `rows`, which are those of `group` if it is not empty."""
     import numpy as np
 
     sign = 1 if metric.higher_is_better else -1
     worst = metric.range[0 if metric.higher_is_better else 1]
-    if tolerance > 0 and tolerance >= (room := sign * (before.score - worst)):
+    if not group and tolerance > 0 and tolerance >= (room := sign * (before.score - worst)):
         raise ValueError(
             f"the baseline's {metric.name} is {before.score:.4g} and can lose only {room:.4g}, so "
             f"with a tolerance of {tolerance:g} the check could never fail; give {metric.name} a "
@@ -146,8 +151,8 @@ def verdict_of(
         )
     losses = sign * (before.segments - now.segments)
     falls = tuple(
-        Fall(index, before.segments.item(index), now.segments.item(index), hypotheses[index])
-        for index in np.argsort(-losses, kind="stable")[:FALLS_SHOWN].tolist()
-        if losses[index] > 0
+        Fall(rows[at], before.segments.item(at), now.segments.item(at), hypotheses[rows[at]])
+        for at in np.argsort(-losses, kind="stable")[:FALLS_SHOWN].tolist()
+        if losses[at] > 0
     )
-    return Verdict(before, now, sign * (before.score - now.score), tolerance, falls)
+    return Verdict(before, now, sign * (before.score - now.score), tolerance, falls, group)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from typing import Any, TypeAlias
 
 from fastnlg.analysis.agreement.correlation import FEWEST_POINTS, correlate_scores
@@ -13,6 +14,7 @@ from fastnlg.analysis.report import charts
 from fastnlg.analysis.report.highlights import Piece, highlighted
 from fastnlg.analysis.significance.compare import Estimate, compare_scores, resamplable
 from fastnlg.analysis.significance.resampling import PairedTest, number_groups
+from fastnlg.analysis.significance.subsets import subsets
 from fastnlg.base.arrays import Values
 from fastnlg.base.extras import import_extra
 from fastnlg.base.settings import check_choice, check_integer
@@ -31,6 +33,7 @@ Results: TypeAlias = Mapping[str, Scores[Estimate]]
 REPORT_METRICS = ("chrf", "bleu", "rougeL", "amfm")
 DEFAULT_TITLE = "Evaluation report"
 MAX_EXAMPLES = 1000
+MAX_GROUPS = 100
 MAX_SYSTEMS = 200
 
 
@@ -65,6 +68,7 @@ def report(
     examples: int = 5,
     lines: Sequence[int] | None = None,
     groups: Column | None = None,
+    group_by: Column | None = None,
     language: str | None = None,
     threads: int | None = None,
     **test: Any,
@@ -76,6 +80,7 @@ def report(
         ratings: For any of the systems, people's rating of each segment, or None; higher is better.
         examples: How many best and worst segments to show per system. With 0, no text is shown.
         lines: The number by which to call each segment. By default they count from 1.
+        group_by: A label for each segment. The page then has a table for each label too.
         test: `test`, `resamples`, `seed`, `confidence` and `correction`, as for `compare`.
         language: The language of the text, such as "ja" or "en-ja", which chooses the tokenisers.
 
@@ -98,7 +103,11 @@ def report(
         raise ValueError(f"lines has {len(lines)} items, not {count}; pass one per segment")
     human, numbers = _as_ratings(ratings, corpora, count), number_groups(groups, count)
     scores = score_corpora(corpora, chosen, threads)
-    results = compare_scores(scores, chosen, paired, numbers, threads)
+    parts = list(islice(subsets(scores, group_by, numbers), MAX_GROUPS + 2))
+    if len(parts) > MAX_GROUPS + 1:
+        raise ValueError(f"a report holds up to {MAX_GROUPS} groups; for more, use compare")
+    tables = [(p, compare_scores(p.scores, chosen, paired, p.documents, threads)) for p in parts]
+    results = tables[0][1]
 
     environment = jinja.Environment(autoescape=True, undefined=jinja.StrictUndefined)
     environment.filters["number"] = _number
@@ -112,8 +121,10 @@ def report(
         grouped=bool(numbers),
         metrics=chosen,
         results=results,
+        groups=tables[1:],
         colours=list(map(charts.colour_of, range(len(results)))),
-        best={m.name: _best_score(m, columns[m.name].values()) for m in chosen},
+        best=_best_scores(chosen, results),
+        best_of=partial(_best_scores, chosen),
         intervals={name: charts.intervals(name, column) for name, column in columns.items()},
         distributions={
             name: charts.distributions(name, {s: _scored(found) for s, found in column.items()})
@@ -145,8 +156,11 @@ def _scored(result: Score) -> Values:
     return result.segments[~np.isnan(result.segments)]
 
 
-def _best_score(metric: Metric, estimates: Iterable[Estimate]) -> float:
-    return (max if metric.higher_is_better else min)(estimate.score for estimate in estimates)
+def _best_scores(metrics: Sequence[Metric], results: Results) -> dict[str, float]:
+    return {
+        m.name: (max if m.higher_is_better else min)(own[m.name].score for own in results.values())
+        for m in metrics
+    }
 
 
 def _as_ratings(

@@ -12,7 +12,7 @@ from fastnlg.base.opened_files import note_input
 from fastnlg.io.compression import compression_of
 from fastnlg.io.files import CHUNK_BYTES, name_of, read_blocks
 from fastnlg.io.formats.base import Block, Request, arrow, chosen
-from fastnlg.io.shards import is_stream
+from fastnlg.io.paths import is_stream
 
 MAX_BLOCK_ROWS = 1 << 14
 MAX_BLOCK_BYTES = 1 << 25  # If every row had the longest text of a dictionary.

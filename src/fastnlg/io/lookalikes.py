@@ -1,0 +1,112 @@
+"""Files that would be read as one segment a line, but are something else.
+
+Scoring their ids, keys or markup would give a number, and a wrong one.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from fastnlg import _native
+from fastnlg.base.errors import FormatError
+from fastnlg.io.files import name_of, read_chunks
+
+SAMPLED_LINES = 200
+FEWEST_LINES = 3  # Fewer may share a shape by chance.
+
+_MARKUP = r"(?i)\s*<(\?xml|!doctype|mteval|dataset|(tst|ref|src)set)\b"
+_OBJECT = r'\s*\{\s*"[^"]*"\s*:.*\}\s*'
+_HEADER = r'"?[\w.-]*"?(([,;\t])"?[\w.-]+"?)+'
+_IDS = {"kaldi": r"(\S*\d\S*)(?<![.,:)])(?:\s|$)", "trn": r".*\((\S*\d\S*)\)\s*$"}
+_USUAL_NAMES = {
+    "--reference-column": "ref gold target answer label truth solution",
+    "--source-column": "source src context prompt input",
+    "": "hyp pred filtered_resps output out response resp completion generat text messages",
+}
+
+
+class UnnamedColumnsError(FormatError):
+    """A table was given with no columns named. `words` are the flags that would likely do."""
+
+    def __init__(self, path: str, present: Sequence[str], flags: Sequence[str]) -> None:
+        super().__init__(path, present, flags)
+        self.words = [word for flag in flags for word in (flag, _likeliest(flag, present))]
+        listed = ", ".join(map(repr, present))[:300]
+        self.finding = f"{name_of(path)} is a table with the columns {listed}; name the texts"
+
+    def __str__(self) -> str:
+        return f"{self.finding}, as with {' '.join(self.words)}"
+
+
+def text_lines(path: str, encoding: str, guessed: bool = True) -> Iterator[list[str]]:
+    """A file's lines in lists, without the blank ones at its end."""
+    blanks: list[str] = []
+    for number, lines in enumerate(read_chunks(path, encoding)):
+        if guessed and not number:
+            refuse_lookalike(path, lines[:SAMPLED_LINES])
+        end = len(lines)
+        while end and not lines[end - 1].strip():
+            end -= 1
+        if end:
+            yield blanks + lines[:end]
+        blanks = lines[end:] if end else blanks + lines
+
+
+def sample_of(texts: _native.Texts) -> list[str]:
+    """The first lines of a file, by which its shape is judged."""
+    return list(map(str, _native.slice_texts(texts, 0, SAMPLED_LINES).to_list()))
+
+
+def refuse_lookalike(
+    path: str, lines: Sequence[str], references: Sequence[str] = (), is_output: bool = True
+) -> None:
+    """Judge a file by its first lines, and by those of the file that it is compared with."""
+    lines, references = ([line for line in own if line.strip()] for own in (lines, references))
+    if not lines:
+        return
+    if markup := re.match(_MARKUP, lines[0]):
+        _refuse(path, "begins with markup", "sgml" if markup[2] else "xml")
+    if lines[0][-1:] in "}\r " and all(re.fullmatch(_OBJECT, line) for line in lines):
+        _refuse(path, "has a JSON object on every line", "jsonl")
+    if re.match(r'\s*\[\s*\{\s*"[^"]*"\s*:', "".join(lines[:3])) and (
+        len(lines) == 1 or lines[0].strip() in ("[", "[{")
+    ):
+        _refuse(path, "is a JSON array", "json")
+    if len(lines) < FEWEST_LINES or not is_output:
+        return
+    header = re.fullmatch(_HEADER, lines[0])
+    if header and all(header[2] in line for line in lines) and references[:1] in ([], lines[:1]):
+        _refuse(path, "begins with the header of a table", "tsv" if header[2] == "\t" else "csv")
+    for form, pattern in _IDS.items() if references else ():
+        own, others = _ids(pattern, lines), _ids(pattern, references)
+        if own and others and (2 * len(own & others) > len(own) or min(map(len, own | others)) > 7):
+            _refuse(
+                path, f"has an id such as {min(own)!r} on every line, as its references do", form
+            )
+    if references and all("\t" in line for line in lines) and "\t" not in references[0]:
+        raise FormatError(
+            f"{name_of(path)} has a tab on every line, as systems that were pasted together do; "
+            "give each system a file, or pass --input-format lines if the tabs are text"
+        )
+
+
+def _ids(pattern: str, lines: Sequence[str]) -> set[str]:
+    """Each line's id, if they all have one of their own and most have words too."""
+    if not re.match(pattern, lines[0]) or 2 * sum(len(s.split()) > 1 for s in lines) <= len(lines):
+        return set()
+    found = {match[1] for line in lines if (match := re.match(pattern, line))}
+    return found if len(found) == len(lines) else set()
+
+
+def _refuse(path: str, finding: str, form: str) -> None:
+    raise FormatError(
+        f"{name_of(path)} {finding}; pass --input-format {form}, or --input-format lines if each "
+        "line is the text to score"
+    )
+
+
+def _likeliest(flag: str, present: Sequence[str]) -> str:
+    starts = _USUAL_NAMES.get(flag, _USUAL_NAMES[""]).split()
+    names = [name for name in present if not name.lower().endswith(("id", "hash"))]
+    return next((name for start in starts for name in names if start in name.lower()), "COLUMN")

@@ -1,0 +1,47 @@
+"""A Reader's texts as a stream of sentences, to train a model on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from fastnlg.base.errors import RowError
+from fastnlg.base.opened_files import note_input
+from fastnlg.io.shards import Shard
+from fastnlg.text.batches import split_batch
+from fastnlg.text.inputs import strings
+
+
+@dataclass
+class Sentences:
+    """The texts, or their sources, read afresh on each pass. Each line of a document is a sentence.
+
+    Texts that have sources are left whole, so that the two stay in step.
+    """
+
+    shards: Sequence[Shard]
+    skip_nulls: bool = False
+    column: str = "hypotheses"
+    count: int = 0
+
+    def __post_init__(self) -> None:
+        for path in chain.from_iterable(shard.paths for shard in self.shards):
+            note_input(path, "text")  # An output that is an input must not wait for the training.
+
+    def __iter__(self) -> Iterator[str]:
+        self.count = 0
+        return chain.from_iterable(chain.from_iterable(map(self._chunks, self.shards)))
+
+    def _chunks(self, shard: Shard) -> Iterator[list[str]]:
+        for chunk in shard.chunks():
+            try:
+                corpora = [corpus for _, _, corpus in split_batch(chunk.batch, self.skip_nulls)]
+            except RowError as error:
+                raise ValueError(shard.explain(error, chunk)) from None
+            for corpus in corpora:
+                texts = strings(getattr(corpus, self.column))
+                if chunk.path and not corpus.sources and "\n" in "".join(texts):
+                    texts = list(filter(str.strip, "\n".join(texts).split("\n")))
+                self.count += len(texts)
+                yield texts

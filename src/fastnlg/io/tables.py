@@ -1,0 +1,132 @@
+"""One file of any format, read as named fields."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from fastnlg.base.errors import FormatError, RowError
+from fastnlg.io import cells
+from fastnlg.io.files import name_of
+from fastnlg.io.formats.base import (
+    EVERY_COLUMN,
+    Block,
+    MissingColumnError,
+    Request,
+    located,
+)
+from fastnlg.io.lookalikes import UnnamedColumnsError, text_lines
+from fastnlg.io.paths import FORMATS, partitions_of
+
+UNNAMED = "\0"  # A column that no file has, which stands for one that the user has yet to name.
+
+
+class Field(NamedTuple):
+    """A column or a dotted path, the flag that named it, and how its cells are read.
+
+    A field without a flag is read only if the file has it.
+    """
+
+    name: str
+    flag: str | None
+    convert: Callable[[Any], Any] | None = None
+
+
+class Rows(NamedTuple):
+    """Some rows of a table: each field's cells under its key, and their numbers from 1."""
+
+    cells: dict[str, Any]
+    numbers: range
+    block: Block
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file, and how it is saved. A file of lines is a table that has any column asked for."""
+
+    path: str
+    form: str
+    encoding: str = "utf-8"
+    quotes: bool = True
+    list_cells: bool | None = None
+    sheet: str | None = None
+    guessed: bool = False  # The user did not name the format.
+
+    def read(self, fields: Mapping[str, Field], with_records: bool = False) -> Iterator[Rows]:
+        """The field EVERY_COLUMN stands for all columns, each under "column NAME"."""
+        partitions, done = partitions_of(self.path), 0
+        wanted: dict[str, str | None] = {}
+        for name, flag, _ in fields.values():
+            wanted[name] = wanted.get(name) or (None if name in partitions else flag)
+        request = Request(self.path, wanted, self.encoding, self.quotes, with_records, self.sheet)
+        for block in filter(lambda block: block.size, self._blocks(request)):
+            numbers = range(done + 1, (done := done + block.size) + 1)
+            columns = {name: [value] * block.size for name, value in partitions.items()}
+            columns |= block.columns
+            found: dict[str, Any] = {}
+            for key, field in fields.items():
+                if field.name == EVERY_COLUMN:
+                    found |= {f"column {name}": column for name, column in columns.items()}
+                elif (column := self._cells(field, columns, numbers)) is not None:
+                    found[key] = column
+            yield Rows(found, numbers, block)
+
+    def place(self, number: int) -> str:
+        """What messages call a row."""
+        return f"{name_of(self.path)}, {'line' if self.form == 'lines' else 'row'} {number}"
+
+    def _blocks(self, request: Request) -> Iterator[Block]:
+        if self.form == "lines":
+            for lines in text_lines(self.path, self.encoding, self.guessed):
+                names = (name for name, flag in request.columns.items() if flag)
+                yield Block(dict.fromkeys(names, lines), len(lines))
+            return
+        module, function = FORMATS[self.form].reader.split(".")
+        try:
+            yield from getattr(import_module(f"fastnlg.io.formats.{module}"), function)(request)
+        except MissingColumnError as error:
+            flags = [flag for name, flag in request.columns.items() if flag and UNNAMED in name]
+            if self.form == "coco" and self.guessed:
+                flags = [str(request.columns.get("hypothesis") or "--reference-column")]
+            raise UnnamedColumnsError(self.path, error.present, flags) if flags else error from None
+
+    def _cells(self, field: Field, columns: Mapping[str, Any], numbers: range) -> Any:
+        own, steps = located(field.name, columns)
+        if not own:
+            return None
+        column = columns[own[0]]
+        if steps:
+            whole, column = column, cells.inside(column, steps)
+            if numbers[0] == 1 and column.count(None) == len(column):
+                return self._refuse_path(field, own[0], steps, whole) if field.flag else None
+        try:
+            if FORMATS[self.form].flat and field.convert in _OF_LISTS:
+                asked = self.list_cells or (
+                    self.list_cells if field.convert is not cells.hypotheses else False
+                )
+                column = cells.with_lists(column, asked)
+            return field.convert(column) if field.convert else column
+        except RowError as error:
+            place = self.place(numbers[error.row])
+            raise FormatError(f"{place}: {field.name} {error.problem}") from None
+
+    def _refuse_path(self, field: Field, column: str, steps: Sequence[str], whole: Any) -> None:
+        """Says how far the path leads."""
+        for end in reversed(range(len(steps))):
+            if (found := next(filter(None, cells.inside(whole, steps[:end])), None)) is not None:
+                break
+        reached = ".".join([column, *steps[:end]])
+        has = (
+            f"has {', '.join(map(repr, found))[:200]}"
+            if isinstance(found, dict)
+            else f"is {found!r:.80}"
+        )
+        raise FormatError(
+            f"{name_of(self.path)} has nothing at {field.name!r}; {reached} {has}, so correct the "
+            f"path given to {field.flag}"
+        )
+
+
+_OF_LISTS = (cells.hypotheses, cells.references, cells.sources)
