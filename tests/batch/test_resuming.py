@@ -97,10 +97,10 @@ def test_an_output_inside_the_input_folder_resumes(inputs, monkeypatch):
         job()
     Path("data/out.csv.0123abcd.partial").write_text("left by a job that was killed")
     Path("data/b.csv").write_text("h,r\nhigh,low\n")
-    read, chunks = [], fastnlg.io.table_files.TableFile.chunks
+    read, chunks = [], fastnlg.io.table_files.TableFiles.chunks
     monkeypatch.setattr(
-        "fastnlg.io.table_files.TableFile.chunks",
-        lambda shard, labelled: read.append(Path(shard.path).name) or chunks(shard, labelled),
+        "fastnlg.io.table_files.TableFiles.chunks",
+        lambda shard, labelled: read.append(Path(shard.paths[0]).name) or chunks(shard, labelled),
     )
     assert (job().score, read) == (0.5, ["b.csv"])
     assert sorted(os.listdir("data")) == ["a.csv", "b.csv", "out.csv"]

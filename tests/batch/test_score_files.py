@@ -15,7 +15,8 @@ import pytest
 import fastnlg
 from fastnlg import score_files
 from fastnlg.cli.main import main
-from fastnlg.io import files, line_files, table_formats
+from fastnlg.io import files, line_files
+from fastnlg.io.formats import delimited, json_records
 
 HARBOUR = Path(__file__).parents[2] / "examples" / "harbour"
 H, R, R2 = (fastnlg.read_lines(HARBOUR / f"{n}.txt") for n in ("literal", "reference", "fluent"))
@@ -30,10 +31,12 @@ def folder(tmp_path, monkeypatch):
     """Blocks are small here, so that every file is read in many chunks, on another thread."""
     monkeypatch.chdir(tmp_path)
 
-    def in_small_blocks(path, encoding, size=0):
-        return files.read_line_blocks(path, encoding, size if size == files.WHOLE else 300)
+    def in_small_blocks(path, encoding, size=0, **options):
+        return files.read_line_blocks(
+            path, encoding, size if size == files.WHOLE else 300, **options
+        )
 
-    for module in (line_files, table_formats):
+    for module in (line_files, delimited, json_records):
         monkeypatch.setattr(module, "read_line_blocks", in_small_blocks)
     monkeypatch.setattr("fastnlg.io.shards.CHUNK_BYTES", 300)
     monkeypatch.setattr(line_files, "MAX_CHUNK_LINES", 3)

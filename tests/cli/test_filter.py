@@ -15,7 +15,8 @@ from hypothesis import given, strategies as st
 
 import fastnlg
 from fastnlg.cli.main import main
-from fastnlg.io import files, line_files, table_formats
+from fastnlg.io import files, line_files
+from fastnlg.io.formats import delimited, json_records
 
 GOOD, BAD = "the ferry leaves", "zzz qqq xxx yyy"
 TABLE = "--text-column text"
@@ -25,9 +26,11 @@ TABLE = "--text-column text"
 def folder(tmp_path, monkeypatch):
     """Blocks are small here, so that every file is read in many chunks."""
     monkeypatch.chdir(tmp_path)
-    for module in (line_files, table_formats):
+    for module in (line_files, delimited, json_records):
         monkeypatch.setattr(
-            module, "read_line_blocks", lambda p, e, _=0: files.read_line_blocks(p, e, 300)
+            module,
+            "read_line_blocks",
+            lambda p, e, _=0, **k: files.read_line_blocks(p, e, 300, **k),
         )
     monkeypatch.setattr(line_files, "MAX_CHUNK_LINES", 3)
     fastnlg.NgramModel.train([GOOD] * 50, 2, discount_fallback=True).save("lm")

@@ -29,8 +29,9 @@ def add_command(commands: Commands) -> None:
     parser.add_argument(
         "--group-by",
         dest="within",
-        choices=GROUPINGS,
-        help="Correlate within each segment or system, and report the mean.",
+        metavar="LABELS",
+        help="Correlate within each 'segment' or 'system', or within each label of a column or of "
+        "a file, and report the mean.",
     )
     parser.add_argument(
         "--statistic",
@@ -49,6 +50,7 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     metrics = chosen_metrics(arguments)
+    arguments.group_by = None if arguments.within in GROUPINGS else arguments.within
     test_set = read_rated(arguments, metrics, whole_systems=arguments.level == "system")
     results = correlate(
         test_set.systems,
@@ -57,7 +59,7 @@ def run(arguments: argparse.Namespace) -> None:
         metrics,
         sources=test_set.sources,
         level=arguments.level,
-        group_by=arguments.within,
+        group_by=test_set.group_by or arguments.within,
         statistics=arguments.statistic or STATISTICS,
         confidence=arguments.confidence,
         threads=arguments.threads,

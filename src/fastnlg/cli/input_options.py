@@ -105,6 +105,15 @@ def add_test_set_arguments(parser: argparse.ArgumentParser, *flags: str) -> None
     add_input_arguments(parser, *_OF_TEST_SETS.split(), *flags)
 
 
+def add_text_arguments(parser: argparse.ArgumentParser, *flags: str) -> None:
+    """Add the files of a command that reads texts without references, and these other flags."""
+    explanation = "A file, a glob or a folder of lines or tables (default: standard input)."
+    parser.add_argument(
+        "texts", nargs="*", default=[STANDARD_INPUT], metavar="TEXT", help=explanation
+    )
+    add_input_arguments(parser, "--text-column", *flags)
+
+
 def reading_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
     """The keywords of Reader that the flags have set."""
     return {f.name: getattr(arguments, f.name) for f in fields(Reader) if f.name in arguments}

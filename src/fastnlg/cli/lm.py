@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import argparse
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 from fastnlg import _native
 from fastnlg.batch.jobs import Job
@@ -17,17 +16,15 @@ from fastnlg.cli.arguments import (
     add_language_argument,
     normal_form,
 )
-from fastnlg.cli.input_options import add_input_arguments, reading_keywords
+from fastnlg.cli.input_options import add_text_arguments, reading_keywords
 from fastnlg.cli.job_options import add_job_arguments, report_skipped
 from fastnlg.cli.output import labelled, print_records
 from fastnlg.core.statistics import Statistics
-from fastnlg.io.files import STANDARD_INPUT, suffix_of
-from fastnlg.io.paths import format_of
+from fastnlg.io.filters import shards_to_copy
 from fastnlg.io.reader import Reader
 from fastnlg.io.sentences import Sentences
-from fastnlg.io.shards import Shard, ShardChunk
-from fastnlg.io.table_files import TableFiles
-from fastnlg.io.writers import Columns, Writer, form_of
+from fastnlg.io.shards import ShardChunk
+from fastnlg.io.writers import Columns, Writer
 from fastnlg.metrics.perplexity import Perplexity
 from fastnlg.models.ngram.model import TRAINING_SCHEME, NgramModel
 from fastnlg.text.languages import scheme_for
@@ -92,18 +89,11 @@ def add_command(commands: Commands) -> None:
 def _add_text_arguments(
     parser: argparse.ArgumentParser, default_tokenizer: str, *flags: str
 ) -> None:
-    parser.add_argument(
-        "texts",
-        nargs="*",
-        default=[STANDARD_INPUT],
-        metavar="TEXT",
-        help="A file, a glob or a folder, with a sentence on each line (default: standard input).",
-    )
+    add_text_arguments(parser, "--skip-nulls", *flags)
     parser.add_argument("--tokenize", metavar="NAME", help=f"default: {default_tokenizer}")
     parser.add_argument("--lowercase", action="store_true", help="ignore letter case")
     parser.add_argument("--normalize", metavar="FORM", help="a Unicode form such as NFC, or none")
     add_language_argument(parser)
-    add_input_arguments(parser, "--text-column", "--skip-nulls", *flags)
 
 
 def run_train(arguments: argparse.Namespace) -> None:
@@ -126,18 +116,18 @@ def run_train(arguments: argparse.Namespace) -> None:
 
 def run_score(arguments: argparse.Namespace) -> None:
     _check_output_options(arguments)
-    shards = _shards(arguments)
-    output = _chosen_output(arguments, shards)
-    metric = _perplexity(arguments)
+    reader = Reader(arguments.texts, **reading_keywords(arguments))
+    bounds = arguments.min_perplexity, arguments.max_perplexity, not reader.has_tables
+    output: Output | None
+    if arguments.output:
+        shards, form = shards_to_copy(reader, arguments.output)
+        output = _Filtered(arguments.output, *bounds, form)
+    else:
+        shards = reader.shards(text_flag="--text-column")
+        output = _Bounded(arguments.segments, *bounds) if arguments.segments else None
+    metric = _perplexity(arguments, reader.has_tables)
     options = {"skip_nulls": arguments.skip_nulls, "threads": arguments.threads, "statistics": True}
-    results = Job(
-        shards,
-        [metric],
-        options,
-        output,
-        arguments.checkpoint,
-        arguments.engine,
-    ).run()
+    results = Job(shards, [metric], options, output, arguments.checkpoint, arguments.engine).run()
     report_skipped(results)
     records = [
         labelled(result.system, result.group, "text", _summary(result[metric.name].statistics))
@@ -146,7 +136,7 @@ def run_score(arguments: argparse.Namespace) -> None:
     print_records(records, arguments.format)
 
 
-def _perplexity(arguments: argparse.Namespace) -> Perplexity:
+def _perplexity(arguments: argparse.Namespace, of_documents: bool) -> Perplexity:
     lm = NgramModel.load(arguments.model, threads=arguments.threads)
     own = lm.tokenizer_for(arguments.language)
     return Perplexity(
@@ -156,37 +146,8 @@ def _perplexity(arguments: argparse.Namespace) -> Perplexity:
         lowercase=arguments.lowercase,
         normalize=normal_form(arguments.normalize) if arguments.normalize else own.normalize,
         language=arguments.language,
+        split_lines=of_documents,
     )
-
-
-def _shards(arguments: argparse.Namespace) -> Sequence[Shard]:
-    reader = Reader(arguments.texts, **reading_keywords(arguments))
-    shards: Sequence[Any] = reader.shards(text_flag="--text-column")
-    if not arguments.output:
-        return shards
-    if not reader.has_tables:
-        if reader.group_by:
-            raise ValueError("-o copies the lines of one file at a time; drop --group-by")
-        return [replace(shard, filtered=True) for shard in shards]
-    copied = "records" if _filter_form(arguments.output, shards) == "records" else "table"
-    return [replace(shard, copied=copied) for shard in shards]
-
-
-def _filter_form(path: str, shards: Sequence[Shard]) -> str:
-    """Rows stay in the format that they came in, unless the output's suffix names another."""
-    tables = [shard.tables[0] for shard in shards if isinstance(shard, TableFiles)]
-    if not tables:
-        return "records"
-    own = tables[0].form
-    same_suffix = all(suffix_of(table.path) == suffix_of(path) for table in tables)
-    stays = format_of(path) is None or form_of(path) == own or same_suffix
-    if not stays or any(table.form != own for table in tables):
-        return form_of(path)
-    if own in ("jsonl", "csv", "tsv"):
-        return "records"
-    if own != "parquet" and format_of(path) is None:
-        raise ValueError(f"-o cannot write {own} files; name one such as {path}.jsonl")
-    return "parquet" if own == "parquet" else form_of(path)
 
 
 @dataclass(frozen=True)
@@ -241,17 +202,6 @@ def _check_output_options(arguments: argparse.Namespace) -> None:
         raise ValueError("a bound on perplexity chooses rows to write; name a file with -o")
     if not (low or 0) <= (math.inf if high is None else high):
         raise ValueError("no perplexity lies between --min-perplexity and --max-perplexity")
-    if arguments.output and not arguments.hypothesis_column and format_of(arguments.output):
-        raise ValueError(
-            f"-o writes lines as they came, not a table; use --segments {arguments.output}"
-        )
-
-
-def _chosen_output(arguments: argparse.Namespace, shards: Sequence[Shard]) -> Output | None:
-    settings = arguments.min_perplexity, arguments.max_perplexity, not arguments.hypothesis_column
-    if arguments.output:
-        return _Filtered(arguments.output, *settings, _filter_form(arguments.output, shards))
-    return _Bounded(arguments.segments, *settings) if arguments.segments else None
 
 
 def _summary(statistics: Statistics) -> dict[str, object]:

@@ -26,6 +26,8 @@ COMMANDS = (
     "correlate",
     "blend",
     "report",
+    "dedup",
+    "mbr",
     "lm",
     "amfm",
     "judge",

@@ -10,8 +10,8 @@ from itertools import pairwise
 from fastnlg.io.files import suffix_of
 from fastnlg.io.writers import is_own_output
 
-# A command has at most one of these arguments set.
-OUTPUTS = ("output", "segments", "save")
+# The first of these arguments that is set names a command's one output.
+OUTPUTS = ("segments", "output", "save")
 # The arguments that take any number of files, and so would take the rest of a glob.
 _FILE_LISTS = ("systems", "texts")
 _WRITTEN = ".arpa .csv .fastnlg .html .json .jsonl .ndjson .parquet .pq .tsv"

@@ -40,6 +40,7 @@ class FileSet:
     rating_column: str | None = None
     first_segment: int | None = None
     keep: Any = ()
+    candidates: bool = False
     skip_nulls: bool = False
     skip_empty_references: bool = False
     skip_missing_ids: bool = False

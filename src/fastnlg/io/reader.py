@@ -40,6 +40,7 @@ class Reader(FileSet):
         rating_column: The column of the ratings, in that table or else beside the hypotheses.
         first_segment: The number from which the column `segment` of `ratings` counts.
         keep: Other columns to read, or "*" for all of a table's.
+        candidates: A cell of hypotheses may be a list of candidates, or null, as for MBR.
         skip_nulls: Skip the segments whose hypothesis is null, instead of refusing them.
         skip_empty_references: Take a blank reference for none, and skip segments that have none.
         skip_missing_ids: Skip the references whose id has no hypothesis, instead of refusing them.

@@ -8,7 +8,7 @@ from itertools import chain
 
 from fastnlg.base.errors import RowError
 from fastnlg.base.opened_files import note_input
-from fastnlg.io.shards import Shard
+from fastnlg.io.shards import Shard, ShardChunk
 from fastnlg.text.batches import split_batch
 from fastnlg.text.inputs import strings
 
@@ -35,13 +35,19 @@ class Sentences:
 
     def _chunks(self, shard: Shard) -> Iterator[list[str]]:
         for chunk in shard.chunks():
-            try:
-                corpora = [corpus for _, _, corpus in split_batch(chunk.batch, self.skip_nulls)]
-            except RowError as error:
-                raise ValueError(shard.explain(error, chunk)) from None
-            for corpus in corpora:
-                texts = strings(getattr(corpus, self.column))
-                if chunk.path and not corpus.sources and "\n" in "".join(texts):
-                    texts = list(filter(str.strip, "\n".join(texts).split("\n")))
-                self.count += len(texts)
-                yield texts
+            texts = texts_of(shard, chunk, self.skip_nulls, self.column)
+            if chunk.path and chunk.batch.sources is None and "\n" in "".join(texts):
+                texts = list(filter(str.strip, "\n".join(texts).split("\n")))
+            self.count += len(texts)
+            yield texts
+
+
+def texts_of(
+    shard: Shard, chunk: ShardChunk, skip_nulls: bool = False, column: str = "hypotheses"
+) -> list[str]:
+    """One column of a chunk that has no groups. An error names the file and the row."""
+    try:
+        parts = split_batch(chunk.batch, skip_nulls)
+        return list(chain.from_iterable(strings(getattr(part.corpus, column)) for part in parts))
+    except RowError as error:
+        raise ValueError(shard.explain(error, chunk)) from None

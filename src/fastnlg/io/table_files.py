@@ -147,4 +147,4 @@ def _gathered(columns: Sequence[Any]) -> list[list[Any]]:
 def _has_text(column: Any) -> bool:
     """Nulls count, since they have an error of their own."""
     parts = (as_list(part, "hypotheses") for part in (column[:16], column))
-    return any(text is None or text.strip() for part in parts for text in part)
+    return any(not isinstance(text, str) or text.strip() for part in parts for text in part)

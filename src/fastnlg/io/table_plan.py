@@ -97,10 +97,12 @@ class _Plan:
                 f"with one of {', '.join(name for name in FORMATS if name != 'lines')}"
             )
         name = column or ("hypothesis" if own_columns else UNNAMED)
-        fields = {"hypothesis": Field(name, self._text_flag, cells.hypotheses)}
-        if not files.references and (files.reference_column or table.form == "xml"):
+        convert = cells.references if files.candidates else cells.hypotheses
+        fields = {"hypothesis": Field(name, self._text_flag, convert)}
+        is_scored = self._text_flag == "--hypothesis-column" and not files.candidates
+        if not files.references and (files.reference_column or (is_scored and table.form == "xml")):
             fields |= self._references(table, 0, optional=not files.reference_column)
-        elif not (column or own_columns or files.references) and "hyp" in self._text_flag:
+        elif not (column or own_columns or files.references) and is_scored:
             fields |= self._references(table, 0)
         if files.system_column or table.form in ("sgml", "xml"):
             flag = files.system_column and "--system-column"

@@ -35,6 +35,7 @@ class TestSet:
         groups: The document of each segment.
         ratings: For each system, people's rating of each segment, or None.
         lines: The number of each segment's line or row, from 1.
+        ids: The id of each segment, if the systems' files were matched by their ids alone.
         group_names: What the labels of `group_by` are called.
         columns: For each system, the columns that `keep` asked for.
     """
@@ -48,6 +49,7 @@ class TestSet:
     groups: list[Any] | None = None
     ratings: dict[str, list[float | None]] = field(default_factory=dict)
     lines: Sequence[int] = ()
+    ids: list[str] | None = None
     group_names: tuple[str, ...] = ()
     columns: dict[str, dict[str, list[Any]]] = field(default_factory=dict)
 
@@ -90,8 +92,9 @@ def read_test_set(files: FileSet, shards: Sequence[Shard]) -> TestSet:
     for place, name in enumerate(names):
         refuse_alike(name, (g[place] for g in first["group"]) if names[1:] else first["group"])
     lines = first["row"] if len(shards) == len(systems) else range(1, len(first["row"]) + 1)
-    if "place" in first and isinstance(first["place"][0], int):
-        lines = first["place"]
+    ids = first.get("place")
+    if ids and isinstance(ids[0], int):
+        lines, ids = ids, None
     test_set = TestSet(
         {system: own["hypotheses"] for system, own in systems.items()},
         first.get("references"),
@@ -100,6 +103,7 @@ def read_test_set(files: FileSet, shards: Sequence[Shard]) -> TestSet:
         first.get(DOCUMENT),
         {system: own[RATING] for system, own in systems.items() if RATING in own},
         lines,
+        ids,
         names,
         {s: {k[1:]: v for k, v in own.items() if k[0] == "."} for s, own in systems.items()},
     )
@@ -151,8 +155,8 @@ def _by_system(
 def _check_filled(columns: dict[str, Sequence[Any]], files: FileSet) -> None:
     """Raise a RowError for a null that the reader does not skip."""
     hypotheses = columns["hypotheses"]
-    if files.skip_nulls:
-        hypotheses = [text or "" for text in hypotheses]
+    if files.skip_nulls or files.candidates:
+        hypotheses = [text if isinstance(text, str) else "" for text in hypotheses]
     references = None if files.skip_empty_references else columns.get("references")
     as_corpus(hypotheses, references, columns.get("sources"))
     if None in columns.get(DOCUMENT, ()):

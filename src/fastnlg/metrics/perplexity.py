@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import repeat
 
-from fastnlg.base.settings import check_number
+from fastnlg import _native
+from fastnlg.base.settings import check_flag, check_number, checked
 from fastnlg.core.formula import Formula
+from fastnlg.core.measurement import Measurement, as_rows
 from fastnlg.core.registry import register
+from fastnlg.core.scorer import Scorer
 from fastnlg.metrics.lm_metric import LMMetric
+from fastnlg.text.inputs import Corpus, as_corpus, strings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +35,7 @@ class Perplexity(LMMetric):
         order: Of the model that is trained on the references; 3 by default.
         tokenize: Replaces the model's tokeniser, which is "space" for other tools' models.
         lowercase: Lower-case the text, even if the model's tokeniser does not.
+        split_lines: Score each line of a text as a sentence and pool them, as cc_net does.
 
     >>> from fastnlg import NgramModel
     >>> lm = NgramModel.train(["low tide", "high tide"], order=2, discount_fallback=True)
@@ -36,10 +43,37 @@ class Perplexity(LMMetric):
     1.94
     """
 
+    split_lines: bool = checked(False, check_flag)
+
     range = (1.0, math.inf)
+
+    def settings(self) -> dict[str, object]:
+        return {**super().settings(), "split_lines": self.split_lines or None}
 
     def formula(self) -> Formula:
         return Formula("perplexity")
+
+    def kernel(self) -> _native.Kernel | None:
+        return None if self.split_lines else super().kernel()
+
+    def measure_corpora(self, corpora: Sequence[Corpus], threads: int) -> Iterator[Measurement]:
+        if not self.split_lines:
+            return super().measure_corpora(corpora, threads)
+        by_line = Scorer([replace(self, split_lines=False)], threads)
+        return (_pooled_lines(by_line, strings(corpus.hypotheses)) for corpus in corpora)
+
+
+def _pooled_lines(by_line: Scorer, documents: list[str]) -> Measurement:
+    """A document's row is the sum of its lines' rows. A line break at its end starts no line."""
+    import numpy as np
+
+    documents = list(map(str.removesuffix, documents, repeat("\n")))
+    sizes = np.fromiter(map(str.count, documents, repeat("\n")), np.intp, len(documents)) + 1
+    [[lines]] = by_line.measure([as_corpus("\n".join(documents).split("\n"), None, None)])
+    rows = as_rows(np.add.reduceat(np.asarray(lines.rows), np.cumsum(sizes) - sizes))
+    share = len(documents) / lines.segment_count
+    notices = {name: math.ceil(count * share) for name, count in lines.statistics.notices.items()}
+    return Measurement(rows, rows.totals(), notices)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -102,7 +102,9 @@ class _Table:
         types = {keys[position]: pa.string() for position in self._positions.values()}
         whole = reader.ReadOptions(use_threads=False, block_size=end + 1, column_names=keys)
         parsing = reader.ParseOptions(
-            self._separator, quote_char=request.quotes and '"', newlines_in_values=has_breaks
+            delimiter=self._separator,
+            quote_char=request.quotes and '"',
+            newlines_in_values=has_breaks,
         )
         as_text = reader.ConvertOptions(
             check_utf8=False, column_types=types, include_columns=list(types)
