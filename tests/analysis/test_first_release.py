@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from first_release_cases import FOLDER, HYPOTHESES, NAMES, REFERENCES, saved_metrics, with_settings
 from strategies import H, R
@@ -43,9 +44,12 @@ def test_a_baseline_finds_no_change(file):
     choices = {"names": [None, NAMES], "settings": [[*with_settings(), saved_metrics()[-1]]]}
     for metrics in choices.get(file, [None]):
         result = baseline.check(HYPOTHESES, REFERENCES, metrics, sources=SOURCES)
-        assert {name: v.now.score for name, v in result.verdicts.items()} == pytest.approx(
-            baseline.scores, rel=1e-6
-        )
+        for name, verdict in result.verdicts.items():
+            if (file, name) == ("options", "perplexity"):  # It was saved with `normalize=` set.
+                changed = ~np.isclose(verdict.now.segments, verdict.before.segments)
+                assert changed.tolist() == [text[0] == "\ufeff" for text in HYPOTHESES]
+            else:
+                assert verdict.now.score == pytest.approx(baseline.scores[name], rel=1e-6)
         assert result.passed
 
 

@@ -9,7 +9,6 @@ import pytest
 from strategies import H, R
 
 import fastnlg
-from fastnlg.cli.main import main
 
 
 @pytest.fixture(autouse=True)
@@ -22,15 +21,6 @@ def files(tmp_path, monkeypatch):
         "short.txt": R[:2],
     }.items():
         Path(name).write_text("\n".join(lines) + "\n")
-
-
-@pytest.fixture
-def run(capsys):
-    def run(command, status=0):
-        assert main(command.split()) == status
-        return capsys.readouterr()
-
-    return run
 
 
 def scores_of(output):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 
-from fastnlg import FormatError, InputWarning, _native, read_lines
+from fastnlg import FormatError, _native, read_lines
 from fastnlg.io import storage
 from fastnlg.io.files import read_chunks
 from fastnlg.io.outputs import writing
@@ -89,10 +89,10 @@ def test_another_encoding_is_refused_with_its_line(path, data, line):
         read_lines(path)
 
 
-def test_old_mac_line_ends_are_pointed_out(path):
+def test_old_mac_line_ends_are_refused(path):
     path.write_bytes(b"a\rb\r")
-    with pytest.warns(InputWarning, match="CR alone ends no line"):
-        assert len(read_lines(path)) == 1
+    with pytest.raises(ValueError, match="ends its lines with CR alone"):
+        read_lines(path)
 
 
 def test_a_failed_write_keeps_the_old_file(path):

@@ -29,9 +29,9 @@ _USUAL_NAMES = {
 class UnnamedColumnsError(FormatError):
     """A table was given with no columns named. `words` are the flags that would likely do."""
 
-    def __init__(self, path: str, present: Sequence[str], flags: Sequence[str]) -> None:
-        super().__init__(path, present, flags)
-        self.words = [word for flag in flags for word in (flag, _likeliest(flag, present))]
+    def __init__(self, path: str, present: Sequence[str], flag: str) -> None:
+        super().__init__(path, present, flag)
+        self.present, self.words = present, [flag, likeliest(flag, present)]
         listed = ", ".join(map(repr, present))[:300]
         self.finding = f"{name_of(path)} is a table with the columns {listed}; name the texts"
 
@@ -106,7 +106,8 @@ def _refuse(path: str, finding: str, form: str) -> None:
     )
 
 
-def _likeliest(flag: str, present: Sequence[str]) -> str:
+def likeliest(flag: str, present: Sequence[str]) -> str:
+    """The column whose name suits the flag best."""
     starts = _USUAL_NAMES.get(flag, _USUAL_NAMES[""]).split()
     names = [name for name in present if not name.lower().endswith(("id", "hash"))]
     return next((name for start in starts for name in names if start in name.lower()), "COLUMN")

@@ -8,10 +8,12 @@ from itertools import chain, compress
 from typing import Any
 
 from fastnlg.base.errors import FormatError, RowError
+from fastnlg.io import cells
 from fastnlg.io.files import name_of
 from fastnlg.io.formats.base import EVERY_COLUMN
-from fastnlg.io.joins import Join, Side
+from fastnlg.io.joins import LIKELY_IDS, Join, Side
 from fastnlg.io.line_files import filled_references
+from fastnlg.io.lookalikes import UnnamedColumnsError, likeliest
 from fastnlg.io.shards import SYSTEM, ShardChunk, as_groups, system_name
 from fastnlg.io.tables import Field, Rows, Table
 from fastnlg.io.writers import as_table
@@ -52,6 +54,30 @@ class TableFiles:
         return tuple(table.path for table in tables)
 
     def chunks(self, labelled: bool = False) -> Iterator[ShardChunk]:
+        try:
+            yield from self._chunks(labelled)
+        except UnnamedColumnsError as error:
+            is_scored = self.fields["hypothesis"].convert is cells.hypotheses
+            if is_scored and error.words[0] == "--hypothesis-column":
+                error.words += self._flags_of_references(error.present)
+            raise
+
+    def _flags_of_references(self, present: Sequence[str]) -> list[str]:
+        """What else the command will need, once its hypotheses are named."""
+        for side in self.sides:
+            try:
+                _ = side.cells
+            except UnnamedColumnsError as other:
+                shared = [name for name in LIKELY_IDS if name in present and name in other.present]
+                joined = shared and ("id" not in self.fields or self.tables[0].form == "coco")
+                return [*other.words, *(["--id-column", shared[0]] if joined else [])]
+        fields = chain(self.fields, *(side.fields for side in self.sides))
+        column = likeliest("--reference-column", present)
+        if column == "COLUMN" or any(key.startswith("reference") for key in fields):
+            return []
+        return ["--reference-column", column]
+
+    def _chunks(self, labelled: bool) -> Iterator[ShardChunk]:
         fields = {k: v for k, v in self.fields.items() if labelled or not k.startswith("column ")}
         if self.copied == "table":
             fields[EVERY_COLUMN] = Field(EVERY_COLUMN, "-o")

@@ -99,11 +99,9 @@ class _Plan:
         name = column or ("hypothesis" if own_columns else UNNAMED)
         convert = cells.references if files.candidates else cells.hypotheses
         fields = {"hypothesis": Field(name, self._text_flag, convert)}
-        is_scored = self._text_flag == "--hypothesis-column" and not files.candidates
-        if not files.references and (files.reference_column or (is_scored and table.form == "xml")):
+        has_own = table.form == "xml" and not files.candidates
+        if not files.references and (files.reference_column or has_own):
             fields |= self._references(table, 0, optional=not files.reference_column)
-        elif not (column or own_columns or files.references) and is_scored:
-            fields |= self._references(table, 0)
         if files.system_column or table.form in ("sgml", "xml"):
             flag = files.system_column and "--system-column"
             fields["system"] = Field(files.system_column or "system", flag, cells.labels)
@@ -132,7 +130,7 @@ class _Plan:
             FORMATS[table.form].own_columns,
             None if optional else "--reference-column",
         )
-        names = ["reference"] if own_columns else self._files.reference_column or [f"{UNNAMED}r"]
+        names = ["reference"] if own_columns else self._files.reference_column or [UNNAMED]
         return {
             f"reference {number:04} {place:04}": Field(name, flag, cells.references)
             for place, name in enumerate(names)

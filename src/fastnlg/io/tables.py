@@ -87,10 +87,12 @@ class Table:
         try:
             yield from getattr(import_module(f"fastnlg.io.formats.{module}"), function)(request)
         except MissingColumnError as error:
-            flags = [flag for name, flag in request.columns.items() if flag and UNNAMED in name]
-            if self.form == "coco" and self.guessed:
-                flags = [str(request.columns.get("hypothesis") or "--reference-column")]
-            raise UnnamedColumnsError(self.path, error.present, flags) if flags else error from None
+            is_guess = self.form == "coco" and self.guessed
+            asked = (
+                f for name, f in request.columns.items() if f and (is_guess or name == UNNAMED)
+            )
+            flag = next(asked, None)
+            raise UnnamedColumnsError(self.path, error.present, flag) if flag else error from None
 
     def _cells(self, field: Field, columns: Mapping[str, Any], numbers: range) -> Any:
         own, steps = located(field.name, columns)

@@ -74,7 +74,7 @@ def _group_rows(file: Any, encoded: Any, index: int, names: Sequence[str]) -> in
     group, sample = file.metadata.row_group(index), []
     chunks = [group.column(at) for at in range(group.num_columns)]
     largest = max((chunk.total_uncompressed_size for chunk in chunks), default=0)
-    if largest * group.num_rows > 8 * MAX_BLOCK_BYTES:
+    if largest * group.num_rows > MAX_BLOCK_BYTES:
         # pyarrow cannot make a dictionary of text in a delta encoding.
         is_delta = any(name.endswith("BYTE_ARRAY") for chunk in chunks for name in chunk.encodings)
         batches = (file if is_delta else encoded).iter_batches(
