@@ -11,16 +11,17 @@ import sysconfig
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import pytest
 
 import fastnlg
-from fastnlg.base.settings import thread_count
 from fastnlg.cli.output import print_table
 
 METRICS = ["bleu", "rouge1", "rouge2", "rougeL"]
 COLUMNS = ["--hypothesis-column", "prediction", "--reference-column", "answer"]
+COMMAND = ["-m", "fastnlg", "score", "-m", ",".join(METRICS), "--format", "json"]
 MAX_MEGABYTES = 300
 
 # A child inherits the peak memory of whoever forks it, so a small process stands between.
@@ -67,7 +68,7 @@ def table(pytestconfig):
     with pytestconfig.pluginmanager.getplugin("capturemanager").global_and_fixture_disabled():
         print()
         if rows:
-            print_table(["input", "threads", "pairs", "s", "pairs/s", "of memory's", "MB"], rows)
+            print_table(["input", "pairs", "pairs/s", "of memory's", "MB"], rows)
 
 
 def save_lines(path, lines, repeats=1):
@@ -92,20 +93,18 @@ def save_table(path, pairs, repeats):
     return path
 
 
-def in_memory(pairs, threads):
+def in_memory(pairs):
     """The scores, which repeating the corpus does not change, and the best rate in pairs/s."""
     times = []
     for _ in range(3):
         start = time.perf_counter()
-        scores = fastnlg.score(*pairs, METRICS, threads=threads)
+        scores = fastnlg.score(*pairs, METRICS)
         times.append(time.perf_counter() - start)
     return [found.score for found in scores.values()], len(pairs[0]) / min(times)
 
 
-@pytest.mark.parametrize(
-    ("form", "repeats"),
-    [("lines", 10), ("lines", 100), ("parquet", 10), ("csv", 10), ("jsonl", 10)],
-)
+@pytest.mark.parametrize("repeats", [10, 100])
+@pytest.mark.parametrize("form", ["lines", "parquet", "csv", "jsonl"])
 def test_streaming(run, folder, table, pairs, form, repeats):
     def save(repeats):
         if form != "lines":
@@ -113,17 +112,35 @@ def test_streaming(run, folder, table, pairs, form, repeats):
         hypotheses = save_lines(folder / "hypotheses.txt", pairs[0], repeats)
         return [hypotheses, "-r", save_lines(folder / "references.txt", pairs[1], repeats)]
 
-    command = ["-m", "fastnlg", "score", "-m", ",".join(METRICS), "--format", "json"]
-    run(*command, *save(1))
-    inputs, count = save(repeats), len(pairs[0]) * repeats
-    for threads in sorted({thread_count(None), 1 if repeats == 10 else thread_count(None)}):
-        expected, best = in_memory(pairs, threads)
-        result = run(*command, *inputs, "--threads", threads)
+    run(*COMMAND, *save(1))
+    megabytes = measure(run, table, form, save(repeats), pairs, repeats)
+    assert megabytes < MAX_MEGABYTES
+
+
+def test_join_by_id(run, folder, table, pairs):
+    """The references are in the opposite order."""
+
+    def save(name, column, texts, order):
+        rows = ({"id": f"row-{i}", column: texts[i % len(texts)]} for i in order)
+        return save_lines(folder / name, (json.dumps(row, ensure_ascii=False) for row in rows))
+
+    order = range(10 * len(pairs[0]))
+    inputs = [save("outputs.jsonl", "prediction", pairs[0], order), "--id-column", "id"]
+    inputs += ["-r", save("gold.jsonl", "answer", pairs[1], reversed(order)), *COLUMNS]
+    measure(run, table, "joined jsonl", inputs, pairs, 10)
+
+
+def measure(run, table, name, inputs, pairs, repeats):
+    """Tabulates the median of five runs, or one long run, and gives the peak memory."""
+    count, runs = len(pairs[0]) * repeats, []
+    for _ in range(5 if repeats == 10 and count > 10**5 else 1):
+        expected, best = in_memory(pairs)
+        result = run(*COMMAND, *inputs)
         assert [r["score"] for r in json.loads(result.output)] == pytest.approx(expected, abs=1e-9)
-        assert result.megabytes < MAX_MEGABYTES
-        rate = count / result.seconds
-        figures = [f"{count:,}", f"{result.seconds:.2f}", f"{rate:,.0f}", f"{rate / best:.2f}"]
-        table.append([form, threads, *figures, round(result.megabytes)])
+        runs.append((count / result.seconds, count / result.seconds / best, result.megabytes))
+    rate, share, megabytes = map(median, zip(*runs, strict=True))
+    table.append([name, f"{count:,}", f"{rate:,.0f}", f"{share:.2f}", round(megabytes)])
+    return megabytes
 
 
 def test_one_system_beside_the_sacrebleu_command(run, folder, pairs, race):

@@ -309,7 +309,7 @@ def test_one_xml_file_holds_a_whole_evaluation(records, scores):
 
 
 def test_coco_captions(scores):
-    save("results.json", [{"image_id": i, "caption": h} for i, h in enumerate(OUT)][::-1])
+    save("results.json", [{"image_id": i + 0.0, "caption": h} for i, h in enumerate(OUT)][::-1])
     captions = [{"image_id": i % 12, "id": i, "caption": r} for i, r in enumerate(GOLD + NOUNS)]
     save("annotations.json", {"images": [{"id": i} for i in range(12)], "annotations": captions})
     expected = fastnlg.score(OUT, list(zip(GOLD, NOUNS, strict=True)), "chrf")["chrf"]

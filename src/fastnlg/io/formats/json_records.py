@@ -50,11 +50,12 @@ def read_json(request: Request) -> Iterator[Block]:
 def read_coco(request: Request) -> Iterator[Block]:
     """A system's results, or the annotations with all the captions of each image."""
     wanted = dict.fromkeys(["image_id", "caption"], "--input-format coco")
-    captions: dict[str, list[Any]] = {}
+    captions: dict[Any, list[Any]] = {}
     for block in read_json(request._replace(columns=wanted)):
         images, texts = (block.columns[located(name, block.columns)[0][0]] for name in wanted)
         for image, text in zip(images, texts, strict=True):
-            captions.setdefault(str(image), []).append(text)
+            key = str(image) if isinstance(image, list | dict) else image
+            captions.setdefault(key, []).append(text)
     if "hypothesis" in request.columns:
         return blocks_of(
             request, ({"id": k, "hypothesis": v} for k in captions for v in captions[k])
