@@ -336,14 +336,14 @@ def test_skipped_references_keep_ratings_on_their_lines(run):
 @pytest.mark.parametrize(
     ("ratings", "message"),
     [
-        (CLEAN.partition("\n")[2], "no header"),
-        (CLEAN.replace("line", "segment") + "good,0,1\n", "line 9: segment is '4'"),
+        (CLEAN.partition("\n")[2], "start it with a row such as system,line,rating"),
+        (CLEAN.replace("line", "segment") + "good,0,1\n", "row 8: segment is '4'"),
         (CLEAN.replace("4.5", "4,5"), "line 4: there are more cells"),
-        (CLEAN.replace("4.5", "high"), "line 4: rating is 'high'"),
+        (CLEAN.replace("4.5", "high"), "row 3: rating is 'high'"),
         (CLEAN.replace("4.5", '"4,500"'), "two ways"),
         (CLEAN.replace("4.5", '"4.5'), "quotation marks"),
         (CLEAN.replace("poor", "weak"), "no ratings of poor.txt"),
-        (CLEAN.replace("rating", "adequacy,fluency"), "adequacy, fluency with --column"),
+        (CLEAN.replace("rating", "adequacy,fluency"), "adequacy, fluency with --rating-column"),
         ("system,rating\ngood,4\nfair,3\npoor,1\n", "add a column named line"),
     ],
 )
