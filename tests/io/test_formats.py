@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import json
 import tempfile
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from fastnlg.io.files import CHUNK_BYTES
 from fastnlg.io.formats.base import EVERY_COLUMN, MissingColumnError, Request
 from fastnlg.io.formats.columnar import MAX_BLOCK_BYTES, read_arrow, read_parquet
 from fastnlg.io.formats.delimited import read_delimited
+from fastnlg.io.formats.json_records import read_json_lines
 from fastnlg.io.formats.transcripts import read_kaldi, read_trn
 from fastnlg.io.formats.wmt import read_sgml, read_xml
 from fastnlg.io.formats.workbooks import read_workbook
@@ -116,6 +118,31 @@ def test_records_and_line_numbers_cross_blocks(gap):
     line = text.count("\n") + 1
     with pytest.raises(FormatError, match=f"line {line}: there are more"):
         read(read_delimited, text + "a,b,c\n")
+
+
+MANY_RECORDS = '{"out": "é\\n\\ud83d\\ude00", "gold": "low tide", "n": 1}\r\n' * 25_000
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"out": "a", "gold": "b", "n": [{"another": "type"}, float("nan")]},
+        {"out": 7, "gold": ["a", "b"]},
+        {"out": "\udc00", "gold": None},
+        {"gold": "ebb " * 200_000},
+    ],
+)
+def test_a_large_json_lines_file_reads_as_python_reads_it(record):
+    text = f"{MANY_RECORDS}\n{json.dumps(record)}\n{MANY_RECORDS}"
+    rows = [json.loads(line) for line in text.split("\n") if line]
+    expected = {name: [row.get(name) for row in rows] for name in ("out", "gold")}
+    assert read(read_json_lines, text) == expected
+
+
+@pytest.mark.parametrize("line", ["null", "[1]", '{"out": "a", "n": tru}', '{"out": "a"'])
+def test_a_bad_line_of_a_large_json_lines_file_is_named(line):
+    with pytest.raises(FormatError, match="line 25001: "):
+        read(read_json_lines, f"{MANY_RECORDS}{line}\n{MANY_RECORDS}")
 
 
 @given(st.lists(st.lists(st.text('a ,"\r\n\té', max_size=4), min_size=2, max_size=2), max_size=6))

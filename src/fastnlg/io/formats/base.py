@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from importlib import import_module
 from itertools import chain, islice
 from operator import methodcaller
@@ -14,6 +15,7 @@ from fastnlg.io.files import name_of
 
 EVERY_COLUMN = "*"
 RECORDS_AT_ONCE = 1 << 14
+PARSED_AT_ONCE = 1 << 18  # pyarrow parses a third faster in pieces that fit the processor's cache.
 
 
 class Request(NamedTuple):
@@ -58,6 +60,15 @@ class MissingColumnError(FormatError):
 def arrow(module: str = "pyarrow") -> Any:
     """pyarrow, which takes too long to load for a command that reads no table."""
     return import_module(module)
+
+
+def parsed_by_arrow(read: Callable[[Any, int], Any], data: bytes | memoryview) -> Any:
+    """The table that `read(stream, block_size)` gives, or None if pyarrow refuses the data."""
+    pa = arrow()
+    for block_size in (PARSED_AT_ONCE, len(data) + 1):  # A record must fit in a block.
+        with suppress(pa.ArrowInvalid):
+            return read(pa.BufferReader(data), block_size)
+    return None
 
 
 def folded(text: str) -> str:

@@ -17,7 +17,7 @@ from typing import Any
 from fastnlg import _native
 from fastnlg.base.errors import FormatError
 from fastnlg.io.files import Lines, name_of, read_line_blocks, suffix_of
-from fastnlg.io.formats.base import EVERY_COLUMN, Block, Request, arrow
+from fastnlg.io.formats.base import EVERY_COLUMN, Block, Request, arrow, parsed_by_arrow
 from fastnlg.io.formats.headers import MAX_TITLE_ROWS, find_header, named_width, positions_in
 from fastnlg.io.records import Layout, Records
 
@@ -100,7 +100,6 @@ class _Table:
         pa, reader = arrow(), arrow("pyarrow.csv")
         keys = list(map(str, range(width)))
         types = {keys[position]: pa.string() for position in self._positions.values()}
-        whole = reader.ReadOptions(use_threads=False, block_size=end + 1, column_names=keys)
         parsing = reader.ParseOptions(
             delimiter=self._separator,
             quote_char=request.quotes and '"',
@@ -109,11 +108,14 @@ class _Table:
         as_text = reader.ConvertOptions(
             check_utf8=False, column_types=types, include_columns=list(types)
         )
-        try:
-            table = reader.read_csv(
-                pa.BufferReader(memoryview(data)[:end]), whole, parsing, as_text
+
+        def read(stream: Any, block_size: int) -> Any:
+            reading = reader.ReadOptions(
+                use_threads=False, block_size=block_size, column_names=keys
             )
-        except pa.ArrowInvalid:
+            return reader.read_csv(stream, reading, parsing, as_text)
+
+        if (table := parsed_by_arrow(read, memoryview(data)[:end])) is None:
             return None
         rows = data[:end].splitlines(keepends=True) if request.with_records else []
         if request.with_records and len(rows) != len(table):

@@ -13,10 +13,20 @@ import msgspec
 
 from fastnlg.base.errors import FormatError
 from fastnlg.io.files import Lines, name_of, read_line_blocks
-from fastnlg.io.formats.base import EVERY_COLUMN, Block, Request, blocks_of, chosen, located
+from fastnlg.io.formats.base import (
+    EVERY_COLUMN,
+    Block,
+    Request,
+    arrow,
+    blocks_of,
+    chosen,
+    located,
+    parsed_by_arrow,
+)
 from fastnlg.io.records import Layout, Records
 
 SAMPLED_RECORDS = 1000  # The columns of a JSON Lines file are the keys of its first records.
+BYTES_WORTH_ARROW = 1 << 20  # Less is parsed before pyarrow would have loaded.
 
 
 def read_json_lines(request: Request) -> Iterator[Block]:
@@ -82,8 +92,14 @@ def _json_lines(request: Request, blocks: Iterable[Lines]) -> Iterator[Block]:
         if lines.data.isspace():
             continue
         if names is None:
-            names = chosen(request, _keys(islice(_objects(request, lines), SAMPLED_RECORDS)))
+            sample = list(islice(_objects(request, lines), SAMPLED_RECORDS))
+            names = chosen(request, _keys(sample))
+            only_texts = not every and {type(r.get(n)) for r in sample for n in names} == {str}
             row: Any = dict if every else TypedDict("Row", dict.fromkeys(names, Any), total=False)  # type: ignore[operator]
+        if only_texts and len(lines.data) >= BYTES_WORTH_ARROW and (table := _texts(lines, names)):
+            columns = {name: table[name] for name in names}
+            yield Block(columns, len(table), _records(request, lines, len(table)))
+            continue
         try:
             rows = msgspec.json.Decoder(row).decode_lines(lines.data)
         except (ValueError, msgspec.DecodeError, RecursionError):
@@ -98,6 +114,21 @@ def _json_lines(request: Request, blocks: Iterable[Lines]) -> Iterator[Block]:
             )
         columns = {name: list(map(dict.get, rows, [name] * len(rows))) for name in names}
         yield Block(columns, len(rows), _records(request, lines, len(rows)))
+
+
+def _texts(lines: Lines, names: Sequence[str]) -> Any:
+    """Columns of strings, made without the GIL or Python's objects. None if one holds more."""
+    pa, reader = arrow(), arrow("pyarrow.json")
+    if pa.cpp_version_info.major < 27:  # Release 16, for one, crashes on a line that is `null`.
+        return None
+    schema = pa.schema([(name, pa.string()) for name in names])
+    parsing = reader.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore")
+
+    def read(stream: Any, block_size: int) -> Any:
+        reading = reader.ReadOptions(use_threads=False, block_size=block_size)
+        return reader.read_json(stream, reading, parsing)
+
+    return parsed_by_arrow(read, lines.data)
 
 
 def _records(request: Request, lines: Lines, count: int) -> Records | None:
