@@ -8,8 +8,8 @@ import pytest
 CPP = Path(__file__).parent.parent / "cpp"
 LAYERS = [
     *("runtime", "text", "match", "engine"),
-    *("lm", "space", "counts", "lexicon", "vectors", "pool", "resample"),
-    *("metrics", "bindings"),
+    *("lm", "space", "counts", "lexicon", "vectors", "subwords", "semantic"),
+    *("pool", "resample", "metrics", "bindings"),
 ]
 
 

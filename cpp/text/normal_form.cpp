@@ -11,6 +11,7 @@
 
 #include "runtime/bits.hpp"
 #include "text/byte_classes.hpp"
+#include "text/decomposition.hpp"
 #include "text/utf8.hpp"
 
 namespace fastnlg {
@@ -208,6 +209,10 @@ bool is_surely_normal(NormalForm form, std::string_view text) {
 }
 
 }  // namespace
+
+void append_decomposition(char32_t c, std::u32string& out) { decompose(c, false, out); }
+
+uint8_t combining_class(char32_t c) { return facts_of(c).combining_class(); }
 
 void normalize(NormalForm form, TokenBuffer& buffer) {
   while (buffer.traits().byte_order_mark) {
