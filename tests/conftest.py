@@ -53,6 +53,7 @@ SLOW = {
     "test_ngrams_counted_for_a_block_equal_those_of_each_pair",
     "test_one_word_repeated_needs_little_memory",
     "test_simd_and_blas_threads_change_no_bit",
+    "test_simd_and_threads_change_no_bit",
     "test_the_preference_example_learns_its_judges_taste",
 }
 

@@ -1,5 +1,5 @@
-// AM-FM (Banchs, D'Haro and Li 2015): adequacy is a cosine in a latent space, and fluency is the
-// probability per word under a language model.
+// AM-FM (Banchs, D'Haro and Li 2015): adequacy is a cosine in a latent space or a semantic
+// match, and fluency is the probability per word under a language model.
 
 #include "metrics/amfm.hpp"
 
@@ -12,6 +12,7 @@
 #include "engine/formula.hpp"
 #include "engine/kernel.hpp"
 #include "lm/language_model.hpp"
+#include "metrics/semantic.hpp"
 #include "space/projection.hpp"
 
 namespace fastnlg {
@@ -29,10 +30,10 @@ class Similarity {
     }
   }
 
-  static Reading reading(const Options& options) {
+  static std::vector<Reading> readings(const Options& options) {
     const bool across = options.has("source");
-    return {options.tokenizer(), /*references=*/!across, /*source=*/across,
-            /*ids=*/lexical_weight(options) > 0};
+    return {{options.tokenizer(), /*references=*/!across, /*source=*/across,
+             /*ids=*/lexical_weight(options) > 0}};
   }
 
   double operator()(const Task& task) const {
@@ -109,7 +110,7 @@ class Similarity {
 class LatentCosine : public Kernel {
  public:
   explicit LatentCosine(const Options& options)
-      : Kernel(1, {Similarity::reading(options)}), similarity_(options) {}
+      : Kernel(1, Similarity::readings(options)), similarity_(options) {}
 
   void fill(const Task& task, int64_t* row) const override { *row = to_fixed(similarity_(task)); }
 
@@ -130,20 +131,18 @@ Fluency fluency_of(const Options& options) {
 }
 
 // A row is the combined score, AM and FM.
+template <class Adequacy>
 class AmFm : public Kernel {
  public:
   explicit AmFm(const Options& options)
-      : Kernel(3, {Similarity::reading(options),
-                   {options.tokenizer("lm_tokenizer"),
-                    /*references=*/fluency_of(options).needs_reference(),
-                    /*source=*/false, /*ids=*/false}}),
-        similarity_(options),
+      : Kernel(3, readings_of(options)),
+        adequacy_(options),
         lm_(options.model<LanguageModel>("lm")),
         fluency_(fluency_of(options)),
         combination_(options.word("combine"), options.number("fm_weight")) {}
 
   void fill(const Task& task, int64_t* row) const override {
-    const double am = std::max(0.0, similarity_(task));
+    const double am = std::max(0.0, adequacy_(task));
     const double fm = fluency(task);
     row[0] = to_fixed(combination_(am, fm));
     row[1] = to_fixed(am);
@@ -151,8 +150,18 @@ class AmFm : public Kernel {
   }
 
  private:
+  // The language model's is the last.
+  static std::vector<Reading> readings_of(const Options& options) {
+    std::vector<Reading> readings = Adequacy::readings(options);
+    readings.push_back({options.tokenizer("lm_tokenizer"),
+                        /*references=*/fluency_of(options).needs_reference(),
+                        /*source=*/false, /*ids=*/false});
+    return readings;
+  }
+
   double fluency(const Task& task) const {
-    const Segment& segment = task.segment(1);
+    const Segment& segment = task.segment(readings().size() - 1);
+    if (fluency_.is_spread() && segment.references.size() < 2) task.notices.add("one_reference");
     if (segment.hypothesis.empty()) return 0;
     const SentenceScore score = lm_->score(segment.hypothesis, task.scratch);
     const auto words = static_cast<double>(segment.hypothesis.size());
@@ -160,33 +169,36 @@ class AmFm : public Kernel {
 
     // As in the authors' scorers, the N + 1 terms are divided by N.
     const double own = score.log10_prob / words;
-    double closest = HUGE_VAL;
+    double best = 0, worst = 1;
     for (const Sentence& reference : segment.references) {
       if (reference.empty()) continue;
       const double theirs =
           lm_->score(reference, task.scratch).log10_prob / static_cast<double>(reference.size());
-      if (std::fabs(own - theirs) < std::fabs(own - closest)) closest = theirs;
+      const double fm = fluency_(own, theirs);
+      best = std::max(best, fm);
+      worst = std::min(worst, fm);
     }
-    return fluency_(own, closest);
+    return fluency_.is_spread() ? std::max(0.0, best - worst) : best;
   }
 
-  Similarity similarity_;
+  Adequacy adequacy_;
   std::shared_ptr<const LanguageModel> lm_;
   Fluency fluency_;
   Combination combination_;
 };
 
 const RegisterKernel<LatentCosine> kCosine("latent_cosine");
-const RegisterKernel<AmFm> kAmFm("amfm");
+const RegisterKernel<AmFm<Similarity>> kAmFm("amfm");
+const RegisterKernel<AmFm<SemanticScore>> kSemanticAmFm("semantic_amfm");
 
 }  // namespace
 
 Fluency::Fluency(const std::string& form, double vocabulary_size)
-    : form_(named<Form>(form, {"plain", "ratio", "log"})),
+    : form_(named<Form>(form, {"plain", "ratio", "log", "spread"})),
       log10_vocabulary_(std::log10(std::max(2.0, vocabulary_size))) {}
 
 double Fluency::operator()(double own, double theirs) const {
-  if (form_ == Form::ratio) return std::pow(10.0, -std::fabs(own - theirs));
+  if (needs_reference()) return std::pow(10.0, -std::fabs(own - theirs));
   // Positive back-off weights can lift a badly normalised model above a probability of 1.
   const double mean = std::min(0.0, own);
   return form_ == Form::plain ? std::pow(10.0, mean) : std::max(0.0, 1 + mean / log10_vocabulary_);

@@ -8,16 +8,20 @@ namespace fastnlg {
 // Turns mean log10 probabilities per token into FM, which lies between 0 and 1.
 class Fluency {
  public:
-  // `form` is "plain", "ratio" or "log". Only "log" depends on the size of the vocabulary.
+  // `form` is "plain", "ratio", "log" or "spread". Only "log" depends on the size of the
+  // vocabulary.
   Fluency(const std::string& form, double vocabulary_size);
 
-  bool needs_reference() const { return form_ == Form::ratio; }
+  bool needs_reference() const { return form_ == Form::ratio || is_spread(); }
+
+  // Whether FM is the best ratio over the references less the worst, rather than the best.
+  bool is_spread() const { return form_ == Form::spread; }
 
   // `own` is the mean of the hypothesis, and `theirs` that of a reference.
   double operator()(double own, double theirs = 0) const;
 
  private:
-  enum class Form { plain, ratio, log };
+  enum class Form { plain, ratio, log, spread };
 
   Form form_;
   double log10_vocabulary_;

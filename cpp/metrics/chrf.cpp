@@ -1,10 +1,11 @@
 // chrF (Popović 2015) and chrF++ (2017), as sacrebleu. A row has three counts per order, for the
 // characters and then for the words: n-grams in the hypothesis, in the reference, and in both.
 
+#include "metrics/chrf.hpp"
+
 #include <algorithm>
 
 #include "engine/formula.hpp"
-#include "engine/kernel.hpp"
 #include "match/clipping.hpp"
 
 namespace fastnlg {
@@ -67,6 +68,17 @@ class ChrfFormula : public Formula {
   bool eps_smoothing_;
 };
 
+void count_orders(const Segment& segment, size_t index, size_t orders, int64_t* row) {
+  const Sentence& reference = segment.references[index];
+  const int64_t* matches = segment.matches(index);
+  for (size_t n = 0; n < orders; ++n, row += 3) {
+    row[1] = ngram_count(reference.size(), n + 1);
+    // An order that the reference is too short for does not count against the hypothesis.
+    row[0] = row[1] > 0 ? ngram_count(segment.hypothesis.size(), n + 1) : 0;
+    row[2] = matches[n];
+  }
+}
+
 class ChrfKernel : public Kernel {
  public:
   explicit ChrfKernel(const Options& options)
@@ -105,17 +117,6 @@ class ChrfKernel : public Kernel {
     }
   }
 
-  static void count_orders(const Segment& segment, size_t index, size_t orders, int64_t* row) {
-    const Sentence& reference = segment.references[index];
-    const int64_t* matches = segment.matches(index);
-    for (size_t n = 0; n < orders; ++n, row += 3) {
-      row[1] = ngram_count(reference.size(), n + 1);
-      // An order that the reference is too short for does not count against the hypothesis.
-      row[0] = row[1] > 0 ? ngram_count(segment.hypothesis.size(), n + 1) : 0;
-      row[2] = matches[n];
-    }
-  }
-
   ChrfFormula formula_;
   size_t char_order_;
   size_t word_order_;
@@ -124,5 +125,23 @@ class ChrfKernel : public Kernel {
 const RegisterKernel<ChrfKernel> kKernel("chrf");
 const RegisterFormula<ChrfFormula> kFormula("chrf");
 
+Options default_chrf_options() {
+  Options options;
+  options.set("char_order", int64_t{kChrfOrder});
+  options.set("word_order", int64_t{0});
+  options.set("beta", 2.0);
+  options.set("eps_smoothing", false);
+  return options;
+}
+
+const ChrfFormula kDefaultFormula(default_chrf_options());
+
 }  // namespace
+
+double default_chrf(const Segment& characters, size_t reference) {
+  int64_t counts[3 * kChrfOrder];
+  count_orders(characters, reference, kChrfOrder, counts);
+  return kDefaultFormula.evaluate(counts, 0) / 100;
+}
+
 }  // namespace fastnlg

@@ -63,6 +63,7 @@ from fastnlg.metrics.meteor15 import METEOR15 as METEOR15
 from fastnlg.metrics.nist import NIST as NIST
 from fastnlg.metrics.perplexity import CrossEntropy as CrossEntropy, Perplexity as Perplexity
 from fastnlg.metrics.rouge import ROUGE as ROUGE
+from fastnlg.metrics.semantic import SemanticMatch as SemanticMatch
 from fastnlg.metrics.ter import TER as TER
 from fastnlg.metrics.terp import TERPlus as TERPlus
 from fastnlg.metrics.wer import CER as CER, WER as WER
@@ -71,6 +72,7 @@ from fastnlg.models.lexicon.paraphrases import ParaphraseTable as ParaphraseTabl
 from fastnlg.models.lexicon.wordnet import WordNet as WordNet
 from fastnlg.models.ngram.model import NgramModel as NgramModel
 from fastnlg.models.reference_tables import CIDErTable as CIDErTable, NISTTable as NISTTable
+from fastnlg.models.semantic.table import SemanticTable as SemanticTable
 from fastnlg.models.space.latent_space import LatentSpace as LatentSpace
 from fastnlg.models.word_vectors import WordVectors as WordVectors
 from fastnlg.neural.judge.llm_eval import LLMEval as LLMEval

@@ -124,6 +124,31 @@ def amfm_fluency(
     form: str, vocabulary_size: int, own: Buffer, theirs: Buffer, out: Buffer, /
 ) -> None: ...
 
+# bindings/semantic.cpp
+
+MAX_TABLE_DIMENSIONS: int
+
+_Credits = list[tuple[str, float, float]]
+
+class SemanticTable(Model):
+    dimensions: int
+    def __init__(
+        self,
+        subwords: SubwordModel | None,
+        words: bytes,
+        dimensions: int,
+        vectors: Buffer,
+        weights: Buffer,
+        /,
+    ) -> None: ...
+    def __len__(self) -> int: ...
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+    def packed_words(self) -> bytes: ...
+    def weights(self) -> bytes: ...
+    def align(
+        self, tokenizer: Tokenizer, corpus: Corpus, /
+    ) -> tuple[_Credits, _Credits, list[tuple[int, int]]]: ...
+
 # bindings/lexicon.cpp
 
 class WordNet(Model):
@@ -309,6 +334,27 @@ class UserFunction(Model):
 
 MAX_VECTOR_DIMENSIONS: int
 MAX_VECTOR_VALUE: float
+
+class SubwordModel(Model):
+    unknown_id: int
+    def __init__(
+        self,
+        pieces: bytes,
+        scores: Buffer,
+        character_map: bytes,
+        index: tuple[Buffer, Buffer] | None,
+        model_size: int,
+        unknown_id: int,
+        word_piece: Sequence[Any] | None,
+        normalizer: Sequence[list[Any]],
+        pre_tokenizer: Sequence[Any],
+        added_tokens: Sequence[Sequence[Any]],
+    ) -> None: ...
+    def __len__(self) -> int: ...
+    def index(self) -> tuple[bytes, bytes]: ...
+    def word_starts(self) -> bytes: ...
+    def encode(self, texts: Texts, threads: int, /) -> tuple[bytes, bytes]: ...
+    def spell(self, text: str, /) -> list[str]: ...
 
 class WordVectors(Model):
     dimensions: int

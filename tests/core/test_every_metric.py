@@ -134,7 +134,7 @@ def test_long_documents_are_in_range(metric):
 
 
 # The only metrics that may refuse the long pairs below. The docs state their limits.
-MAY_REFUSE_LONG_TEXT = {"cer", "meteor1.5"}
+MAY_REFUSE_LONG_TEXT = {"cer", "meteor1.5", "semantic"}
 
 
 def score_within(megabytes, metric, hypothesis, reference):
@@ -158,7 +158,7 @@ def test_one_word_repeated_needs_little_memory(metric):
 # Of names that differ only in their order, such as rouge1 to rouge9, the last.
 @pytest.mark.parametrize("name", {name.rstrip("123456789"): name for name in NAMES}.values())
 def test_a_token_of_ten_megabytes_needs_linear_memory(name):
-    reads_characters = name in ("blend", "cer", "chrf", "chrf++")
+    reads_characters = name in ("blend", "cer", "chrf", "chrf++", "semantic")
     score_within(1000 if reads_characters else 200, ready(name), "xy" * 5 * 10**6, "yx" * 5 * 10**6)
 
 

@@ -4,7 +4,7 @@ A target takes any bytes, loads them, and scores with what it loaded. It may ref
 ValueError. Any other exception is a fault, and so is a score that is not finite.
 """
 
-from fuzz import formats, models, stored, texts
+from fuzz import formats, models, stored, subwords, texts
 from fuzz.target import TARGETS
 
-__all__ = ["TARGETS", "formats", "models", "stored", "texts"]
+__all__ = ["TARGETS", "formats", "models", "stored", "subwords", "texts"]

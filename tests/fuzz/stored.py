@@ -115,6 +115,19 @@ def stored_amfm(data):
     assert_finite(*metric.space.project(TEXTS, threads=1).flat)
 
 
+@stored_target("semantic-table-*")
+def stored_semantic(data):
+    """It holds a subword tokeniser, with its trie."""
+    metric = fastnlg.SemanticMatch(_load(fastnlg.SemanticTable, data))
+    _score(metric)
+    assert str(metric.align(*TEXTS[:2]))
+
+
+@stored_target("semantic-amfm-*")
+def stored_semantic_amfm(data):
+    _score(_load(fastnlg.AMFM, data))
+
+
 @stored_target("blend-*")
 def stored_blend(data):
     """It holds metrics, a latent space of one language, and word vectors."""

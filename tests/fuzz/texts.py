@@ -82,6 +82,7 @@ def _metrics():
         fastnlg.TERPlus(wordnet=wordnet, paraphrases=table),
         fastnlg.GreedyMatching(vectors),
         fastnlg.VectorExtrema(vectors),
+        fastnlg.SemanticMatch(vectors),
     ]
     formulas = [(metric.formula(), metric.range) for metric in metrics]
     return _native.Plan([metric.kernel() for metric in metrics]), formulas

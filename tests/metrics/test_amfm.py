@@ -47,7 +47,8 @@ def twin_fm(lm, hypothesis, references, form):
     if form == "log":
         return max(0, 1 + np.log(per_word(hypothesis, 1)) / np.log(lm.counts[0]))
     pairs = [(per_word(hypothesis, 0), per_word(reference, 0)) for reference in references]
-    return max(min(pair) / max(pair) for pair in pairs)
+    ratios = [min(pair) / max(pair) for pair in pairs]
+    return max(ratios) - (min(ratios) if form == "spread" else 0)
 
 
 def twin_mixed_cosine(space, hypothesis, reference, lexical_weight):
@@ -83,7 +84,7 @@ def test_a_lexical_weight_is_refused_across_languages(cross):
         AMFM(cross.space, cross.lm, lexical_weight=0.5)
 
 
-@pytest.mark.parametrize("form", ["plain", "ratio", "log"])
+@pytest.mark.parametrize("form", ["plain", "ratio", "log", "spread"])
 @pytest.mark.parametrize("rule", RULES)
 @pytest.mark.parametrize("across", [False, True])
 def test_it_equals_its_definition(mono, cross, across, rule, form):
@@ -99,6 +100,11 @@ def test_it_equals_its_definition(mono, cross, across, rule, form):
     np.testing.assert_allclose(result.segments, expected, atol=1e-9)
     assert result.score == pytest.approx(np.mean(expected), abs=1e-9)
     assert result.segments[-1] == 0
+
+
+def test_the_spread_of_one_reference_is_refused(mono):
+    with pytest.raises(ValueError, match="give each segment several references"):
+        AMFM(mono.space, mono.lm, fm_form="spread").corpus(HYPOTHESES, TEXT[:60])
 
 
 def test_presets_give_each_rule_its_weight(mono, cross):

@@ -25,6 +25,7 @@
 #include "resample/resampler.hpp"
 #include "runtime/simd.hpp"
 #include "samples.hpp"
+#include "semantic/semantic_table.hpp"
 #include "space/projection.hpp"
 #include "text/lowercase.hpp"
 #include "text/utf8.hpp"
@@ -114,6 +115,19 @@ void check_kenlm_binaries(const std::filesystem::path& folder, const Corpus& cor
   }
 }
 
+SemanticTable semantic_table(const Vocabulary& words, const std::vector<float>& weights) {
+  constexpr size_t kDimensions = 38;
+  Samples samples;
+  std::vector<int8_t> values(words.size() * kDimensions);
+  for (int8_t& value : values)
+    value = static_cast<int8_t>(static_cast<int>(samples.below(81)) - 30);
+  return {nullptr,
+          words,
+          kDimensions,
+          {values.data(), values.size()},
+          {weights.data(), weights.size()}};
+}
+
 // One set of options serves all kernels and formulas.
 Settings settings_for(const Corpus& corpus) {
   const Tokenizer words("13a");
@@ -147,6 +161,7 @@ Settings settings_for(const Corpus& corpus) {
           {"common", std::shared_ptr<Model>(pool)},
           {"table", model(CountTable::count(corpus, words, 4, true, kThreads))},
           {"target", model(Projection(pool->vocabulary(), weights, values, kDimensions))},
+          {"semantic_table", model(semantic_table(pool->vocabulary(), weights))},
           {"vectors", model(vectors.finish())},
           {"paraphrases", std::shared_ptr<Model>(paraphrases.finish())},
           {"wordnet", model(WordNet(synsets, {"geese goose\n", "running run\n", "", ""}))},

@@ -31,7 +31,8 @@ def required_options(name):
 
 
 def default(name):
-    return fastnlg.metric(name, **required_options(name))
+    without_download = {"table": GIVEN["vectors"]} if name == "semantic" else {}
+    return fastnlg.metric(name, **required_options(name), **without_download)
 
 
 @cache

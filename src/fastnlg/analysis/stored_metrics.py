@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from importlib import import_module
 from numbers import Integral, Real
 from typing import Any
@@ -18,6 +18,7 @@ from fastnlg.base.errors import FormatError
 from fastnlg.core.metric import Metric
 from fastnlg.core.token_metric import TokenMetric
 from fastnlg.io.storage import Stored
+from fastnlg.metrics.semantic import SemanticMatch
 from fastnlg.models.lexicon.base import Lexicon
 from fastnlg.neural.engine.weights import StoredName
 from fastnlg.neural.judge.endpoint import NO_SERVER
@@ -37,8 +38,12 @@ class _HoldsCode(Exception):
     """A function or a class of the user's, which a file without pickle cannot hold."""
 
 
-def store_metrics(metrics: Sequence[Metric]) -> Stored:
-    """A model that several metrics share is stored once. Of one with code, only the name is."""
+def store_metrics(metrics: Sequence[Metric], *, default_tables: bool = True) -> Stored:
+    """A model that several metrics share is stored once. Of one with code, only the name is.
+
+    With `default_tables`, a semantic table that was never named is stored too, so that the file
+    needs no download.
+    """
     models: list[Any] = []
 
     def encode(value: Any) -> Any:
@@ -74,6 +79,8 @@ def store_metrics(metrics: Sequence[Metric]) -> Stored:
         return _without_server(found)
 
     def encode_metric(metric: Metric) -> dict[str, Any]:
+        if default_tables and isinstance(metric, SemanticMatch):
+            metric = replace(metric, table=metric.loaded_table)
         try:
             return {"class": _public_name(metric), "settings": settings(metric)}
         except _HoldsCode:
@@ -141,8 +148,11 @@ def plain_settings(metric: Metric) -> dict[str, Any] | None:
     lexicons = {name: None for name in _LEXICONS if hasattr(metric, name)}
     if any(getattr(metric, name, None) not in (None, "references") for name in _MODELS):
         return None
-    stored = store_metrics([metric]).values["metrics"][0]
-    return None if "own" in stored else {**stored, "settings": {**stored["settings"], **lexicons}}
+    whole = store_metrics([metric], default_tables=False)
+    [stored] = whole.values["metrics"]
+    if "own" in stored or whole.children:
+        return None
+    return {**stored, "settings": {**stored["settings"], **lexicons}}
 
 
 def from_plain_settings(saved: dict[str, Any]) -> Metric:

@@ -12,8 +12,9 @@ from fastnlg.io.paths import check_standard_input
 from fastnlg.io.reader import Reader
 from fastnlg.io.sentences import Sentences
 from fastnlg.io.shards import Shard
-from fastnlg.metrics.amfm import AMFM, DEFAULT_ORDER
+from fastnlg.metrics.amfm import ADEQUACIES, AMFM, DEFAULT_ORDER
 from fastnlg.metrics.amfm_presets import FM_FORMS, PRESETS, RULES
+from fastnlg.metrics.semantic import SemanticMatch
 from fastnlg.models.space.fitting import WEIGHTINGS
 from fastnlg.models.space.latent_space import AMFM_TOKENIZER, DEFAULT_DIMENSIONS
 from fastnlg.text.languages import scheme_for
@@ -45,6 +46,18 @@ def add_command(commands: Commands) -> None:
     add_input_arguments(fit, "--text-column", "--source-column", "--id-column", "--skip-nulls")
 
     group = fit.add_argument_group("models")
+    group.add_argument(
+        "--adequacy",
+        choices=ADEQUACIES,
+        default="latent",
+        help="Fit a latent space (the default), or use the semantic metric, which agrees better "
+        "with people. Its table is the English one with -l en, and else the multilingual one.",
+    )
+    group.add_argument(
+        "--table",
+        metavar="PATH",
+        help="A saved semantic table or an encoder's folder. It implies --adequacy semantic.",
+    )
     for flag, default in [
         ("--dimensions", DEFAULT_DIMENSIONS),
         ("--order", DEFAULT_ORDER),
@@ -93,7 +106,9 @@ def run_fit(arguments: argparse.Namespace) -> None:
     metric = AMFM.fit(
         targets,
         arguments.dimensions,
+        adequacy=SemanticMatch(arguments.table) if arguments.table else arguments.adequacy,
         sources=sources,
+        language=arguments.language,
         lexical_weight=arguments.lexical_weight,
         tokenize=Tokenizer(
             arguments.tokenize or scheme_for("unicode", arguments.language),

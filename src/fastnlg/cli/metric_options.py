@@ -85,6 +85,6 @@ def chosen_metrics(
 
 
 def _takes(name: str, option: str) -> bool:
-    """A tokeniser that is meant for the metrics on words suits neither CER nor AM-FM's models."""
-    has_own = name.lower() in ("cer", "chrf", "chrf++", "amfm", "xamfm")
+    """A tokeniser for the metrics on words does not suit those that have their own."""
+    has_own = name.lower() in ("cer", "chrf", "chrf++", "amfm", "xamfm", "semantic")
     return option in options_of(name) and not (option == "tokenize" and has_own)

@@ -18,6 +18,8 @@ from fastnlg.io.compression import compression_of
 from fastnlg.io.files import CONTAINER_MARK, FilePath, read_blocks
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from typing_extensions import Buffer
 
 MAGIC = CONTAINER_MARK + b"\x01"  # The last byte is the version of the container.
@@ -55,6 +57,13 @@ class Stored:
     def __reduce__(self) -> tuple[Any, ...]:
         copies = {name: bytes(raw_bytes(data)) for name, data in self.sections.items()}
         return Stored, (self.kind, self.version, self.values, copies, self.children)
+
+
+def cache_folder() -> Path:
+    """Where the library keeps what it can make or fetch again. It may start with "~"."""
+    from pathlib import Path
+
+    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "fastnlg")
 
 
 def save(stored: Stored, path: FilePath) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from fastnlg import _native
 from fastnlg.base.arrays import Values
+from fastnlg.metrics.amfm_presets import FORMS_WITH_REFERENCES
 from fastnlg.models.language_model import LanguageModel
 from fastnlg.text.inputs import Corpus, strings
 
@@ -18,12 +19,20 @@ def fluency(
     import numpy as np
 
     found = [mean_log_probs(lm, strings(corpus.hypotheses), threads) for corpus in corpora]
-    if form != "ratio":
+    if form not in FORMS_WITH_REFERENCES:
         return [(in_form(lm, form, own, own), notices) for own, notices in found]
     theirs, _ = mean_log_probs(lm, strings(corpora[0].references), threads)
     starts = corpora[0].reference_starts()
-    ratios = ((in_form(lm, form, own.repeat(np.diff(starts)), theirs), n) for own, n in found)
-    return [(np.maximum.reduceat(own, starts[:-1]), notices) for own, notices in ratios]
+    sizes, results = np.diff(starts), []
+    for own, notices in found:
+        ratios = in_form(lm, form, own.repeat(sizes), theirs)
+        fm = np.maximum.reduceat(ratios, starts[:-1])
+        if form == "spread":
+            worst = np.minimum.reduceat(np.where(np.isnan(theirs), 1, ratios), starts[:-1])
+            fm = (fm - worst).clip(0)
+            notices = {**notices, "one_reference": int((sizes < 2).sum())}
+        results.append((fm, notices))
+    return results
 
 
 def mean_log_probs(

@@ -1,4 +1,4 @@
-"""AM-FM's rules of combination, and the settings with which its authors have published results."""
+"""AM-FM's rules of combination, and the settings that go together."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from typing import NamedTuple
 from fastnlg.base.settings import check_choice, check_number
 
 RULES = ("harmonic", "mean", "l2")
-FM_FORMS = ("plain", "ratio", "log")
+FM_FORMS = ("plain", "ratio", "log", "spread")
+FORMS_WITH_REFERENCES = ("ratio", "spread")
 
 
 class AMFMPreset(NamedTuple):
@@ -24,6 +25,8 @@ PRESETS = {
     ),
     "dialogue": AMFMPreset(False, "ratio", {"mean": 0.2}),  # DSTC6, whose paper writes 0.8, on AM.
     "wat": AMFMPreset(False, "ratio", {"mean": 0.5}),
+    # Ours, for SemanticMatch as AM. benchmarks/reproduce/semantic_amfm.py chose it on WMT-2007.
+    "semantic": AMFMPreset(False, "log", {"mean": 0.3}),
 }
 
 

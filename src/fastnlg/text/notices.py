@@ -29,6 +29,12 @@ NOTICES = {
         share=0.5,
         refuses=True,
     ),
+    "one_reference": Notice(
+        "have only one reference, so the spread of their FM ratios is 0; give each segment several "
+        "references, or use fm_form='ratio'",
+        share=0.5,
+        refuses=True,
+    ),
     "unknown_to_space": Notice(
         "are compared with a text of which the latent space knows no word; fit it on text of that "
         "language, and note that a cross-language space compares with the sources",
@@ -71,6 +77,12 @@ NOTICES = {
         "are compared with a text whose words the latent space mostly does not know; fit it on "
         "text of that language and domain, and note that a cross-language space compares with the "
         "sources",
+        share=0.25,
+    ),
+    "outside_table": Notice(
+        "have a reference whose tokens mostly have no vector in the semantic table, and these "
+        "match only by spelling; use the multilingual table, or vectors of that language, with "
+        "lowercase=True if they are uncased",
         share=0.25,
     ),
     "scored_as_empty": Notice(

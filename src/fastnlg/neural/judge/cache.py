@@ -11,6 +11,7 @@ from pathlib import Path
 
 from fastnlg.base.errors import FormatError
 from fastnlg.io.files import FilePath
+from fastnlg.io.storage import cache_folder
 from fastnlg.neural.judge.replies import CAUSES, Reply, read_object
 
 FORMAT_VERSION = 2
@@ -53,7 +54,7 @@ class ReplyCache:
 
 
 def default_path() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "fastnlg", "judge.sqlite")
+    return cache_folder() / "judge.sqlite"
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from fastnlg.base.arrays import Values
 from fastnlg.base.settings import check_choice, checked
 from fastnlg.core.registry import register
 from fastnlg.metrics.amfm_arrays import amfm_columns, fluency, in_form, mean_log_probs
-from fastnlg.metrics.amfm_presets import complete_settings
+from fastnlg.metrics.amfm_presets import FORMS_WITH_REFERENCES, complete_settings
 from fastnlg.neural.engine.checkpoint import Checkpoint, Pretrained
 from fastnlg.neural.engine.weights import import_torch
 from fastnlg.neural.metrics.encoder_metric import EncoderMetric
@@ -133,7 +133,7 @@ class DeepAMFM(SentenceMetric):
 
     @property
     def needs_references(self) -> bool:
-        return not self.needs_sources or self._rule["fm_form"] == "ratio"
+        return not self.needs_sources or self._rule["fm_form"] in FORMS_WITH_REFERENCES
 
     @property
     def needs_sources(self) -> bool:
@@ -170,7 +170,9 @@ class DeepAMFM(SentenceMetric):
     def measure_pairs(
         self, candidates: _native.Texts, others: _native.Texts, threads: int
     ) -> Values:
-        cosines, form = super().measure_pairs(candidates, others, threads), self._rule["fm_form"]
+        if (form := self._rule["fm_form"]) == "spread":
+            raise ValueError("the spread of FM needs several references; use fm_form='ratio'")
+        cosines = super().measure_pairs(candidates, others, threads)
         texts = self._strings(candidates) + (self._strings(others) if form == "ratio" else [])
         means, _ = mean_log_probs(self._lm, texts, threads)
         own, theirs = means[: len(candidates), None], means[len(candidates) :]

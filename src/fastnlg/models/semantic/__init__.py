@@ -1,0 +1,1 @@
+"""The table of token embeddings that SemanticMatch reads."""
