@@ -179,7 +179,7 @@ class TestRay(Engine):
         assert marker.exists()
         expected = fastnlg.score(HYPOTHESES, REFERENCES, [fastnlg.BLEU(tokenize=fatal), "nist"])
         assert summary(found) == summary(expected)
-        assert found.segments == ROWS
+        assert found.segment_count == ROWS
 
     @pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
     def test_files_score_alike_streamed_and_on_ray(self, data, folder, metrics, tmp_path):
@@ -194,14 +194,18 @@ class TestRay(Engine):
 
     def test_files_come_back_in_order_with_their_warnings_and_errors(self, data, tmp_path):
         files = [tmp_path / name for name in "abcd"]
-        for file, text in zip(files, [b"low\n", b"high\n", b"a\rb", b"\xe9\n"], strict=True):
+        for file, text in zip(files, [b"low\n", b"high\n", b" \n", b"\xe9\n"], strict=True):
             file.write_bytes(text)
-        lines = on_ray.map_files(fastnlg.read_lines, files)
-        assert [next(lines), next(lines)] == [["low"], ["high"]]
-        with pytest.warns(fastnlg.InputWarning, match="CR alone"):
-            next(lines)
+
+        def errors(file):
+            return fastnlg.WER().corpus(["low"], fastnlg.read_lines(file)).score
+
+        found = on_ray.map_files(errors, files)
+        assert [next(found), next(found)] == [0, 1]
+        with pytest.warns(fastnlg.InputWarning, match="empty reference"):
+            next(found)
         with pytest.raises(ValueError, match="line 1") as caught:
-            next(lines)
+            next(found)
         assert "Traceback" not in str(caught.value)
 
 

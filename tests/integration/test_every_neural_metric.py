@@ -10,6 +10,8 @@ from transformers import AutoModel
 
 import fastnlg
 from fastnlg.cli.main import main
+from fastnlg.core.scorer import Scorer
+from fastnlg.text.inputs import as_corpus
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
 
@@ -60,7 +62,8 @@ def test_copies_batches_and_sentences_agree(metric):
 
 def test_empty_long_and_awkward_text_is_in_range(metric):
     texts = ["", " ", "a", "low tide " * 200, *awkward_texts(20)]
-    result = metric._measure(texts, texts[::-1], None, None)
+    # Not `corpus`, which would refuse so much unreadable text.
+    [[result]] = Scorer([metric], None).measure([as_corpus(texts, texts[::-1], None)])
     scored = result.segments[~np.isnan(result.segments)]
     assert len(scored) == result.statistics.scored >= 4
     values = np.array(

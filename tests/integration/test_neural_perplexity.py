@@ -201,5 +201,5 @@ def test_what_would_give_a_wrong_number_is_refused(tiny, tiny_gpt2):
     ]:
         with pytest.raises(ValueError, match=message):
             Perplexity(lm=lm).corpus(H)
-    with pytest.raises(ValueError, match="lowercase is for n-gram models"):
+    with pytest.raises(ValueError, match="lowercase are for n-gram models"):
         Perplexity(lm=broken, lowercase=True)

@@ -57,7 +57,7 @@ def test_unicode_forms_and_byte_order_marks_score_alike(tiny, name):
     found = scored(metric, *columns).segments
     np.testing.assert_allclose(found, found[0], rtol=1e-5)
     if name == "neural_perplexity":
-        as_given = replace(metric, lm=replace(metric.lm, normalize=None))
+        as_given = fastnlg.Perplexity(lm=replace(metric.lm, normalize=None), per="byte")
     else:
         as_given = replace(metric, normalize=None)
     composed, *others = scored(as_given, *columns).segments
