@@ -19,7 +19,7 @@ def test_nist(race, pairs):
 
 def test_cider(race, pairs):
     def ours(hypotheses, references, threads):
-        return fastnlg.CIDEr().corpus(hypotheses, references, threads=threads).score
+        return fastnlg.CIDEr(tokenize="none").corpus(hypotheses, references, threads=threads).score
 
     def with_pycocoevalcap(hypotheses, references):
         columns = [{i: [text] for i, text in enumerate(c)} for c in (references, hypotheses)]

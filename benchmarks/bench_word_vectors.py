@@ -92,5 +92,5 @@ def test_real_glove_vectors_on_dstc6_equal_numpy(data, kind):
     replies = fastnlg.read_lines(data / "dstc6/systems/S_1.txt")
     groups = list(zip(*map(fastnlg.read_lines, sorted(data.glob("dstc6/ref.*.txt"))), strict=True))
     expected = [max(theirs(h, r) for r in group) for h, group in zip(replies, groups, strict=True)]
-    found = kind(path, tokenize="none").corpus(replies, groups).segments
+    found = kind(path, tokenize="none", unknown="mean").corpus(replies, groups).segments
     np.testing.assert_allclose(found, expected, rtol=0, atol=3e-6)

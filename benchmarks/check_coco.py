@@ -17,6 +17,11 @@ pytestmark = pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
 COLUMNS = {"BLEU_4": "coco_bleu4", "ROUGE_L": "coco_rougeL", "CIDEr": "cider"}
 
 
+def at_spaces(name):
+    """The metric as pycocoevalcap applies it to text that is tokenised already."""
+    return fastnlg.metric(name, tokenize="each-space" if name == "coco_rougeL" else "none")
+
+
 def read_items(path):
     return [item for item in map(json.loads, fastnlg.read_lines(path)) if item["response"]]
 
@@ -30,7 +35,7 @@ def java(groups):
     return list(PTBTokenizer().tokenize(captions).values())
 
 
-def assert_equal_scores(hypotheses, references, tokenized=None, **options):
+def assert_equal_scores(hypotheses, references, tokenized=None):
     results, truths = (
         dict(enumerate(c)) for c in tokenized or ([[h] for h in hypotheses], references)
     )
@@ -38,7 +43,7 @@ def assert_equal_scores(hypotheses, references, tokenized=None, **options):
     expected = {f"coco_bleu{n + 1}": (bleus[n], segment_bleus[n]) for n in range(4)}
     expected["coco_rougeL"] = Rouge().compute_score(truths, results)
     expected["cider"] = Cider().compute_score(truths, results)
-    metrics = [fastnlg.metric(name, **options) for name in expected]
+    metrics = list(map(fastnlg.metric if tokenized else at_spaces, expected))
     for name, found in fastnlg.score(hypotheses, references, metrics).items():
         corpus, segments = expected[name]
         np.testing.assert_allclose(
@@ -56,7 +61,9 @@ def test_dstc6_table_1_to_the_printed_digit(real_data):
         row["system"]: fastnlg.read_lines(real_data / f"dstc6/systems/{row['system']}.txt")
         for row in table
     }
-    scores = fastnlg.score_systems(systems, dstc6_references(real_data), COLUMNS.values())
+    scores = fastnlg.score_systems(
+        systems, dstc6_references(real_data), map(at_spaces, COLUMNS.values())
+    )
     printed = {(row["system"], column): float(row[column]) for row in table for column in COLUMNS}
     assert len(printed) == 60
     assert {(s, c): round(scores[s][COLUMNS[c]].score, 4) for s, c in printed} == printed
@@ -77,7 +84,7 @@ def test_every_caption(real_data, step, name):
     assert [[" ".join(tokens)] for tokens in ptb.batch(hypotheses)] == tokenized[0]
     assert [list(map(" ".join, ptb.batch(group))) for group in references] == tokenized[1]
     sample = [column[::step] for column in tokenized]
-    assert_equal_scores(hypotheses[::step], references[::step], sample, tokenize="ptb")
+    assert_equal_scores(hypotheses[::step], references[::step], sample)
 
 
 @pytest.mark.parametrize("folder", ["dstc6", "dialogue", "summarization", "mt"])

@@ -21,10 +21,10 @@ def translations(folder, task):
     )
 
 
-def assert_ter_equals_sacrebleu(hypotheses, references, **options):
+def assert_ter_equals_sacrebleu(hypotheses, references, tokenize=None, **options):
     peer = sacrebleu.TER(**options)
     rows = peer._extract_corpus_statistics(hypotheses, list(zip(*references, strict=True)))
-    result = fastnlg.TER(**options).corpus(hypotheses, references)
+    result = fastnlg.TER(tokenize=tokenize, **options).corpus(hypotheses, references)
     assert np.asarray(result.rows)[:, 0].tolist() == [edits for edits, _ in rows]
     segments = [peer._compute_score_from_stats(row).score for row in rows]
     np.testing.assert_allclose(result.segments, segments, rtol=0, atol=1e-9)
@@ -44,7 +44,15 @@ def test_ter_of_the_benchmark_corpus(real_data, step, pairs):
         ("mt/wmt22/en-de", {"normalized": True, "no_punct": True}),
         ("mt/wmt22/en-cs", {"no_punct": True, "case_sensitive": True}),
         ("mt/wmt22/en-zh", {"normalized": True, "asian_support": True}),
-        ("mt/wmt22/en-ja", {"normalized": True, "asian_support": True, "no_punct": True}),
+        (
+            "mt/wmt22/en-ja",
+            {
+                "normalized": True,
+                "asian_support": True,
+                "no_punct": True,
+                "tokenize": "tercom-nopunct-asian",
+            },
+        ),
     ],
 )
 def test_ter_with_options_and_several_references(real_data, step, task, options):
@@ -56,7 +64,8 @@ def test_ter_with_options_and_several_references(real_data, step, task, options)
 def assert_counts_equal_jiwers(name, hypotheses, references):
     process = jiwer.process_words if name == "wer" else jiwer.process_characters
     outputs = list(map(process, references, hypotheses))
-    result = fastnlg.metric(name).corpus(hypotheses, references)
+    metric = fastnlg.metric(name, tokenize="jiwer" if name == "wer" else "jiwer-char")
+    result = metric.corpus(hypotheses, references)
     counts = [[getattr(output, count) for count in result.statistics.counts] for output in outputs]
     assert np.asarray(result.rows).tolist() == counts
     assert result.segments.tolist() == [getattr(output, name) for output in outputs]

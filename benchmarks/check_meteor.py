@@ -45,7 +45,7 @@ def test_meteor_equals_nltk(segments, tmp_path):
 @needs_java
 def test_meteor15_equals_the_jar(segments):
     statistics = jar_statistics(*segments, "-norm")
-    result = fastnlg.METEOR15().corpus(*segments)
+    result = fastnlg.METEOR15(raw_references=True).corpus(*segments)
     np.testing.assert_array_equal(result.rows, as_rows(statistics))
     scores = [*result.segments, result.score]
     np.testing.assert_allclose(scores, jar_scores(statistics), rtol=0, atol=1e-12)
@@ -54,6 +54,9 @@ def test_meteor15_equals_the_jar(segments):
 def test_meteor15_gives_the_dstc6_table(real_data, dstc6_references):
     table = list(csv.DictReader(fastnlg.read_lines(real_data / "dstc6/table1.tsv"), delimiter="\t"))
     systems = [fastnlg.read_lines(real_data / f"dstc6/systems/{r['system']}.txt") for r in table]
-    found = [fastnlg.METEOR15().corpus(replies, dstc6_references).score for replies in systems]
+    found = [
+        fastnlg.METEOR15(raw_references=True).corpus(replies, dstc6_references).score
+        for replies in systems
+    ]
     assert len(found) == 20
     assert [round(score, 4) for score in found] == [float(row["METEOR"]) for row in table]

@@ -39,7 +39,9 @@ def test_rouge_of_every_summary(real_data, step, name, stem):
     items = list(map(json.loads, lines[::step]))
     hypotheses, references = [i["response"] for i in items], [i["references"] for i in items]
     expected = list(map(RougeScorer(ROUGE_TYPES, stem).score_multi, references, hypotheses))
-    metrics = [fastnlg.ROUGE(kind, tokenize="ascii", use_stemmer=stem) for kind in ROUGE_TYPES]
+    as_cited = {"tokenize": "ascii", "use_stemmer": stem, "raw_references": True}
+    metrics = [fastnlg.ROUGE(kind, **as_cited) for kind in ROUGE_TYPES[:3]]
+    metrics.append(fastnlg.ROUGE("rougeLsum", split_summaries=False, **as_cited))
     for kind, result in fastnlg.score(hypotheses, references, metrics).items():
         found = np.transpose([part.segments for part in [*result.parts.values(), result]])
         np.testing.assert_allclose(found, [scores[kind] for scores in expected], rtol=0, atol=1e-12)
@@ -48,11 +50,12 @@ def test_rouge_of_every_summary(real_data, step, name, stem):
 @pytest.mark.parametrize("word_order", [0, 2])
 def test_chrf_of_every_translation_task(real_data, step, word_order):
     peer = sacrebleu.CHRF(word_order=word_order)
+    metric = fastnlg.ChrF(word_order=word_order, tokenize="char")
     for reference in sorted(real_data.glob("mt/*/*/ref.A.txt")):
         task = reference.parent
         streams = [fastnlg.read_lines(path)[::step] for path in sorted(task.glob("ref.*.txt"))]
         hypotheses = fastnlg.read_lines(min(task.glob("systems/*.txt")))[::step]
-        result = fastnlg.ChrF(word_order=word_order).corpus(hypotheses, zip(*streams, strict=True))
+        result = metric.corpus(hypotheses, zip(*streams, strict=True))
         rows = peer._extract_corpus_statistics(hypotheses, streams)
         assert result.segments.tolist() == list(map(peer._compute_f_score, rows)), task
         assert result.score == peer._aggregate_and_compute(rows).score

@@ -11,7 +11,11 @@ import warnings
 import fastnlg
 from benchmarks.reproduce.rated import parse_arguments, print_markdown, read_items
 
-METRICS = {"BLEU-4": "coco_bleu4", "ROUGE-L": "coco_rougeL"}
+# The table split the replies at spaces, without COCO's tokeniser.
+METRICS = {
+    "BLEU-4": fastnlg.metric("coco_bleu4", tokenize="none"),
+    "ROUGE-L": fastnlg.metric("coco_rougeL", tokenize="each-space"),
+}
 
 # The file, the rating, and Pearson / Spearman in percent for each of METRICS.
 PUBLISHED = {
@@ -38,7 +42,7 @@ def main() -> None:
             statistics=["pearson", "spearman"],
         )
         for (label, metric), theirs in zip(METRICS.items(), published, strict=True):
-            ours = " / ".join(f"{100 * result.value:.1f}" for result in found[metric].values())
+            ours = " / ".join(f"{100 * result.value:.1f}" for result in found[metric.name].values())
             rows.append([name, len(items), label, theirs, ours])
     print_markdown(["Set", "Replies", "Metric", "Published", "Ours"], rows)
     if different := sum(theirs != ours for *_, theirs, ours in rows):

@@ -12,11 +12,12 @@ import warnings
 import fastnlg
 from benchmarks.reproduce.rated import pair, parse_arguments, pearson, print_markdown, read_tsv
 
+# The text is tokenised already, and the table took it as it is.
 METRICS = {
-    "BLEU_4": "coco_bleu4",
-    "METEOR": "meteor1.5",
-    "ROUGE_L": "coco_rougeL",
-    "CIDEr": "cider",
+    "BLEU_4": fastnlg.metric("coco_bleu4", tokenize="none"),
+    "METEOR": fastnlg.metric("meteor1.5", raw_references=True),
+    "ROUGE_L": fastnlg.metric("coco_rougeL", tokenize="each-space"),
+    "CIDEr": fastnlg.metric("cider", tokenize="none"),
 }
 OUTLIER = "S_20"
 
@@ -36,7 +37,7 @@ def main() -> None:
         printed = pearson([float(row[column]) for row in table], human, systems=names)
         theirs, shown = (printed.value, printed.without[OUTLIER]), ""
         if column in METRICS:
-            result = found[METRICS[column]]["pearson"]
+            result = found[METRICS[column].name]["pearson"]
             ours = result.value, result.without[OUTLIER]
             gaps += [abs(a - b) for a, b in zip(ours, theirs, strict=True)]
             shown = pair(ours)
