@@ -65,7 +65,7 @@ class ScriptWriter {
     if (std::min(m, 2 * limit + 1) * n < kMostCells || m <= kWordBits || n < 10) {
       trace(hypothesis, reference, Band(n, m, limit));
     } else {
-      halve(hypothesis, reference, Band(n, m, limit));
+      halve(hypothesis, reference, limit);
     }
     write(kHit, prefix);
   }
@@ -143,22 +143,45 @@ class ScriptWriter {
     return found;
   }
 
-  void halve(Ids hypothesis, Ids reference, Band band) {
+  // Where in the reference the middle of the hypothesis falls, and the edits on both sides.
+  struct Cut {
+    size_t at, before, after;
+
+    size_t edits() const { return before + after; }
+  };
+
+  // The earliest best cut among the scripts of at most `limit` edits. If there is no such script,
+  // its edits are more than `limit`, and no fewer than the distance.
+  Cut best_cut(Ids hypothesis, Ids reference, size_t limit) {
     const auto reversed = [](Ids ids) {
       return std::vector<uint32_t>(std::reverse_iterator(ids.end()),
                                    std::reverse_iterator(ids.begin()));
     };
-    const size_t m = reference.size();
-    const Ids head = hypothesis.slice(0, hypothesis.size() / 2);
-    const Ids tail = hypothesis.slice(head.size(), hypothesis.size());
-    const std::vector<size_t> before = distances(head, reference, band);
-    const std::vector<size_t> after = distances(reversed(tail), reversed(reference), band);
-    size_t cut = 0;
+    const size_t n = hypothesis.size(), m = reference.size();
+    const Band band(n, m, limit);
+    const std::vector<size_t> before = distances(hypothesis.slice(0, n / 2), reference, band);
+    const std::vector<size_t> after =
+        distances(reversed(hypothesis.slice(n / 2, n)), reversed(reference), band);
+    Cut best{0, before[0], after[m]};
     for (size_t at = 1; at <= m; ++at) {
-      if (before[at] + after[m - at] < before[cut] + after[m - cut]) cut = at;
+      if (before[at] + after[m - at] < best.edits()) best = {at, before[at], after[m - at]};
     }
-    align(tail, reference.slice(cut, m), after[m - cut]);
-    align(head, reference.slice(0, cut), before[cut]);
+    return best;
+  }
+
+  // Unless `limit` is known to be the distance, narrower bands are tried first. They take little
+  // time, and each gives a script whose edits are a new limit.
+  void halve(Ids hypothesis, Ids reference, size_t limit) {
+    const size_t n = hypothesis.size(), m = reference.size();
+    size_t tried = limit < std::max(n, m) ? limit : std::max(n, m) - std::min(n, m) + kWordBits;
+    Cut cut;
+    for (;; tried *= 4) {
+      if (tried > limit / 4) tried = limit;
+      if ((cut = best_cut(hypothesis, reference, tried)).edits() <= tried) break;
+      limit = std::min(limit, cut.edits());
+    }
+    align(hypothesis.slice(n / 2, n), reference.slice(cut.at, m), cut.after);
+    align(hypothesis.slice(0, n / 2), reference.slice(0, cut.at), cut.before);
   }
 
   size_t id_limit_;

@@ -69,6 +69,9 @@ def test_long_texts_are_cut_where_jiwer_cuts_them(size, letters):
     base = text(size)
     others = [edited(0.002), edited(0.03), edited(0.3), text(size), text(size // 7), text(9)]
     others += ["z" * 2 * size + base + "z", "z" + base + "z" * 2 * size]
+    others += [
+        base[shift:] + text(shift) for shift in (30, 40, 200)
+    ]  # Around the first band's edge.
     assert_equals_jiwer(CER(), others + [base] * len(others), [base] * len(others) + others)
 
 
