@@ -88,10 +88,31 @@ def test_totals_stay_exact_past_64_bits():
     ],
 )
 def test_default_threads_follow_affinity_and_the_environment(monkeypatch, variables, expected):
+    monkeypatch.setattr("fastnlg.base.settings.CGROUPS", "no such folder")
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(8), raising=False)
     for name in ("FASTNLG_THREADS", "OMP_NUM_THREADS"):
         monkeypatch.setenv(name, variables.get(name, ""))
     assert thread_count(None) == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"cpu.max": "250000 100000"}, 3),
+        ({"cpu.max": "max 100000"}, 8),
+        ({"cpu/cpu.cfs_quota_us": "50000", "cpu/cpu.cfs_period_us": "100000"}, 1),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 8),
+    ],
+)
+def test_default_threads_heed_a_containers_quota(monkeypatch, tmp_path, files, expected):
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(f"{text}\n")
+    monkeypatch.setattr("fastnlg.base.settings.CGROUPS", str(tmp_path))
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(8), raising=False)
+    for name in ("FASTNLG_THREADS", "OMP_NUM_THREADS"):
+        monkeypatch.delenv(name, raising=False)
+    assert (thread_count(None), thread_count(5)) == (expected, 5)
 
 
 def test_scoring_a_corpus_imports_no_heavy_library():

@@ -11,6 +11,7 @@ from numbers import Integral, Real
 from typing import Any
 
 MAX_THREADS = 1024
+CGROUPS = "/sys/fs/cgroup"
 
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -76,6 +77,7 @@ def thread_count(threads: int | None) -> int:
         return int(threads)
 
     cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cpus = min(cpus, _cpu_quota(CGROUPS))
     if own := os.environ.get("FASTNLG_THREADS"):
         if not own.isdecimal() or int(own) < 1:
             raise ValueError(f"FASTNLG_THREADS is {own!r}; set it to a whole number of at least 1")
@@ -83,6 +85,21 @@ def thread_count(threads: int | None) -> int:
     # OpenMP allows a list, with one count per level of nesting.
     shared = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
     return min(cpus, int(shared)) if shared.isdecimal() and int(shared) > 0 else cpus
+
+
+@cache
+def _cpu_quota(cgroups: str) -> int:
+    """How many CPUs' worth of time a container may use, rounded up, under cgroups 2 or 1."""
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        words = []
+        with suppress(OSError, ValueError):  # No quota is written as "max" in 2, and as -1 in 1.
+            for name in names:
+                with open(os.path.join(cgroups, name), "rb") as file:
+                    words += file.read().split()
+            quota, period = map(int, words)
+            if quota > 0 and period > 0:
+                return math.ceil(quota / period)
+    return MAX_THREADS
 
 
 def read_setting(name: str, text: str, annotation: str = "") -> object:
