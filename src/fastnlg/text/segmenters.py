@@ -25,7 +25,7 @@ SPM_URLS = {
 }
 
 # MeCab stops at a NUL, and neither library takes a lone surrogate.
-_UNREADABLE = re.compile("[\0\ud800-\udfff]")
+_UNREADABLE = "[\0\ud800-\udfff]"  # Compiling it here would slow every command's start.
 
 
 @dataclass(frozen=True)
@@ -128,4 +128,4 @@ def published_model_path(name: str) -> str:
 
 def _lines(text: str) -> list[str]:
     """Both libraries drop line breaks, which end the sentences of ROUGE-Lsum."""
-    return _UNREADABLE.sub("\ufffd", text).split("\n")
+    return re.sub(_UNREADABLE, "\ufffd", text).split("\n")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from base64 import b64decode, b64encode
+from binascii import a2b_base64, b2a_base64
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -88,7 +88,7 @@ class Tokenizer(Described):
     def to_stored(self) -> dict[str, object]:
         """The settings as a model's file holds them. Of a function, only the name is kept."""
         if isinstance(self.scheme, SentencePiece):
-            scheme = {"sentencepiece": b64encode(self.scheme.model).decode()}
+            scheme = {"sentencepiece": b2a_base64(self.scheme.model, newline=False).decode()}
         elif callable(self.scheme):
             scheme = {"function": describe(self.scheme)}
         else:
@@ -108,7 +108,7 @@ class Tokenizer(Described):
         """
         steps = values["lowercase"], values["normalize"], values["stem"]
         if "sentencepiece" in values:
-            return given or cls(SentencePiece(b64decode(values["sentencepiece"])), *steps)
+            return given or cls(SentencePiece(a2b_base64(values["sentencepiece"])), *steps)
         if "scheme" in values:
             name = _NAMES_FROM_FILES.get(values["scheme"], values["scheme"])
             # A file may not name another file to read.
