@@ -1,9 +1,14 @@
 """TER, WER, CER and TER-Plus."""
 
+import random
+
 import jiwer
+import numpy as np
 import pytest
 import sacrebleu
 from race import Peer
+from rapidfuzz.distance import LCSseq, Levenshtein
+from rapidfuzz.process import cdist
 
 import fastnlg
 
@@ -30,6 +35,41 @@ def test_error_rate(race, pairs, name, every):
 
     peers = [Peer("jiwer", with_jiwer, every=every)]
     race(name.upper(), pairs, corpus_score(fastnlg.metric(name)), peers, rounds=3)
+
+
+@pytest.mark.parametrize("name", ["cer", "wer", "rougeL"])
+def test_all_pairs(race, pairs, name):
+    """RapidFuzz has one thread."""
+    sides = [[" ".join(text.split()) for text in column[:512]] for column in pairs]
+    metric = fastnlg.metric(name, **({} if name == "cer" else {"tokenize": "none"}))
+
+    def with_rapidfuzz(*columns):
+        first, second = (c if name == "cer" else [text.split() for text in c] for c in columns)
+        sizes = np.array(list(map(len, second)))
+        if name == "rougeL":
+            both = np.add.outer(list(map(len, first)), sizes)
+            return 2 * cdist(first, second, scorer=LCSseq.similarity) / both
+        return cdist(first, second, scorer=Levenshtein.distance) / sizes
+
+    work = f"{name}, {len(sides[0])} x {len(sides[1])}"
+    race(work, sides, metric.pairwise, [Peer("RapidFuzz", with_rapidfuzz)])
+
+
+def test_cer_of_a_long_text_with_few_errors(race, pairs):
+    reference, generator = (
+        " ".join(" ".join(pairs[1][:900]).split())[:64_000].strip(),
+        random.Random(0),
+    )
+    wrong = ("q" * generator.randrange(3) if generator.random() < 0.02 else c for c in reference)
+    hypothesis = " ".join("".join(wrong).split())
+
+    def with_rapidfuzz(hypotheses, references):
+        edits = Levenshtein.editops(references[0], hypotheses[0], score_hint=0)
+        return len(edits) / len(references[0])
+
+    work = f"CER of {len(reference):,} characters, 2% wrong"
+    peers = [Peer("RapidFuzz", with_rapidfuzz)]
+    race(work, [[hypothesis], [reference]], corpus_score(fastnlg.CER()), peers)
 
 
 def test_terp(race, pairs):

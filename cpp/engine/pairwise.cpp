@@ -90,7 +90,7 @@ class TokenizedPairs {
 // One thread's view of a block of pairs under one reading.
 class BlockReader {
  public:
-  void start(const TokenizedPairs& texts, Range rows, Range columns) {
+  void start(const TokenizedPairs& texts, PairTable table, Range rows, Range columns) {
     unspaced_ = texts.unspaced(columns);
     const bool first = unspaced_[0];
     const bool mixed = std::find(unspaced_.begin(), unspaced_.end(), !first) != unspaced_.end();
@@ -103,11 +103,16 @@ class BlockReader {
     at_once_ = texts.orders() > 0 && !mixed &&
                AllPairsClipping::pays(hypotheses_[first], references_, texts.orders());
     if (at_once_) clipping_.run(hypotheses_[first], references_, texts.orders());
+    has_distances_ =
+        table != PairTable::none && !mixed && AllPairsDistances::pays(rows.size(), columns.size());
+    if (has_distances_) distances_.run(table, hypotheses_[first], references_, texts.id_limit());
   }
 
   const Segment& select(size_t row, size_t column, Scratch& scratch) {
     segment_.hypothesis = hypotheses_[unspaced_[column]][row];
     segment_.references = references_.slice(column, 1);
+    segment_.from_table =
+        has_distances_ ? distances_.get(row, column) : AllPairsDistances::kUnknown;
     if (at_once_) {
       clipping_.get(row, column, matches_);
     } else if (segment_.orders > 0) {
@@ -122,7 +127,8 @@ class BlockReader {
   Segment segment_;
   std::vector<int64_t> matches_;
   AllPairsClipping clipping_;
-  bool at_once_ = false;
+  AllPairsDistances distances_;
+  bool at_once_ = false, has_distances_ = false;
 };
 
 class PairJob {
@@ -143,7 +149,8 @@ class PairJob {
     const size_t tokens = readings_[0].token_count();
     grain_ = width_ = grain_for(texts, 4 * tokens);
     height_ = 1;
-    if (readings_[0].orders() > 0) {  // Counting n-grams gains from square blocks.
+    // Work that is done for a whole block at once gains from square blocks.
+    if (readings_[0].orders() > 0 || table_of(0) != PairTable::none) {
       width_ = std::min(kSide, 1 + kSideTokens * texts / (tokens + 1));
       height_ = std::min(width_, 1 + hypotheses.size() / workers_.size());
     }
@@ -163,7 +170,8 @@ class PairJob {
     BlockReader* readers = room_for(worker.readers, readings);
     const Segment** segments = room_for(worker.segments, readings);
     int64_t* statistics = room_for(worker.statistics, kernel.width());
-    for (size_t at = 0; at < readings; ++at) readers[at].start(readings_[at], rows, columns);
+    for (size_t at = 0; at < readings; ++at)
+      readers[at].start(readings_[at], table_of(at), rows, columns);
 
     for (size_t row = 0, pairs = 0; row < rows.size(); ++row) {
       for (size_t column = 0; column < columns.size(); ++column) {
@@ -189,6 +197,12 @@ class PairJob {
   }
 
  private:
+  // An edit distance gives the error rate, but not the outputs that tell the edits apart.
+  PairTable table_of(size_t reading) const {
+    const PairTable table = scorer_.kernel->readings()[reading].table;
+    return table == PairTable::edits && scorer_.output != 0 ? PairTable::none : table;
+  }
+
   struct alignas(64) PairWorker {
     std::vector<BlockReader> readers;
     std::vector<const Segment*> segments;

@@ -46,8 +46,8 @@ enum class References { best, pooled, separate };
 // A row is F, precision and recall in fixed point, or for a micro average the overlap's counts.
 class RougeKernel : public Kernel {
  public:
-  explicit RougeKernel(const Options& options, size_t orders = 0)
-      : Kernel(3, {ngram_reading(options.tokenizer(), orders)}),
+  RougeKernel(const Options& options, Reading reading)
+      : Kernel(3, {std::move(reading)}),
         references_(
             options.choice<References>("multi_reference", {{"best", References::best},
                                                            {"pooled", References::pooled},
@@ -148,7 +148,7 @@ class IncrementalRouge : public RougeKernel, public Incremental {
 class RougeN : public IncrementalRouge {
  public:
   explicit RougeN(const Options& options)
-      : IncrementalRouge(options, options.size("order")),
+      : IncrementalRouge(options, ngram_reading(options.tokenizer(), options.size("order"))),
         order_(options.size("order")),
         effective_order_(options.flag("effective_order")) {}
 
@@ -185,7 +185,8 @@ class RougeN : public IncrementalRouge {
 
 class RougeL : public IncrementalRouge {
  public:
-  using IncrementalRouge::IncrementalRouge;
+  explicit RougeL(const Options& options)
+      : IncrementalRouge(options, table_reading(options.tokenizer(), PairTable::lcs)) {}
 
  private:
   void count_prefixes(const Task& task, const Sentence& reference,
@@ -197,9 +198,11 @@ class RougeL : public IncrementalRouge {
 
   Overlap overlap(const Task& task, const Sentence& reference) const override {
     const Segment& segment = task.segment();
-    return overlap_of(
-        lcs_length(segment.hypothesis.ids, reference.ids, segment.id_limit, task.scratch),
-        segment.hypothesis.size(), reference.size());
+    const Ids ids = segment.hypothesis.ids;
+    const size_t length = segment.from_table >= 0
+                              ? static_cast<size_t>(segment.from_table)
+                              : lcs_length(ids, reference.ids, segment.id_limit, task.scratch);
+    return overlap_of(length, ids.size(), reference.size());
   }
 };
 
@@ -208,7 +211,8 @@ class RougeL : public IncrementalRouge {
 class RougeLsum : public RougeKernel {
  public:
   explicit RougeLsum(const Options& options)
-      : RougeKernel(options), split_summaries_(options.flag("split_summaries")) {}
+      : RougeKernel(options, {options.tokenizer()}),
+        split_summaries_(options.flag("split_summaries")) {}
 
   void fill(const Task& task, int64_t* row) const override {
     Buffers& buffers = task.scratch.get<Buffers>();

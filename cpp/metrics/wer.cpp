@@ -12,10 +12,17 @@ namespace {
 class ErrorCounts : public Kernel {
  public:
   explicit ErrorCounts(const Options& options)
-      : Kernel(4, {{options.tokenizer()}}), first_on_ties_(options.flag("first_on_ties")) {}
+      : Kernel(4, {table_reading(options.tokenizer(), PairTable::edits)}),
+        first_on_ties_(options.flag("first_on_ties")) {}
 
   void fill(const Task& task, int64_t* row) const override {
     const Segment& segment = task.segment();
+    if (segment.from_table >= 0) {  // Only the rate is wanted, which these counts give too.
+      row[kHit] = static_cast<int64_t>(segment.references[0].size());
+      row[kSubstitution] = row[kDeletion] = 0;
+      row[kInsertion] = segment.from_table;
+      return;
+    }
     const ClosestReference closest = closest_reference(
         segment.hypothesis.ids, segment.references, segment.id_limit, first_on_ties_, task.scratch);
     std::copy(closest.counts.begin(), closest.counts.end(), row);

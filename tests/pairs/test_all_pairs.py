@@ -103,6 +103,22 @@ def test_ngrams_counted_for_a_block_equal_those_of_each_pair(name, rows, columns
         assert selection.expected_scores[0].tolist() == (matrix.cumsum(1)[:, -1] / columns).tolist()
 
 
+@pytest.mark.filterwarnings("ignore::fastnlg.InputWarning")
+@pytest.mark.parametrize("name", ["wer", "cer", "rougeL", "coco_rougeL"])
+@pytest.mark.parametrize(("rows", "columns"), [(4, 4), (9, 17), (33, 70)])
+def test_tables_filled_for_a_block_equal_those_of_each_pair(name, rows, columns):
+    lengths = [0, 1, 2, 7, 20, 31, 32, 33, 64, 65, 97]
+    texts = [group[0] for group in word_segments(rows + columns, lengths=lengths)[1]]
+    longest, too_long = "w0 w1 " * 512, "w1 " * 1025
+    hypotheses = [longest, too_long, *texts[2:rows]]
+    references = [too_long, longest[3:] + "w2", *texts[rows + 2 :]]
+    metric = fastnlg.metric(name)
+    expected = metric.corpus(np.repeat(hypotheses, columns), references * rows).segments
+    for threads in (1, 3):
+        matrix = metric.pairwise(hypotheses, references, threads=threads)
+        assert matrix.ravel().tolist() == expected.tolist()
+
+
 def test_texts_that_differ_in_a_sign_or_a_symbol_are_no_duplicates():
     texts = ["x < 3", "x > 3", "-5", "5", "👍", "👎", "X<3.", "👍"]
     assert near_duplicates(texts).tolist() == [-1, -1, -1, -1, -1, -1, 0, 4]
