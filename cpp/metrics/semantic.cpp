@@ -49,7 +49,7 @@ SemanticScore::Parts SemanticScore::parts(const Task& task) const {
   matcher.set_hypothesis(*table_, segment.hypothesis);
 
   Parts best{-1, 0, 0, 0};
-  size_t tokens = 0, known = 0;
+  size_t tokens = 0, known = 0, letters = 0;
   for (size_t index = 0; index < segment.references.size(); ++index) {
     matcher.match(segment.references[index]);
     const double precision = matcher.hypothesis().mean_credit;
@@ -62,8 +62,10 @@ SemanticScore::Parts SemanticScore::parts(const Task& task) const {
     }
     tokens += matcher.reference().ids.size();
     known += matcher.reference().with_vectors();
+    for (const uint32_t id : matcher.reference().ids) letters += table_->is_foreign_letter(id);
   }
   if (2 * known < tokens) task.notices.add("outside_table");
+  if (2 * letters > tokens) task.notices.add("spelled_out");
   return best;
 }
 

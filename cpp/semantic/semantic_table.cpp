@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "text/utf8.hpp"
+
 namespace fastnlg {
 
 SemanticTable::SemanticTable(std::shared_ptr<const SubwordModel> subwords, Vocabulary words,
@@ -21,6 +23,12 @@ SemanticTable::SemanticTable(std::shared_ptr<const SubwordModel> subwords, Vocab
   std::copy(vectors.begin(), vectors.end(), vectors_.data());
   weights_.assign(weights.begin(), weights.end());
   weights_.push_back(*std::max_element(weights.begin(), weights.end()));
+  foreign_letters_.resize(tokens);
+  for (uint32_t id = 0; subwords_ && id < tokens; ++id) {
+    const std::string_view piece = subwords_->piece(id);
+    if (piece.size() < 4 || piece.substr(0, 2) != "##") continue;
+    foreign_letters_[id] = 2 + utf8::decode(&piece[2]).size == piece.size();
+  }
 }
 
 void SemanticTable::look_up(const Sentence& text, Reader& reader,

@@ -45,6 +45,10 @@ class SemanticTable : public Model {
 
   std::string_view spelling(uint32_t id, const Reader& reader) const;
 
+  // Whether the token is a WordPiece such as "##ж": one letter outside ASCII, inside a word. A
+  // vocabulary spells a script that it was not made for with these.
+  bool is_foreign_letter(uint32_t id) const { return id < size() && foreign_letters_[id]; }
+
   bool reads_words() const { return !subwords_; }
   size_t size() const { return weights_.size() - 1; }
   size_t dimensions() const { return dimensions_; }
@@ -65,6 +69,7 @@ class SemanticTable : public Model {
   size_t dimensions_;
   LargeVector<int8_t> vectors_;  // The last row is for the tokens that the table lacks.
   std::vector<float> weights_;   // Likewise.
+  std::vector<bool> foreign_letters_;
 };
 
 }  // namespace fastnlg

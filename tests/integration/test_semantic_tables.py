@@ -45,3 +45,17 @@ def test_it_prefers_a_synonym_where_chrf_prefers_the_letters(language, word, syn
         [synonym, lookalike], [word] * 2, ["semantic", "chrf"], language=language
     )
     assert [np.argmax(score.segments) for score in scores.values()] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "text", ["кошка спит дома", "η γάτα κοιμάται", "القطة نائمة", "고양이가 잔다"]
+)
+def test_the_english_table_refuses_a_script_that_it_only_spells(text):
+    english = SemanticMatch(language="en")
+    with pytest.raises(ValueError, match=r"letter by letter.*use the multilingual table"):
+        english.corpus([text] * 3, [text] * 3)
+    with pytest.raises(ValueError, match="letter by letter"):
+        english.sentence(text, text)
+    assert SemanticMatch().sentence(text, text) == 1
+    quoted = f"The sign on the door of the old house said {text[:5]}, and nobody could read it."
+    assert english.sentence(quoted, quoted) == 1

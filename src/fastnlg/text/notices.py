@@ -29,6 +29,13 @@ NOTICES = {
         share=0.5,
         refuses=True,
     ),
+    "spelled_out": Notice(
+        "have a reference in a script that the semantic table reads letter by letter, so that "
+        "unrelated words would match; use the multilingual table, by naming the text's own "
+        "language or none",
+        share=0.5,
+        refuses=True,
+    ),
     "one_reference": Notice(
         "have only one reference, so the spread of their FM ratios is 0; give each segment several "
         "references, or use fm_form='ratio'",
