@@ -136,12 +136,6 @@ const RegisterBinding kBinding([](py::module_& module) {
            [](const SubwordModel& self) {
              return py::make_tuple(to_bytes(self.trie().nodes()), to_bytes(self.whole_word_ids()));
            })
-      .def("word_starts",
-           [](const SubwordModel& self) {
-             std::vector<uint8_t> flags(self.size());
-             for (uint32_t id = 0; id < flags.size(); ++id) flags[id] = self.starts_word(id);
-             return to_bytes(flags);
-           })
       .def("encode", &encode_subwords)
       .def("spell", &spell_subwords);
 });

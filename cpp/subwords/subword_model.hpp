@@ -23,7 +23,6 @@ class SubwordScratch {
  public:
   // The normalised text of the index-th unknown_id() that the latest call appended.
   std::string_view unknown_text(size_t index) const { return unknown_[index]; }
-  size_t unknown_count() const { return unknown_.size(); }
 
  private:
   friend class SubwordModel;

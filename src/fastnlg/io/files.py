@@ -110,12 +110,9 @@ class Lines(NamedTuple):
 
 
 def read_line_blocks(
-    path: FilePath, encoding: str = "utf-8", size: int = CHUNK_BYTES, cr_ends_lines: bool = False
+    path: FilePath, encoding: str = "utf-8", size: int = CHUNK_BYTES
 ) -> Iterator[Lines]:
-    """The lines of `read_lines`, about `size` bytes at a time, or with WHOLE all at once.
-
-    A caller that splits `data` at a lone CR itself says so with `cr_ends_lines`.
-    """
+    """The lines of `read_lines`, about `size` bytes at a time, or with WHOLE all at once."""
     _check_encoding(encoding)
     raw = read_blocks(path, size, "text")
     start = next(raw, b"")

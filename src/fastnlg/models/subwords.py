@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from fastnlg import _native
-from fastnlg.base.arrays import Mask, Values
+from fastnlg.base.arrays import Values
 from fastnlg.base.digests import fingerprint
 from fastnlg.base.errors import FormatError
 from fastnlg.base.settings import thread_count
@@ -112,13 +112,6 @@ class Subwords:
         import numpy as np
 
         return None if self._settings["word_piece"] else np.frombuffer(self._sections["scores"])
-
-    @property
-    def starts_word(self) -> Mask:
-        """Whether each piece starts a word. The unknown token does only in WordPiece."""
-        import numpy as np
-
-        return np.frombuffer(self.native.word_starts(), np.bool_)
 
     @cached_property
     def signature(self) -> str:

@@ -32,7 +32,7 @@ _NO_QUOTES = "if quotation marks are plain text in this file, pass --no-quotes"
 def read_delimited(request: Request) -> Iterator[Block]:
     """Every cell is text, so NA and 007 stay as they are. Empty rows are dropped."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
-    blocks = read_line_blocks(request.path, request.encoding, cr_ends_lines=True)
+    blocks = read_line_blocks(request.path, request.encoding)
     if (start := next(blocks, None)) is None or start.data.isspace():
         raise FormatError(f"{name_of(request.path)} is empty; it needs a header and rows")
     table = _Table(request, start)

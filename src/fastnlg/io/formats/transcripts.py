@@ -48,7 +48,7 @@ def _role(request: Request) -> str:
 
 
 def _filled_lines(request: Request) -> Iterator[tuple[int, str]]:
-    blocks = read_line_blocks(request.path, request.encoding, cr_ends_lines=True)
+    blocks = read_line_blocks(request.path, request.encoding)
     for number, data in enumerate((line for b in blocks for line in b.data.splitlines()), 1):
         # Joining files end to end leaves their byte-order marks at the start of lines.
         if line := data.decode().removeprefix("\ufeff").strip():

@@ -33,7 +33,7 @@ _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});"
 def read_sgml(request: Request) -> Iterator[Block]:
     """Within a segment, a bare & or < is text, as it is in WMT's files."""
     test_set = _TestSet()
-    blocks = read_line_blocks(request.path, request.encoding, cr_ends_lines=True)
+    blocks = read_line_blocks(request.path, request.encoding)
     try:
         _parse_sgml("".join(lines.data.decode() for lines in blocks), test_set)
     except MarkupError as error:
@@ -48,7 +48,7 @@ def read_xml(request: Request) -> Iterator[Block]:
         if request.encoding == "utf-8":
             parse_xml(read_blocks(request.path, content="text"), test_set)
         else:
-            blocks = read_line_blocks(request.path, request.encoding, cr_ends_lines=True)
+            blocks = read_line_blocks(request.path, request.encoding)
             parse_xml((lines.data for lines in blocks), test_set, "utf-8")
     except MarkupError as error:
         raise FormatError(f"{name_of(request.path)}, {error}") from None
